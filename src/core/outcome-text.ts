@@ -10,6 +10,7 @@ export function resultOf(outcome: CallOutcome): ToolResult {
   if (outcome.kind === "blocked") {
     return { content: [{ type: "text", text: `Call blocked by tool policy: ${outcome.reason}` }] };
   }
+  if (outcome.kind === "unsent") return { content: [{ type: "text", text: "The call was not sent." }] };
   return { content: [{ type: "text", text: outcome.message }], isError: true };
 }
 

@@ -26,6 +26,8 @@ interface StepEntry {
 export interface PromptEntry extends StepEntry {
   kind: "prompt";
   text: string;
+  /** It is the case's `ifAsked`, sent within the step of the prompt before it. */
+  followUp?: true;
 }
 
 /** A call that a model asked for, under the tool's real name. */
@@ -78,6 +80,8 @@ export type CallOutcome =
   | { kind: "invalid"; message: string }
   /** Not sent: the tool policy forbids it. */
   | { kind: "blocked"; reason: BlockReason; classification: ToolClassification }
+  /** Not sent: the case's `execute` stops here. It counts as the model's choice, and has no result. */
+  | { kind: "unsent" }
   /** No usable answer came. The iteration ends here and is not measured. */
   | { kind: "lost"; cause: (typeof LOSSES)[number]; message: string };
 
@@ -89,6 +93,8 @@ export interface CallEntry extends StepEntry, RequestedCall {
   /** The tool as it was listed at the time, for grading. */
   tool?: ToolDefinition;
   outcome: CallOutcome;
+  /** One of the case's mocks gave the outcome, in place of the server. */
+  mocked?: true;
   /** The half of the result that the emulated host shows its model, if it does not show both. */
   only?: "text" | "structuredContent";
   durationMs: number;
@@ -122,6 +128,11 @@ export type Entry = PromptEntry | ReplyEntry | CallEntry | RenderEntry | WidgetE
 
 export function callsOf(entries: readonly Entry[]): CallEntry[] {
   return entries.filter((entry) => entry.kind === "call");
+}
+
+/** Only such a call shows anything about a server, or can have changed it. */
+export function reachedServer({ outcome: { kind }, mocked }: CallEntry): boolean {
+  return !mocked && (kind === "result" || kind === "error" || kind === "lost");
 }
 
 export function repliesOf(entries: readonly Entry[]): ReplyEntry[] {

@@ -1,3 +1,4 @@
+import { resultOf } from "../core/outcome-text.js";
 import { listSome } from "../core/text.js";
 import type { ToolDefinition } from "../core/tools.js";
 import type { CallEntry, Entry, RequestedCall } from "../core/transcript.js";
@@ -20,7 +21,7 @@ export interface Evidence extends Tools {
   entries: readonly Placed[];
   /** Without the calls that the tool policy blocked, with invalid ones: what a prohibition counts. */
   calls: readonly Call[];
-  /** The calls that reached a server: what a requirement counts. */
+  /** The calls that were not refused: what a requirement counts. */
   sent: readonly Call[];
   /** The conversation went on after these entries. */
   partial: boolean;
@@ -32,7 +33,7 @@ export interface Evidence extends Tools {
 
 /**
  * Which calls a check sees. `choices`: the model's, when the case has a model. `outcomes`: those that can meet a
- * requirement on results. `results`: all. The last two leave out a call that got no answer, which is an outage.
+ * requirement on results. `results`: all. The last two leave out a call that is unsent, or lost in an outage.
  */
 export type View = "choices" | "outcomes" | "results";
 
@@ -80,7 +81,7 @@ export function collectEvidence(
   const placed = transcript.map((entry, at): Placed => ({ ...entry, at }));
   const collect: EvidenceOf = (view, before) => {
     const soFar = before === undefined ? placed : placed.filter(({ step }) => step < before);
-    const usable = view === "choices" ? soFar : soFar.filter((entry) => !isLost(entry));
+    const usable = view === "choices" ? soFar : soFar.filter((entry) => !isUnanswered(entry));
     const filter = filterOf(view, steps, before);
     const entries = filter ? usable.filter(filter.keeps) : usable;
     const calls = entries.filter((entry): entry is Call => entry.kind === "call" && !blockedByPolicy(entry));
@@ -105,8 +106,8 @@ export function collectEvidence(
   return evidenceOf;
 }
 
-function isLost(entry: Entry): boolean {
-  return entry.kind === "call" && entry.outcome.kind === "lost";
+function isUnanswered(entry: Entry): boolean {
+  return entry.kind === "call" && (entry.outcome.kind === "lost" || entry.outcome.kind === "unsent");
 }
 
 /** A call that the case forbids is not sent either, but the attempt counts against the model. */
@@ -120,12 +121,13 @@ export function withLeftOut(finding: Finding, { leftOut }: Evidence): Finding {
   return { ...finding, reason: `${finding.reason} ${leftOut}` };
 }
 
+/** Also true of a call that is mocked or graded unsent. `reachedServer` leaves those out. */
 export function wasSent({ outcome }: CallEntry): boolean {
   return outcome.kind !== "invalid" && outcome.kind !== "blocked";
 }
 
 export function isToolError({ outcome }: CallEntry): boolean {
-  return outcome.kind === "result" ? outcome.result.isError === true : outcome.kind !== "blocked";
+  return resultOf(outcome).isError === true;
 }
 
 /** The items of one tool, or all of them when none is named. */

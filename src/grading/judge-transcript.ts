@@ -53,7 +53,11 @@ function lineOf(entry: Entry, limit: number, redactor: Redactor): string[] {
         by: entry.origin === "model" ? "assistant" : entry.origin === "step" ? "test" : "widget",
         tool: text(entry.toolName),
         arguments: entry.rawArguments === undefined ? json(entry.arguments) : text(entry.rawArguments),
-        status: entry.outcome.kind === "blocked" ? "blocked" : result.isError ? "error" : "ok",
+        status: ["blocked", "unsent"].includes(entry.outcome.kind)
+          ? entry.outcome.kind
+          : result.isError
+            ? "error"
+            : "ok",
         result:
           result.content.length === 0
             ? json(result.structuredContent ?? "")

@@ -1,8 +1,7 @@
 import { resultOf, resultText } from "../core/outcome-text.js";
 import type { CallCounts } from "../core/result.js";
 import { cut } from "../core/text.js";
-import { type CallEntry, callsOf } from "../core/transcript.js";
-import { wasSent } from "../grading/evidence.js";
+import { type CallEntry, callsOf, reachedServer } from "../core/transcript.js";
 import type { CaseRecord } from "./cases.js";
 
 function erred({ outcome }: CallEntry): boolean {
@@ -16,7 +15,7 @@ function callsIn(cases: readonly CaseRecord[]): CallEntry[] {
 export function countCalls(cases: readonly CaseRecord[]): CallCounts {
   const calls = callsIn(cases);
   const byTool = new Map<string, CallCounts["errors"][number]>();
-  for (const call of calls.filter(wasSent)) {
+  for (const call of calls.filter(reachedServer)) {
     const { toolName } = call;
     const counts = byTool.get(toolName) ?? { toolName, errors: 0, sent: 0 };
     byTool.set(toolName, counts);
@@ -24,7 +23,7 @@ export function countCalls(cases: readonly CaseRecord[]): CallCounts {
     if (erred(call)) counts.errors++;
   }
   return {
-    sent: calls.filter(wasSent).length,
+    sent: calls.filter(reachedServer).length,
     blocked: calls.filter(({ outcome }) => outcome.kind === "blocked").length,
     errors: [...byTool.values()].filter(({ errors }) => errors > 0).sort((a, b) => b.errors - a.errors),
   };
@@ -35,13 +34,13 @@ export function serversThatNeverWorked(cases: readonly CaseRecord[]): string[] {
   const unnoticed = cases
     .filter(({ planned }) => !planned.readsContent)
     .flatMap(({ iterations }) => iterations.filter(({ taskVerdict }) => taskVerdict === "passed"))
-    .flatMap(({ transcript = [] }) => callsOf(transcript).filter(erred));
+    .flatMap(({ transcript = [] }) => callsOf(transcript).filter(reachedServer).filter(erred));
   const examples = new Map(unnoticed.map((call) => [call.server, call]));
   if (examples.size === 0) return [];
-  for (const call of callsIn(cases))
+  for (const call of callsIn(cases).filter(reachedServer))
     if (call.outcome.kind === "result" && !erred(call)) examples.delete(call.server);
   return [...examples.values()].map(({ server, toolName, outcome }) => {
     const said = cut(resultText(resultOf(outcome)), 150);
-    return `Every call to server "${server}" returned an error, so nothing shows that a model can use it. ${toolName} said: ${said} Check its credentials and the prompts' values. To test only the choice of tool, block the calls with toolPolicy and assert toolAttempted.`;
+    return `Every call to server "${server}" returned an error, so nothing shows that a model can use it. ${toolName} said: ${said} Check its credentials and the prompts' values. To test only the choice of tool, give the case \`execute: false\`.`;
   });
 }

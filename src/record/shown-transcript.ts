@@ -106,8 +106,7 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
     const shown: CallEntry = { ...entry, ...request(entry) };
     const { outcome, questions } = entry;
     if (outcome.kind === "result") shown.outcome = { ...outcome, result: cutter.result(outcome.result) };
-    else if (outcome.kind !== "blocked")
-      shown.outcome = { ...outcome, message: cutter.text(outcome.message) };
+    else if ("message" in outcome) shown.outcome = { ...outcome, message: cutter.text(outcome.message) };
     if (questions)
       shown.questions = questions.map((asked) => ({ ...redactor.value(asked), action: asked.action }));
     if (tool && isWhole) {

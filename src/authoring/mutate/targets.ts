@@ -1,8 +1,8 @@
 import { toJson } from "../../core/exact-json.js";
 import { resultOf, resultText } from "../../core/outcome-text.js";
 import type { ToolResult } from "../../core/tools.js";
-import { type CallEntry, callsOf, type Entry } from "../../core/transcript.js";
-import { isToolError, wasSent } from "../../grading/evidence.js";
+import { type CallEntry, callsOf, type Entry, reachedServer } from "../../core/transcript.js";
+import { isToolError } from "../../grading/evidence.js";
 import { groupBy } from "../../report/outcomes.js";
 import type { Breakage } from "./breakage.js";
 import type { ToolId } from "./report.js";
@@ -19,7 +19,7 @@ export interface MutationTarget extends ToolId {
 
 export function callsTo({ server, toolName }: ToolId, entries: readonly Entry[]): CallEntry[] {
   return callsOf(entries).filter(
-    (call) => call.server === server && call.toolName === toolName && wasSent(call),
+    (call) => call.server === server && call.toolName === toolName && reachedServer(call),
   );
 }
 
@@ -58,7 +58,7 @@ function breakagesOf(tool: ToolId, cases: readonly CaseRun[], sent: readonly Cal
 export function mutationTargetsOf(passed: readonly CaseRun[]): MutationTarget[] {
   const uses = passed.flatMap((run) =>
     callsOf(run.transcripts.flat())
-      .filter(wasSent)
+      .filter(reachedServer)
       .map((call) => ({ call, run })),
   );
   const sent = uses.map(({ call }) => call);

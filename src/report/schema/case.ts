@@ -52,6 +52,7 @@ const outcome = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal(["error", "invalid"]), message: anyText, code: z.number().optional() }),
   z.object({ kind: z.literal("blocked"), ...blockFields }),
+  z.object({ kind: z.literal("unsent") }),
   z.object({
     kind: z.literal("lost"),
     cause: z.enum(LOSSES),
@@ -69,7 +70,7 @@ const placed = { step: count, omitted: count.optional() };
 const timed = { ...placed, durationMs: amount };
 
 export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("prompt"), ...placed, text: anyText }),
+  z.object({ kind: z.literal("prompt"), ...placed, text: anyText, followUp: z.literal(true).optional() }),
   z.object({
     kind: z.literal("reply"),
     ...timed,
@@ -87,6 +88,7 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     id: anyText,
     ...callFields,
     origin,
+    mocked: z.literal(true).optional(),
     server: maybeText,
     outcome,
     only: z.enum(["text", "structuredContent"]).optional(),

@@ -34,6 +34,7 @@ function partOfBlock(block: ContentBlock): Part {
 
 function partsOf({ outcome, only }: CallEntry): Part[] {
   if (outcome.kind === "blocked") return [{ text: BLOCK_WORDS[outcome.reason] }];
+  if (outcome.kind === "unsent") return [];
   if (outcome.kind !== "result") return [{ text: outcome.message }];
   const { content, structuredContent } = outcome.result;
   if (structuredContent === undefined)
@@ -63,6 +64,8 @@ function headingOf(outcome: CallOutcome): { label: string; tone?: string } {
       return { label: "Not sent", tone: "failed" };
     case "blocked":
       return { label: "Blocked by tool policy", tone: "unmeasured" };
+    case "unsent":
+      return { label: "Graded without being sent" };
     case "lost":
       return { label: "No answer", tone: "unmeasured" };
   }
@@ -90,6 +93,12 @@ export function CallView({ call, quotes }: { call: CallEntry; quotes: Quote[] })
         </p>
       ))}
       <b class={tone}>{label}</b>
+      {call.mocked && (
+        <>
+          {" "}
+          <span class="flag">Mocked: the server was not called</span>
+        </>
+      )}
       {parts.map((part, index) => (
         <PartView key={index} part={part} source={sources[index]} />
       ))}
