@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { IterationCount } from "../core/iteration-count.js";
 import { didYouMean } from "../core/text.js";
 import type { OptionKind } from "./row.js";
 
@@ -42,6 +43,12 @@ export const DOLLARS: OptionKind<number> = kindOf("dollars", (z) => z.number().p
 export function countUpTo(max: number): OptionKind<number> {
   const message = `must be a whole number from 1 to ${max}`;
   return { ...kindOf("count", (z) => z.int(message).min(1).max(max)), max };
+}
+
+export function countOrAuto(max: number): OptionKind<IterationCount> {
+  const message = `must be "auto" or a whole number from 1 to ${max}`;
+  const count = (z: Zod): z.ZodInt => z.int(message).min(1, message).max(max, message);
+  return { ...kindOf("countOrAuto", (z) => z.union([count(z), z.literal("auto")], message)), max };
 }
 
 export function choiceOf<const Choice extends string>(choices: readonly Choice[]): OptionKind<Choice> {

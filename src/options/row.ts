@@ -3,7 +3,7 @@
 /** What an option accepts. `kinds.ts` makes these. */
 export interface OptionKind<Value> {
   /** How the command reads its flag. A list is a flag that may be repeated. */
-  flag: "switch" | "text" | "list" | "count" | "dollars" | { choices: readonly string[] };
+  flag: "switch" | "text" | "list" | "count" | "countOrAuto" | "dollars" | { choices: readonly string[] };
   /** The limit of a count. */
   max?: number;
   /** It is handed zod by `schemaOf`, so that `--help` need not load it. */

@@ -6,6 +6,7 @@ import {
   anyFunction,
   choiceOf,
   closedObject,
+  countOrAuto,
   countUpTo,
   DOLLARS,
   filledText,
@@ -84,12 +85,12 @@ export const RUN_OPTIONS = {
       checkName: "custom",
     },
   }),
-  /** Replaces the file's iteration counts. */
-  iterations: option(countUpTo(100), {
+  /** Replaces the file's iteration counts. `"auto"` runs each case until its verdict is settled. */
+  iterations: option(countOrAuto(100), {
     library: true,
     flag: {
       usage: "--iterations <n>",
-      help: "run each case this many times instead of the file's",
+      help: "run each case n times, or until settled (auto), instead of the file's",
       group: "what",
       commands: BOTH,
       rerun: "shown",

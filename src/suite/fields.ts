@@ -6,7 +6,10 @@ import { type Path, quote, type SuiteFault } from "./findings.js";
 
 export const label = text.max(200);
 export const fraction = z.number().min(0).max(1);
-export const iterationCount = z.int().min(1).max(100);
+export const iterationCount = z.union([z.int().min(1).max(100), z.literal("auto")], {
+  error: ({ input }) =>
+    input === undefined ? undefined : "Must be auto, or a whole number from 1 to 100 without quotes.",
+});
 
 const idCharacters = text.regex(/^[A-Za-z0-9_-]*$/, `Use only letters, digits, "_" and "-".`);
 export const identifier = idCharacters.max(128);

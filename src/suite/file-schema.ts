@@ -10,7 +10,7 @@ export type Version = AuthoredSuite["schemaVersion"];
 
 /** The shape of a file of one version. Rules that span several values are in rules.ts. */
 export function fileSchema(version: Version): z.ZodType<AuthoredSuite> {
-  const count = iterationCount.describe("How many times a case runs.");
+  const count = iterationCount.describe("How many times a case runs, or auto: until its verdict is settled.");
   const [defaults, testCase] =
     version === "1"
       ? [

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { IterationCount } from "../core/iteration-count.js";
 import type { SourceFrame } from "../core/result.js";
 import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";
@@ -8,13 +9,13 @@ import type { caseShape, provenance, target } from "./section-schemas.js";
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape, z.core.$strict>>;
 
 export interface SuiteDefaults extends Fields<typeof defaultsShape> {
-  iterations: number;
+  iterations: IterationCount;
 }
 
 export interface AuthoredCase extends Fields<typeof caseShape> {
-  iterations?: number;
+  iterations?: IterationCount;
   /** Version "1" of `iterations`. */
-  repetitions?: number;
+  repetitions?: IterationCount;
   /** Version "1" of `assertions`. */
   checks?: Assertion[];
 }
@@ -26,7 +27,7 @@ export interface AuthoredSuite {
   reportingMode: "standard";
   suite: { id: string; name: string; description?: string };
   target: z.output<typeof target>;
-  defaults: SuiteDefaults | (Omit<SuiteDefaults, "iterations"> & { repetitions: number });
+  defaults: SuiteDefaults | (Omit<SuiteDefaults, "iterations"> & { repetitions: IterationCount });
   provenance?: z.output<typeof provenance>;
   cases: AuthoredCase[];
 }
@@ -35,7 +36,7 @@ export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions
   /** Its position in the file's `cases`. */
   index: number;
   model: string;
-  iterations: number;
+  iterations: IterationCount;
   passThreshold: number;
   assertions: Assertion[];
   /** How the file spells `assertions`, for pointers into it. */

@@ -1,13 +1,14 @@
 import { type Command, Option } from "commander";
 import { HOSTED_FLAGS, LOCAL_FLAGS, type TableFlag } from "../../options/flags.js";
 import type { FlagGroup } from "../../options/row.js";
-import { between, collect, dollars, positiveInteger } from "./values.js";
+import { autoOrUpTo, between, collect, dollars, positiveInteger } from "./values.js";
 
 /** Without `max`, the engine checks a count's upper limit. */
 function optionOf({ usage, kind, conflicts = [] }: TableFlag, help: string, max?: number): Option {
   const option = new Option(usage, help).conflicts([...conflicts]);
   if (typeof kind.flag === "object") return option.choices(kind.flag.choices);
   if (kind.flag === "count") return option.argParser(max ? between(1, max) : positiveInteger);
+  if (kind.flag === "countOrAuto") return option.argParser(autoOrUpTo(max));
   if (kind.flag === "dollars") return option.argParser(dollars);
   return kind.flag === "list" && !option.variadic ? option.argParser(collect) : option;
 }

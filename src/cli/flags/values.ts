@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import type { IterationCount } from "../../core/iteration-count.js";
 
 type Parse<Value> = (text: string) => Value;
 
@@ -24,6 +25,12 @@ export const positiveInteger = numberThat(
 export function between(least: number, most: number): Parse<number> {
   const fits = (value: number): boolean => value >= least && value <= most;
   return numberThat(WHOLE, fits, `a whole number from ${least} to ${most}, with no unit`);
+}
+
+export function autoOrUpTo(most?: number): Parse<IterationCount> {
+  const fits = (value: number): boolean => value > 0 && value <= (most ?? value);
+  const count = numberThat(WHOLE, fits, `auto, or a whole number ${most ? `from 1 to ${most}` : "above 0"}`);
+  return (text) => (text === "auto" ? text : count(text));
 }
 
 export const milliseconds = numberThat(DECIMAL, Number.isFinite, "milliseconds, 0 or more, with no unit");

@@ -37,7 +37,7 @@ export const suiteCase = z.looseObject({
   id: z.string(),
   title: z.string(),
   model: z.string(),
-  iterations: count,
+  iterations: z.union([count, z.literal("auto")]),
   passThreshold: z.number(),
   disabled: z.boolean(),
   steps: z.array(stored<JsonObject>("A step, as in the suite file")),

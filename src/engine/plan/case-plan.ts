@@ -16,7 +16,9 @@ export const JUDGE_THRESHOLD = 0.7;
 /** One case under one model, ready to run. */
 export interface CasePlan {
   testCase: ResolvedCase;
+  /** Of each row, if it has rows. With `isAuto` it is 1, and the job source decides how many run. */
   iterations: number;
+  isAuto: boolean;
   hasPrompt: boolean;
   /** Absent without a prompt. */
   route?: Route;
@@ -114,9 +116,11 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
   if (new Set(routes.map((each) => each?.effectiveModel)).size < routes.length) {
     throw optionsError("The same model is given twice, under two spellings or on two rails: name each once.");
   }
+  const count = settings.iterations ?? testCase.iterations;
   return routes.map((each) => ({
     testCase,
-    iterations: settings.iterations ?? testCase.iterations,
+    iterations: count === "auto" ? 1 : count,
+    isAuto: count === "auto",
     hasPrompt,
     route: each,
     modelId: each?.effectiveModel ?? testCase.model,
