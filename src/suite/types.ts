@@ -5,6 +5,7 @@ import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";
 import type { SuiteFinding } from "./findings.js";
 import type { caseShape, provenance, target } from "./section-schemas.js";
+import type { CaseTemplate } from "./values.js";
 
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape, z.core.$strict>>;
 
@@ -45,6 +46,8 @@ export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions
   disabled: boolean;
   intent?: string;
   kind?: "capability" | "regression";
+  /** For `fillCase`. */
+  template?: CaseTemplate;
 }
 
 /** The file in the spellings of version "2", with each case's defaults filled in. */

@@ -1,0 +1,191 @@
+// `{{name}}` in a version 3 file. A value is data: it is put in once, and never read as a template, a pattern or an operator.
+import { fromJson, toJson } from "../core/exact-json.js";
+import { isObject, type JsonObject, nestsTooDeep } from "../core/json.js";
+import type { Path } from "./findings.js";
+
+/** The cells of a row, and what an iteration has saved, by name. */
+export type NamedValues = Readonly<JsonObject>;
+
+/** A `{{name}}` that still stands as it was written. */
+export interface Unfilled {
+  name: string;
+  /** From the case to the text that holds it. */
+  path: Path;
+  reason: "missing" | "notJson";
+}
+
+/** What a case keeps so that it can be filled again. Only a version 3 case with `{{` in it has one. */
+export interface CaseTemplate {
+  /** Those keys of the case that hold `{{`, as written. */
+  written: JsonObject;
+  values: NamedValues;
+  unfilled: Unfilled[];
+}
+
+/** How the text at some place of a case is read, which decides how a value is put into it. */
+type Reading = "text" | "mock" | "data" | "schema" | "matcher" | "answer" | "pattern" | "save" | "verbatim";
+
+const IN_TEXT: Record<string, Reading> = {
+  arguments: "data",
+  args: "data",
+  options: "data",
+  content: "data",
+  schema: "schema",
+  with: "matcher",
+  when: "matcher",
+  result: "matcher",
+  error: "matcher",
+  answer: "answer",
+  pattern: "pattern",
+  patterns: "pattern",
+  save: "save",
+  mocks: "mock",
+  // A command gets values as environment variables, and no value chooses the code to run.
+  run: "verbatim",
+  module: "verbatim",
+  export: "verbatim",
+};
+
+const IN_MATCHER: Record<string, Reading> = {
+  $matches: "pattern",
+  $contains: "text",
+  $fits: "schema",
+  $exactly: "data",
+  $between: "data",
+  $absent: "data",
+  $isA: "text",
+};
+
+/** The keys that change the reading of what is under them. */
+const READINGS: Partial<Record<Reading, Record<string, Reading>>> = {
+  text: IN_TEXT,
+  mock: { when: "matcher", result: "data" },
+  schema: { pattern: "pattern" },
+  matcher: IN_MATCHER,
+  answer: IN_MATCHER,
+  save: { pattern: "pattern" },
+};
+
+/** These describe a case with all its rows, or are its rows. */
+const CASE_WIDE = new Set(["id", "title", "model", "tags", "intent", "import", "each", "phrasings", "rows"]);
+
+const ALONE = /^\{\{([^{}\n]+)\}\}$/;
+const MARKS = /\\\\(?=\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
+
+function asText(value: unknown): string {
+  return typeof value === "string" ? value : toJson(value);
+}
+
+/** A mapping still matches in part, unless one of its keys could be taken for an operator. */
+function asMatcher(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(asMatcher);
+  if (!isObject(value)) return value;
+  if (Object.keys(value).some((key) => key.startsWith("$"))) return { $exactly: value };
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asMatcher(item)]));
+}
+
+/** `before` is the pattern so far. Only inside a character class does "-" mean anything. */
+function asPattern(text: string, before: string): string {
+  const inClass = /\[[^\]]*$/.test(before.replace(/\\./gs, ""));
+  return text.replace(inClass ? /[\\^\]-]/g : /[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+class Filler {
+  readonly unfilled: Unfilled[] = [];
+
+  constructor(private readonly values: NamedValues) {}
+
+  fill(written: unknown, reading: Reading, path: Path): unknown {
+    if (reading === "verbatim") return written;
+    if (typeof written === "string")
+      return written.includes("{{") ? this.text(written, reading, path) : written;
+    if (Array.isArray(written)) return written.map((item, at) => this.fill(item, reading, [...path, at]));
+    if (!isObject(written)) return written;
+    const changes = READINGS[reading] ?? {};
+    return Object.fromEntries(
+      Object.entries(written).map(([key, item]) => {
+        const inner = Object.hasOwn(changes, key) ? changes[key] : undefined;
+        return [key, this.fill(item, inner ?? reading, [...path, key])];
+      }),
+    );
+  }
+
+  private text(written: string, reading: Reading, path: Path): unknown {
+    const alone = ALONE.exec(written)?.[1];
+    if (alone !== undefined && (reading === "data" || reading === "schema" || reading === "matcher")) {
+      const value = this.lookUp(alone, path);
+      if (value === undefined) return written;
+      return reading === "matcher" ? asMatcher(value) : value;
+    }
+    const isPointer = reading === "save" && written.startsWith("/");
+    const isPattern = reading === "pattern" || (reading === "save" && !isPointer);
+    return written.replace(MARKS, (mark, inside: string | undefined, at: number) => {
+      if (mark === "\\\\") return isPattern ? mark : "\\";
+      const value = inside === undefined ? "{{" : this.lookUp(inside, path);
+      if (value === undefined) return mark;
+      if (isPointer) return asText(value).replaceAll("~", "~0").replaceAll("/", "~1");
+      return isPattern ? asPattern(asText(value), written.slice(0, at)) : asText(value);
+    });
+  }
+
+  private lookUp(inside: string, path: Path): unknown {
+    const parses = /:\s*json\s*$/.exec(inside);
+    const name = inside.slice(0, parses?.index).trim();
+    const value = Object.hasOwn(this.values, name) ? this.values[name] : undefined;
+    const found = parses && typeof value === "string" ? parsed(value) : value;
+    if (found === undefined)
+      this.unfilled.push({ name, path, reason: value === undefined ? "missing" : "notJson" });
+    return found;
+  }
+}
+
+function parsed(text: string): unknown {
+  try {
+    const value: unknown = fromJson(text);
+    return nestsTooDeep(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+function holdsMarks(value: unknown): boolean {
+  if (typeof value === "string") return value.includes("{{");
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsMarks);
+}
+
+/** Makes `{{` work in a case. The loader does this for version 3 alone. */
+export function withTemplate<Case extends { template?: CaseTemplate }>(testCase: Case): Case {
+  const written = Object.entries(testCase).filter(([key, value]) => !CASE_WIDE.has(key) && holdsMarks(value));
+  if (written.length === 0) return testCase;
+  const template = { written: Object.fromEntries(written), values: {}, unfilled: [] };
+  return fillCase({ ...testCase, template }, {});
+}
+
+/**
+ * The case with `values` put in. A case that was filled before, as with its row, is filled again from its
+ * written text with the old values and the new, so no value is expanded twice. A name with no value stays
+ * as written, and `unfilledAt` lists it. A case with no template is returned as it is.
+ */
+export function fillCase<Case extends { template?: CaseTemplate }>(
+  testCase: Case,
+  values: NamedValues,
+): Case {
+  if (!testCase.template) return testCase;
+  const { written } = testCase.template;
+  const all = { ...testCase.template.values, ...values };
+  const filler = new Filler(all);
+  const filled = filler.fill(written, "text", []) as JsonObject;
+  return { ...testCase, ...filled, template: { written, values: all, unfilled: filler.unfilled } };
+}
+
+/** What has no value yet in the case, or in its part at `path`, such as `["teardown", 0]`. */
+export function unfilledAt({ template }: { template?: CaseTemplate }, path: Path = []): Unfilled[] {
+  return template?.unfilled.filter((each) => path.every((part, at) => each.path[at] === part)) ?? [];
+}
+
+/** The names that a case, or a part of one such as a step, uses as it is written. */
+export function namesIn(written: unknown): Unfilled[] {
+  const filler = new Filler({});
+  filler.fill(written, "text", []);
+  return filler.unfilled;
+}
