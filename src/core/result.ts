@@ -10,6 +10,7 @@ import type { DecisionSummary } from "./decision-summary.js";
 import type { ErrorPhase, IssueCategory } from "./errors.js";
 import type { JsonObject } from "./json.js";
 import type { Refusal } from "./model.js";
+import type { ReportRow, RowTry } from "./rows.js";
 import type { Score, ScorerRole, StageChain } from "./scores.js";
 import type { BlockReason, ToolClassification, ToolPolicy } from "./tools.js";
 import type { CallEntry, Entry, Usage } from "./transcript.js";
@@ -54,6 +55,8 @@ export interface Cost {
 
 export interface IterationResult {
   iterationNumber: number;
+  /** Of a case with rows. */
+  row?: RowTry;
   status: TrialStatus;
   taskVerdict?: "passed" | "failed";
   evaluatorError?: true;
@@ -123,6 +126,8 @@ export interface CaseResult {
   definitionHash: string;
   evaluationConfigHash: string;
   scorerIds: string[];
+  /** In the table's order. `configuredIterations` counts those of all rows. */
+  rows?: ReportRow[];
   judge: JudgeState;
   import?: {
     status: "exact" | "approximated" | "unsupported" | "unresolved";

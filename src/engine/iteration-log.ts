@@ -58,7 +58,8 @@ export class IterationLog {
 
   addUnstarted(job: Job, status: "cancelled" | "skipped"): IterationRecord {
     const result = unstartedResult(job.iterationNumber, status, job.plan.scorers);
-    return this.#keep({ key: keyOf(job), result, cost: sumCosts([]) });
+    const key = keyOf(job);
+    return this.#keep({ key, result: { ...result, ...(key.row && { row: key.row }) }, cost: sumCosts([]) });
   }
 
   /** One that was stopped ahead of its turn. It is shown but never graded, and its replies count as discarded. */

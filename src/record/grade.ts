@@ -112,6 +112,7 @@ export function iterationResult(
   const { input, output } = sumUsage(repliesOf(transcript).map(({ usage }) => usage));
   return {
     iterationNumber: key.number,
+    ...(key.row && { row: key.row }),
     ...standing,
     ...(unanswered && { error: `${CANCELLED.error} The call to ${unanswered.toolName} had no answer yet.` }),
     ...(reply !== undefined && { reply: cut(reply, REPLY_LIMIT) }),

@@ -14,6 +14,7 @@ import type {
   SourceFrame,
   Termination,
 } from "../core/result.js";
+import type { RowTry } from "../core/rows.js";
 import type { ToolPolicy } from "../core/tools.js";
 import type { Entry } from "../core/transcript.js";
 import type { Tools } from "../grading/evidence.js";
@@ -87,8 +88,9 @@ export interface CaseScript {
 export interface IterationKey {
   caseId: string;
   variant: string;
-  /** From 1. */
+  /** From 1, through all the rows of a case: see `iterationNumberOf`. */
   number: number;
+  row?: RowTry;
 }
 
 export function keyText({ caseId, variant, number }: IterationKey): string {

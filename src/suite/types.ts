@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { IterationCount } from "../core/iteration-count.js";
 import type { SourceFrame } from "../core/result.js";
+import type { TableRow } from "../core/rows.js";
 import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";
 import type { SuiteFinding } from "./findings.js";
@@ -36,6 +37,8 @@ export interface AuthoredSuite {
 export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions"> {
   /** Its position in the file's `cases`. */
   index: number;
+  /** From `each` or `phrasings`, and never empty. The case's own text is then still unfilled. */
+  rows?: TableRow[];
   model: string;
   iterations: IterationCount;
   passThreshold: number;

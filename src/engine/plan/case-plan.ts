@@ -1,5 +1,6 @@
 import { optionsError } from "../../core/errors.js";
 import type { JudgeState } from "../../core/result.js";
+import type { TableRow } from "../../core/rows.js";
 import type { JudgeSettings } from "../../grading/judge.js";
 import { type CaseRules, rulesOf } from "../../grading/permission.js";
 import { buildScorers, type CaseScorers } from "../../grading/scorers.js";
@@ -32,6 +33,10 @@ export interface CasePlan {
   /** Present when the judge runs. */
   judge?: { settings: JudgeSettings; route: Route };
   serverOf(reference: ServerReference): string;
+  /** Of a case with rows, for `rowPlanOf`. */
+  planRow?(row: TableRow): CasePlan;
+  /** Of a row's plan, whose `testCase` is filled with the row's values. `casePlan.testCase` is as it was written. */
+  row?: TableRow & { index: number; casePlan: CasePlan };
 }
 
 /** A judge that the file asks for runs. One that it never mentions spends nothing unless the user says so. */

@@ -10,10 +10,11 @@ import type { RunOptions } from "../../options/table.js";
 import { type HostTemplate, hostTemplate } from "../../servers/hosts.js";
 import type { SuiteFile } from "../../suite/read.js";
 import type { ResolvedSuite } from "../../suite/types.js";
-import { type CasePlan, planCase } from "./case-plan.js";
+import type { CasePlan } from "./case-plan.js";
 import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
 import { checkImports } from "./imports.js";
+import { planCaseWithRows } from "./row-plan.js";
 import { selectCases } from "./selection.js";
 
 /** Everything that can be settled about a run without touching a server or a model. */
@@ -114,7 +115,7 @@ export function planRun(
   );
   checkImports(suite, selected, settings.importApprovals ?? [], audience);
   const host = settings.hostTemplateId === undefined ? undefined : hostTemplate(settings.hostTemplateId);
-  const cases = selected.flatMap((testCase) => planCase(suite, testCase, settings));
+  const cases = selected.flatMap((testCase) => planCaseWithRows(suite, testCase, settings));
   checkPrices(
     routesOf(cases).map(({ effectiveModel }) => effectiveModel),
     settings,

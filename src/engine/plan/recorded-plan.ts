@@ -2,6 +2,7 @@ import { sha256 } from "../../core/hash.js";
 import { canonicalJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redact.js";
 import type { Execution, RunFacts, SourceFrame } from "../../core/result.js";
+import { rowTryOf } from "../../core/rows.js";
 import type { Score } from "../../core/scores.js";
 import { cut } from "../../core/text.js";
 import { VERSION } from "../../core/version.js";
@@ -13,6 +14,8 @@ import type { SuiteDefaults } from "../../suite/types.js";
 import type { CasePlan } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import type { Plan } from "./plan.js";
+import { recordedRows } from "./recorded-rows.js";
+import { casePlanOf, rowCountOf } from "./row-plan.js";
 
 /** A JSON suite may be one line. Far more is read than shown, so that a secret is whole when it is redacted. */
 const LINE_CHARS = { read: 20_000, shown: 1000 };
@@ -39,7 +42,8 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge }: CasePlan):
 }
 
 export function keyOf({ plan, iterationNumber }: { plan: CasePlan; iterationNumber: number }): IterationKey {
-  return { caseId: plan.testCase.id, variant: plan.modelId, number: iterationNumber };
+  const row = rowTryOf(casePlanOf(plan).testCase.rows, iterationNumber);
+  return { caseId: plan.testCase.id, variant: plan.modelId, number: iterationNumber, ...(row && { row }) };
 }
 
 /** Gives the suite's lines behind some scores, redacted. `undefined` if they point at none. */
@@ -102,11 +106,12 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     effectiveModel: modelId,
     rail: route?.rail ?? "none",
     provider: route?.provider ?? "none",
-    configuredIterations: plan.iterations,
+    configuredIterations: plan.iterations * rowCountOf(plan),
     passThreshold: testCase.passThreshold,
     definitionHash: definitionHash(suite.defaults, plan),
     evaluationConfigHash: scorers.hash,
     scorerIds: scorers.ids,
+    ...(testCase.rows && { rows: recordedRows(plan, redactor) }),
     judge: plan.judgeState,
     ...(imported && { import: imported }),
   };

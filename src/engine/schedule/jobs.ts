@@ -6,7 +6,9 @@ import type { CasePlan } from "../plan/case-plan.js";
 export interface Job {
   /** Its place in a one-at-a-time run, from 0. */
   order: number;
+  /** In a case with rows, the row's own: `casePlanOf` gives the case's. */
   plan: CasePlan;
+  /** Counted through all the rows of a case: see `iterationNumberOf`. */
   iterationNumber: number;
   price?: Price;
 }

@@ -139,6 +139,7 @@ const trialFields = {
 
 const iteration: z.ZodType<IterationResult> = z.object({
   iterationNumber: count,
+  row: z.object({ id: anyText, tryNumber: count }).optional(),
   ...trialFields,
   toolCalls: z.array(z.object(callFields)),
   callers: z.array(origin).optional(),
@@ -171,6 +172,9 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   definitionHash: anyText,
   evaluationConfigHash: anyText,
   scorerIds: texts,
+  rows: z
+    .array(z.object({ id: anyText, values: jsonObject, file: maybeText, line: count, expectedTools: texts }))
+    .optional(),
   judge: z.object({
     configured: flag,
     effective: z.object({

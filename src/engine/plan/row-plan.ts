@@ -1,0 +1,65 @@
+import { rowIndexOf, type TableRow } from "../../core/rows.js";
+import type { Settings } from "../../options/settings.js";
+import { caseForRow } from "../../suite/tables/fill.js";
+import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
+import { type CasePlan, planCase } from "./case-plan.js";
+
+/** As `planCase`. A case with rows can also plan each of them, and names the tools of all. */
+export function planCaseWithRows(
+  suite: ResolvedSuite,
+  testCase: ResolvedCase,
+  settings: Settings,
+): CasePlan[] {
+  const plans = planCase(suite, testCase, settings);
+  const { rows } = testCase;
+  if (!rows) return plans;
+  const made = new Map<TableRow, CasePlan[]>();
+  return plans.map((plan, variant) => {
+    const planRow = (row: TableRow): CasePlan => {
+      if (!made.has(row)) made.set(row, planCase(suite, caseForRow(testCase, row), settings));
+      return made.get(row)?.[variant] as CasePlan;
+    };
+    const ofAll = (key: "namedTools" | "expectedTools"): string[] => [
+      ...new Set(rows.flatMap((row) => planRow(row).scorers[key])),
+    ];
+    const scorers = {
+      ...plan.scorers,
+      namedTools: ofAll("namedTools"),
+      expectedTools: ofAll("expectedTools"),
+    };
+    return { ...plan, scorers, planRow };
+  });
+}
+
+/** 1 for a case without rows. */
+export function rowCountOf({ testCase }: CasePlan): number {
+  return testCase.rows?.length ?? 1;
+}
+
+/** The plan that a row of a case runs by. A case without rows is its own only row. */
+export function rowPlanOf(casePlan: CasePlan, index: number): CasePlan {
+  const row = casePlan.testCase.rows?.[index];
+  const own = row && casePlan.planRow?.(row);
+  if (!row || !own) return casePlan;
+  // A caller may have changed the case's models or its judge since it was planned.
+  const { route, modelId, iterations, judge } = casePlan;
+  return {
+    ...own,
+    ...{ route, modelId, iterations },
+    judge: judge && own.judge && { ...own.judge, route: judge.route },
+    row: { ...row, index, casePlan },
+  };
+}
+
+export function rowPlansOf(casePlan: CasePlan): CasePlan[] {
+  return Array.from({ length: rowCountOf(casePlan) }, (_, index) => rowPlanOf(casePlan, index));
+}
+
+export function planOfIteration(casePlan: CasePlan, iterationNumber: number): CasePlan {
+  return rowPlanOf(casePlan, rowIndexOf(iterationNumber, rowCountOf(casePlan)));
+}
+
+/** The one of the run's `cases` that a job's plan belongs to. */
+export function casePlanOf(plan: CasePlan): CasePlan {
+  return plan.row?.casePlan ?? plan;
+}
