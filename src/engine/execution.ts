@@ -15,6 +15,7 @@ import type { IssueCode } from "../record/issues.js";
 import {
   type Attempt,
   type Interference,
+  type Interruption,
   type IterationRecord,
   keyText,
   type RunState,
@@ -67,7 +68,7 @@ export class RunLoop {
     /** By `performance.now()`, from before the set-up. */
     private readonly began: number,
   ) {
-    const { plan, lane, budget, inference } = context;
+    const { plan, lane, lanes, budget, inference } = context;
     const { settings } = plan;
     const { earlier } = parts;
     const { signal } = this.#halt;
@@ -81,10 +82,10 @@ export class RunLoop {
     this.#paid = earlier?.cost ?? sumCosts([]);
 
     const jobs = this.#jobsLeft();
-    const scheduling = schedulingOf(plan, inference);
+    const scheduling = schedulingOf(plan, inference, lanes.layout);
     this.#jobs = new ListedJobs(jobs, scheduling === "concurrency");
     const hooks = {
-      before: Boolean(settings.beforeEach || settings.restartServer),
+      before: Boolean(settings.beforeEach || lanes.layout.restarts),
       after: Boolean(settings.afterEach),
     };
     const { toolbox, lists } = lane;
@@ -104,12 +105,12 @@ export class RunLoop {
   }
 
   async run(): Promise<void> {
-    const { signal, parallel, concurrency = 1 } = this.context.plan.settings;
+    const { signal } = this.context.plan.settings;
     const halt = (): void => this.#halt.abort();
     signal?.addEventListener("abort", halt);
     if (signal?.aborted) halt();
     await this.#catchUp();
-    const width = this.#scheduler === unordered ? (parallel ?? concurrency) : LOOK_AHEAD;
+    const width = this.#scheduler === unordered ? (this.context.lanes.layout.atOnce ?? 1) : LOOK_AHEAD;
     await workThrough(this.#jobs, width, (job) => this.#finish(job, this.#iterate(job)));
     signal?.removeEventListener("abort", halt);
   }
@@ -144,7 +145,7 @@ export class RunLoop {
 
   /** The run's state now. What has happened to the servers joins its issues here. */
   state(): RunState {
-    const { plan, lane, redactor, inference, budget, unpriced } = this.context;
+    const { plan, lanes, redactor, inference, budget, unpriced } = this.context;
     const runNotices = noticesOf(this.context, this.#scheduler);
     for (const { code, message } of runNotices) if (code) this.issues.add(code, message);
     const warnings = [
@@ -169,8 +170,8 @@ export class RunLoop {
       bailedAt: this.#bail.at,
       discarded,
       heldBackBy: [...this.#scheduler.heldBackBy].sort(),
-      tools: lane.offered,
-      policy: toolPolicy && snapshotPolicy(toolPolicy, lane.lists.all.catalog),
+      tools: lanes.offered,
+      policy: toolPolicy && snapshotPolicy(toolPolicy, lanes.listed.catalog),
     };
   }
 
@@ -208,11 +209,18 @@ export class RunLoop {
     return this.log.addUnstarted(job, this.termination === "aborted" ? "cancelled" : "skipped");
   }
 
+  #laneless(job: Job, interruption: Interruption): Promise<IterationRecord> {
+    this.#progress.get(job.plan)?.start();
+    return this.#grade(job, { entries: [], elapsedMs: 0, interruption, earlyEnd: { step: 0 } });
+  }
+
   async #iterate(job: Job): Promise<IterationRecord> {
     const { context } = this;
     const { store, beforeWrite } = this.parts;
     const { signal } = this.#halt;
     if (signal.aborted) return this.#unstarted(job);
+    const { lane, refused } = await context.lanes.take(signal);
+    if (refused) return signal.aborted ? this.#unstarted(job) : this.#laneless(job, refused);
 
     const key = keyOf(job);
     const real = liveIo(context, job, signal, async (server) => {
@@ -226,7 +234,7 @@ export class RunLoop {
       if (signal.aborted) return this.#unstarted(job, turn.unanswered);
       this.#progress.get(job.plan)?.start();
       if (owes) store?.owing?.(key, true);
-      made = await attempt(context, job, turn, signal);
+      made = await attempt(context, job, turn, signal, lane);
       if (owes) store?.owing?.(key, false);
       this.#paid = sumCosts([this.#paid, costOf(repliesOf(made.entries), job.price)]);
       // Before the turn passes on, so that the next iteration sends nothing after a stop.
@@ -235,6 +243,7 @@ export class RunLoop {
       if (unanswered) this.#raise("CALL_UNANSWERED", error, job);
     } finally {
       turn.release();
+      context.lanes.give(lane);
     }
 
     const firstCall = made.entries.findIndex(({ kind }) => kind === "call");

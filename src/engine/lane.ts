@@ -3,6 +3,7 @@ import { canonicalJson } from "../core/json.js";
 import type { RunFacts } from "../core/result.js";
 import type { Tools } from "../grading/evidence.js";
 import { StateWatch } from "./iteration/state-watch.js";
+import type { StartSlots } from "./lanes/start-slots.js";
 import type { CasePlan } from "./plan/case-plan.js";
 import { ToolLists } from "./setup/tool-lists.js";
 import type { Toolbox } from "./setup/toolbox.js";
@@ -17,30 +18,37 @@ export class Lane {
   readonly state = new StateWatch();
   /** As they were first listed. */
   readonly tools: Tools;
-  #hashed?: { of: Toolbox; tools: RunFacts["tools"] };
+  /** What hooks and commands find in their environment. */
+  readonly env: Readonly<Record<string, string>> = {};
+  /** Its last restart failed. */
+  isBroken = false;
+  /** An iteration has begun in it, so its servers are no longer as they started. */
+  isUsed = false;
 
   constructor(
     /** The tools at setup. */
     readonly toolbox: Toolbox,
     cases: readonly CasePlan[],
+    private readonly slots: StartSlots,
   ) {
     this.lists = new ToolLists(toolbox, cases);
     this.tools = { tools: toolbox.offered, catalog: toolbox.catalog };
   }
 
-  /** Each tool that was offered at some time, with the sha256 of its definition. */
-  get offered(): RunFacts["tools"] {
-    const { all } = this.lists;
-    if (this.#hashed?.of !== all) this.#hashed = { of: all, tools: hashedTools(all.offered) };
-    return this.#hashed.tools;
-  }
-
   /** A fresh process or session for each server, on purpose, so nothing counts on earlier writes. */
   async restart(signal: AbortSignal): Promise<void> {
+    this.isBroken = true;
     try {
-      await Promise.all(this.toolbox.connections.map((each) => each.restart(signal)));
+      await this.slots.run(() => Promise.all(this.toolbox.connections.map((each) => each.restart(signal))));
+      this.isBroken = false;
     } finally {
       this.state.reset();
     }
+  }
+
+  async close(): Promise<void> {
+    const closing = this.toolbox.connections.map((each) => each.close());
+    await Promise.allSettled(closing);
+    await Promise.all(closing);
   }
 }

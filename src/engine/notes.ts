@@ -13,19 +13,17 @@ const OVERLAP = oneAtATime("Reads were being made early or side by side; {} rule
 
 /** What has happened so far to the run's servers, models and observer. */
 export function noticesOf(context: RunContext, scheduler: Scheduler): RunNotice[] {
-  const { lane, agents, judges, observer } = context;
-  const incidents = lane.toolbox.connections.flatMap(({ name, incidents }) =>
-    incidents.map(({ kind, message }): RunNotice => {
-      if (kind === "authRejected") return { code: "AUTHORIZATION_REQUIRED", message };
-      if (kind !== "died") return { message };
-      return {
-        code: "SERVER_DIED",
-        message: scheduler.diedUnderOverlap.has(name)
-          ? `${advise(context.plan.settings.audience, OVERLAP)} ${message}`
-          : message,
-      };
-    }),
-  );
+  const { lanes, agents, judges, observer } = context;
+  const incidents = lanes.incidents.map(({ kind, message, server = "" }): RunNotice => {
+    if (kind === "authRejected") return { code: "AUTHORIZATION_REQUIRED", message };
+    if (kind !== "died") return { message };
+    return {
+      code: "SERVER_DIED",
+      message: scheduler.diedUnderOverlap.has(server)
+        ? `${advise(context.plan.settings.audience, OVERLAP)} ${message}`
+        : message,
+    };
+  });
   const lostReads = scheduler.lostReads.map(
     ({ message, dueToOverlap }): RunNotice =>
       dueToOverlap ? { message } : { code: "CALL_UNANSWERED", message },

@@ -29,15 +29,15 @@ export async function runPlan(
   const startedAt = earlier?.startedAt ?? new Date().toISOString();
   const began = performance.now();
   const context = await setUp(plan, bindings, parts);
-  const { servers, inference, redactor, lane } = context;
-  const recorded = recordedPlan(plan, { startedAt, servers, inference }, redactor);
+  const { servers, inference, redactor, lane, lanes } = context;
+  const recorded = recordedPlan(plan, { startedAt, servers, inference, layout: lanes.layout }, redactor);
   if (store) {
     const aboutChecks = checkWarnings(plan.cases, lane.tools.catalog, plan.suite.defaults.toolPolicy);
     recorded.checkWarnings = aboutChecks.map((each) => redactor.text(each));
   }
   const loop = new RunLoop(context, parts, began);
   try {
-    if (earlier?.tools) checkSameTools(earlier.tools, lane.offered);
+    if (earlier?.tools) checkSameTools(earlier.tools, lanes.offered);
     store?.begin(
       recorded,
       () => redactedTools(lane.tools, redactor),

@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/errors.js";
 import { type Attempt, CANCELLED, type Interference } from "../../record/record.js";
+import type { Lane } from "../lane.js";
 import { isWrite } from "../schedule/guesses.js";
 import type { Job } from "../schedule/jobs.js";
 import { conversationOf, type ScheduledTurn } from "../schedule/scheduler.js";
@@ -73,10 +74,11 @@ export async function attempt(
   job: Job,
   turn: ScheduledTurn,
   signal: AbortSignal,
+  lane: Lane,
 ): Promise<Attempt> {
-  const { lane, driver, redactor } = context;
+  const { driver, redactor } = context;
   const { settings } = context.plan;
-  const { beforeEach, afterEach, restartServer } = settings;
+  const { beforeEach, afterEach } = settings;
   const { plan, iterationNumber } = job;
   const iteration = { caseId: plan.testCase.id, iterationNumber };
 
@@ -86,8 +88,9 @@ export async function attempt(
       catchFailure("The before-each hook", runHook(beforeEach, { ...iteration, signal }, settings, redactor)),
     ));
   // The first iteration has a fresh server already, unless a hook has changed what it would read at its start.
-  if (restartServer && !error && (job.order > 0 || beforeEach))
+  if (context.lanes.layout.restarts && !error && (lane.isUsed || beforeEach))
     error = await turn.write(() => catchFailure("Restarting the server", lane.restart(signal)));
+  lane.isUsed = true;
 
   let lost: { cause: Interference; call: PendingCall } | undefined;
   const io = lane.state.watch(turn.io, (cause, call) => {
@@ -102,7 +105,7 @@ export async function attempt(
         earlyEnd: { step: 0 },
       }
     : await driver({ plan, toolbox, currentTools: () => lists.current(signal), settings, io, signal });
-  if (made.tools?.catalog === toolbox.catalog) made.tools = undefined;
+  if (made.tools?.catalog === context.lane.tools.catalog) made.tools = undefined;
   if (lost) {
     const { cause, call } = lost;
     const from = made.entries.findIndex(

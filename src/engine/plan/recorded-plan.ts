@@ -11,6 +11,7 @@ import type { CaseScript, IterationKey, PlannedCase, RecordedPlan } from "../../
 import { checkHashes } from "../../record/rescore.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
+import { type LaneLayout, layoutOf } from "../lanes/layout.js";
 import type { CasePlan } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import type { Plan } from "./plan.js";
@@ -160,8 +161,9 @@ function executionFacts({ settings, host, suite }: Plan, servers: Execution["ser
 export function schedulingOf(
   { settings }: Plan,
   inference: RunFacts["inference"],
+  { atOnce }: LaneLayout,
 ): RecordedPlan["scheduling"] {
-  if (settings.parallel) return "parallel";
+  if (atOnce && !settings.concurrency) return "parallel";
   const waits = inference === "live" || inference === "partlyReplayed";
   return settings.concurrency || !waits ? "concurrency" : "ordered";
 }
@@ -170,12 +172,14 @@ export interface SetUpFacts {
   startedAt: string;
   servers: Execution["servers"];
   inference: RunFacts["inference"];
+  /** By default, what the settings alone give. */
+  layout?: LaneLayout;
 }
 
 /** A plan as a run's record holds it. */
 export function recordedPlan(
   plan: Plan,
-  { startedAt, servers, inference }: SetUpFacts,
+  { startedAt, servers, inference, layout = layoutOf(plan.settings) }: SetUpFacts,
   redactor: Redactor,
 ): RecordedPlan {
   const { suite, settings, skipped, sourceHash } = plan;
@@ -194,7 +198,7 @@ export function recordedPlan(
     toolPolicy,
     selection: { requested: settings.caseIds ?? null, skipped },
     execution: executionFacts(plan, servers),
-    scheduling: schedulingOf(plan, inference),
+    scheduling: schedulingOf(plan, inference, layout),
     partial: plan.partial,
     cases: plan.cases.map((each) => plannedCase(plan, each, redactor, startedAt)),
   };

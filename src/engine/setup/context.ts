@@ -15,6 +15,9 @@ import type { Attempt, IterationKey, IterationRecord, RunState, RunStore } from 
 import type { WidgetBrowser } from "../../servers/widgets/browser.js";
 import { agentLoop, type Driver } from "../iteration/driver.js";
 import { Lane } from "../lane.js";
+import { layoutOf } from "../lanes/layout.js";
+import { LanePool } from "../lanes/pool.js";
+import { StartSlots } from "../lanes/start-slots.js";
 import { Observer } from "../observer.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkBindings } from "../plan/check-options.js";
@@ -77,7 +80,9 @@ export interface RunContext {
   servers: Execution["servers"];
   redactor: Redactor;
   observer: Observer;
+  /** The first lane, which was opened at setup. An iteration takes its own from `lanes`. */
   lane: Lane;
+  lanes: LanePool;
   driver: Driver;
   inference: Inference["kind"];
   budget?: Budget;
@@ -163,8 +168,14 @@ export async function setUp(
 
     observer.emit({ type: "setup", stage: "discover" });
     const toolbox = new Toolbox(connections, host, suite.defaults.toolPolicy);
-    const lane = new Lane(toolbox, cases);
-    const { lists } = lane;
+    const slots = new StartSlots();
+    const lane = new Lane(toolbox, cases, slots);
+    const lanes = keep(
+      new LanePool(lane, layoutOf(settings), slots, async (_number, closing) => {
+        const own = await connectAll(plan, servers, redactor, closing, parts.roots);
+        return new Lane(new Toolbox(own, host, suite.defaults.toolPolicy), cases, slots);
+      }),
+    );
     const warnings = preflight(cases, toolbox);
     const { systemPrompt: system = DEFAULT_SYSTEM_PROMPT, temperature = host?.temperature } = suite.defaults;
     const agents = await openModels(
@@ -193,6 +204,7 @@ export async function setUp(
       redactor,
       observer,
       lane,
+      lanes,
       driver: agentLoop(browser, redactor),
       inference: inference.kind,
       budget,
@@ -201,10 +213,8 @@ export async function setUp(
       judges,
       get warnings() {
         // A tool that a case names may have been listed only later.
-        return [
-          ...(lists.all === toolbox ? warnings : preflight(cases, lists.all)),
-          ...toolbox.view.warnings,
-        ];
+        const { listed } = lanes;
+        return [...(listed === toolbox ? warnings : preflight(cases, listed)), ...toolbox.view.warnings];
       },
       close,
     };
