@@ -123,8 +123,24 @@ export interface WidgetEntry extends StepEntry {
   durationMs: number;
 }
 
+export const STATE_PHASES = ["setup", "teardown"] as const;
+export type StatePhase = (typeof STATE_PHASES)[number];
+
+/** What the suite did to a server's state around the conversation. It is no call of the model's, which never sees it. */
+export interface StateEntry extends StepEntry {
+  kind: "state";
+  phase: StatePhase;
+  /** Its position in the phase, with those of `defaults` counted. */
+  index: number;
+  toolName: string;
+  arguments: JsonObject;
+  server?: string;
+  outcome: CallOutcome;
+  durationMs: number;
+}
+
 /** One iteration's conversation is a list of these, in order. A reply's calls follow it. */
-export type Entry = PromptEntry | ReplyEntry | CallEntry | RenderEntry | WidgetEntry;
+export type Entry = PromptEntry | ReplyEntry | CallEntry | RenderEntry | WidgetEntry | StateEntry;
 
 export function callsOf(entries: readonly Entry[]): CallEntry[] {
   return entries.filter((entry) => entry.kind === "call");

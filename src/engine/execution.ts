@@ -86,7 +86,8 @@ export class RunLoop {
     this.#jobs = new ListedJobs(jobs, scheduling === "concurrency");
     const hooks = {
       before: Boolean(settings.beforeEach || lanes.layout.restarts),
-      after: Boolean(settings.afterEach),
+      // No policy restrains a case's own state steps.
+      after: Boolean(settings.afterEach) || plan.cases.some(({ stateSteps }) => stateSteps),
     };
     const { toolbox, lists } = lane;
     this.#scheduler =

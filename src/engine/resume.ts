@@ -17,7 +17,7 @@ function workLeft({ result, attempt }: WholeIteration): "nothing" | "judge" | "a
   if (outcomeOf(result) !== "unmeasured") return "nothing";
   const { interruption, entries } = attempt;
   if (interruption) {
-    const last = entries.at(-1);
+    const last = entries.findLast(({ kind }) => kind !== "state");
     const unusableReply = interruption.modelFailure === "other" && last?.kind === "reply";
     return unusableReply || interruption.withheld || interruption.modelFailure === "contextOverflow"
       ? "nothing"

@@ -40,6 +40,8 @@ function lineOf(entry: Entry, limit: number, redactor: Redactor): string[] {
     case "reply":
       if (entry.text === "" && entry.calls.length > 0) return [];
       return line({ event: "assistant", text: text(entry.text, Math.max(limit, MIN_MESSAGE_LIMIT)) });
+    case "state":
+      return [];
     case "render":
       return line({ event: "widgetShown", tool: text(entry.toolName), status: entry.status });
     case "widget":

@@ -1,6 +1,6 @@
 import type { Outcome } from "../core/outcome.js";
 import { Redactor } from "../core/redact.js";
-import { callsOf, type Entry } from "../core/transcript.js";
+import type { Entry } from "../core/transcript.js";
 import type { Tools } from "../grading/evidence.js";
 import type { Attempt, IterationKey } from "./record.js";
 import { shownTranscript } from "./shown-transcript.js";
@@ -42,7 +42,10 @@ export class TranscriptAllowance {
     const isRepeat = this.#cases.has(id);
     if (passed && isRepeat) return this.passedLimit;
     const pool = passed ? "passed" : isRepeat ? "later" : "first";
-    const size = callsOf(entries).reduce((sum, call) => sum + charactersIn(call.outcome), 0);
+    const size = entries.reduce(
+      (sum, entry) => sum + ("outcome" in entry ? charactersIn(entry.outcome) : 0),
+      0,
+    );
     if (size > this.#left[pool]) return passed ? this.passedLimit : TEXT_LIMIT.other;
     this.#left[pool] -= size;
     this.#cases.add(id);

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, withoutUndefined } from "../core/json.js";
 import { halvesDiffer } from "../core/outcome-text.js";
 import type { Redactor } from "../core/redact.js";
 import type { ContentBlock, ToolResult } from "../core/tools.js";
-import type { CallEntry, Entry, RequestedCall } from "../core/transcript.js";
+import type { CallEntry, CallOutcome, Entry, RequestedCall } from "../core/transcript.js";
 import { jsonStart, textExcerpt } from "../grading/excerpt.js";
 
 const NAME_LIMIT = 200;
@@ -25,6 +25,11 @@ class Cutter {
     if (shown.length >= room && shown.endsWith("…") && shown !== observed)
       this.omitted += Math.max(1, observed.length - room);
     return shown;
+  }
+
+  outcome(outcome: CallOutcome): CallOutcome {
+    if (outcome.kind === "result") return { ...outcome, result: this.result(outcome.result) };
+    return "message" in outcome ? { ...outcome, message: this.text(outcome.message) } : outcome;
   }
 
   result(result: ToolResult): ToolResult {
@@ -103,10 +108,8 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
   });
 
   const call = ({ tool, ...entry }: CallEntry, cutter: Cutter): CallEntry => {
-    const shown: CallEntry = { ...entry, ...request(entry) };
-    const { outcome, questions } = entry;
-    if (outcome.kind === "result") shown.outcome = { ...outcome, result: cutter.result(outcome.result) };
-    else if ("message" in outcome) shown.outcome = { ...outcome, message: cutter.text(outcome.message) };
+    const shown: CallEntry = { ...entry, ...request(entry), outcome: cutter.outcome(entry.outcome) };
+    const { questions } = entry;
     if (questions)
       shown.questions = questions.map((asked) => ({ ...redactor.value(asked), action: asked.action }));
     if (tool && isWhole) {
@@ -136,6 +139,12 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
         const rawFinish = reply.rawFinish && name(reply.rawFinish);
         return { ...reply, rawFinish, text: cutter.text(reply.text), calls: reply.calls.map(request) };
       }
+      case "state":
+        return {
+          ...entry,
+          arguments: redactor.value(entry.arguments),
+          outcome: cutter.outcome(entry.outcome),
+        };
       case "call":
         return call(entry, cutter);
     }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { text } from "../core/fields.js";
 import { POLICY_MODES, type ToolPolicy } from "../core/tools.js";
 import { fraction, notBlank, RUBRIC_KEYS, shortId, someOf } from "./fields.js";
+import { stateShape } from "./keys/state.js";
 
 export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
   mode: z
@@ -89,6 +90,7 @@ export const defaultsShape = {
     .describe(
       "Which tools may be called. Without it, a destructive call is sent only if its case asks for it.",
     ),
+  ...stateShape,
   captureLevel: z.literal("full").optional(),
   judge: judge.optional().describe("A model that grades the conversation."),
   codeEvaluators: z.array(codeEvaluator).max(10).optional().describe(REFUSED),

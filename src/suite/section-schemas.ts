@@ -4,6 +4,7 @@ import type { InputAnswer } from "../core/tools.js";
 import { type Assertion, assertionSchema } from "../grading/assertions.js";
 import { STANDARD_CHECK_IDS } from "../grading/standard-checks.js";
 import { fraction, identifier, jsonUnder, label, notBlank, someOf, TARGET_KEYS } from "./fields.js";
+import { stateShape } from "./keys/state.js";
 import { stepSchema } from "./steps/step.js";
 
 const optionalText = text.optional();
@@ -65,6 +66,7 @@ export const caseShape = {
   title: label,
   steps: z.array(stepSchema).min(1).max(200).describe("Run in order, as one conversation."),
   assertions,
+  ...stateShape,
   model: optionalText.describe("Replaces defaults.model."),
   passThreshold: fraction.optional().describe("Replaces defaults.passThreshold."),
   isNegativeTest: z.boolean().optional().describe("No tool at all may be called."),

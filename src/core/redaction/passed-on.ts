@@ -1,7 +1,7 @@
 import { toJson } from "../exact-json.js";
 import { resultOf, resultText } from "../outcome-text.js";
 import { findThroughEscapes } from "../redact.js";
-import { callsOf, type Entry, repliesOf } from "../transcript.js";
+import { type Entry, repliesOf } from "../transcript.js";
 import { unescaped } from "./escapes.js";
 import { findLabelled } from "./labelled.js";
 import { looksLikePassword } from "./shapes.js";
@@ -19,7 +19,7 @@ export function secretsRepeatedIn(text: string, entries: readonly Entry[]): stri
   if (!looksLikePassword(text)) return [];
   const labelled = entries.flatMap((entry) => {
     if (entry.kind === "prompt") return labelledIn(entry.text);
-    if (entry.kind !== "call") return [];
+    if (!("outcome" in entry)) return [];
     const result = resultOf(entry.outcome);
     const structured = result.content.length > 0 ? (toJson(result.structuredContent) ?? "") : "";
     return [...labelledIn(resultText(result)), ...labelledIn(structured)];
@@ -32,9 +32,7 @@ export function secretsRepeatedIn(text: string, entries: readonly Entry[]): stri
  * model took from the prompt, or a key from a result that is quoted in a reply or passed on in a call.
  */
 export function secretsPassedOn(entries: readonly Entry[]): string[] {
-  const used = callsOf(entries)
-    .map((call) => toJson(call.arguments))
-    .join("\n");
+  const used = entries.flatMap((entry) => ("arguments" in entry ? toJson(entry.arguments) : [])).join("\n");
   const written = [unescaped(used), ...repliesOf(entries).map(({ text }) => text)].join("\n");
   return [...labelledIn(used), ...secretsRepeatedIn(written, entries)];
 }

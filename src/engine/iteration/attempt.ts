@@ -8,6 +8,9 @@ import type { RunContext } from "../setup/context.js";
 import type { ConversationIo, PendingCall } from "./conversation.js";
 import { runHook } from "./hooks.js";
 
+/** Clean-up is owed even after a stop, so only its own time limit bounds it. */
+const unstoppable = (): AbortSignal => new AbortController().signal;
+
 /** The model and the servers themselves, for one iteration. A write waits for `beforeWrite`, which may stop the run. */
 export function liveIo(
   { agents, unpriced }: RunContext,
@@ -34,10 +37,11 @@ export function liveIo(
     },
     async call(call) {
       const { target, arguments: args, timeoutMs } = call;
+      const stop = call.owed ? unstoppable() : signal;
       if (isWrite(call)) {
         await beforeWrite(target.connection.name);
         const message = "The run was stopped before the call was sent.";
-        if (signal.aborted)
+        if (stop.aborted)
           return { outcome: { kind: "lost", cause: "connection", message }, durationMs: 0, generation: 0 };
       }
       return target.connection.call({
@@ -45,19 +49,19 @@ export function liveIo(
         arguments: args,
         timeoutMs,
         inputAnswers,
-        signal,
+        signal: stop,
       });
     },
   };
 }
 
-/** Gives the error, if there is one. Clean-up is owed even after a stop, so only its own time limit bounds it. */
+/** Gives the error, if there is one. */
 export async function cleanUp(
   { plan: { settings }, redactor }: RunContext,
   iteration: { caseId: string; iterationNumber: number },
 ): Promise<string | undefined> {
   if (!settings.afterEach) return undefined;
-  const context = { ...iteration, signal: new AbortController().signal };
+  const context = { ...iteration, signal: unstoppable() };
   return catchFailure("The after-each hook", runHook(settings.afterEach, context, settings, redactor));
 }
 
@@ -109,10 +113,13 @@ export async function attempt(
   if (lost) {
     const { cause, call } = lost;
     const from = made.entries.findIndex(
-      (entry) => entry.kind === "call" && entry.arguments === call.arguments,
+      (entry) => "arguments" in entry && entry.arguments === call.arguments,
     );
     made.interference = { ...cause, from: Math.max(0, from) };
   }
-  if (afterEach) made.cleanUpError = await turn.write(() => cleanUp(context, iteration));
+  if (afterEach) {
+    const hookError = await turn.write(() => cleanUp(context, iteration));
+    made.cleanUpError ??= hookError;
+  }
   return made;
 }

@@ -17,6 +17,7 @@ import type { CasePlan } from "../plan/case-plan.js";
 import type { Caller, Toolbox, ToolTarget } from "../setup/toolbox.js";
 import { withheld } from "./case-guard.js";
 import { readDirectly } from "./direct-read.js";
+import { withStateSteps } from "./state/around.js";
 import { forbiddenAmongUnmade } from "./unmade-calls.js";
 
 export interface PendingCall {
@@ -25,6 +26,8 @@ export interface PendingCall {
   timeoutMs: number;
   /** Whether the result is shown to the model. */
   seen: boolean;
+  /** It cleans up, so it is sent even after the run has been stopped. */
+  owed?: boolean;
 }
 
 export interface CallAnswer extends ToolAnswer {
@@ -60,7 +63,10 @@ export interface WidgetScreen {
 }
 
 export interface ConversationInput {
-  plan: Pick<CasePlan, "serverOf"> & { testCase: Pick<CasePlan["testCase"], "steps">; rules?: CaseRules };
+  plan: Pick<CasePlan, "serverOf" | "stateSteps"> & {
+    testCase: Pick<CasePlan["testCase"], "steps">;
+    rules?: CaseRules;
+  };
   toolbox: Toolbox;
   /** Asked before each request and each call, since a server may change its tools. */
   currentTools(): Promise<Toolbox>;
@@ -79,6 +85,7 @@ export class Conversation {
   interruption?: Interruption;
   /** Set with `interruption`. */
   earlyEnd?: EarlyEnd;
+  cleanUpError?: string;
   /** The latest step that acts; assertions only look. */
   step = 0;
   readonly #input: ConversationInput;
@@ -105,6 +112,10 @@ export class Conversation {
 
   async run(widgets?: WidgetScreen): Promise<void> {
     this.#widgets = widgets;
+    await withStateSteps(this.#input, this, () => this.#takeSteps(widgets));
+  }
+
+  async #takeSteps(widgets?: WidgetScreen): Promise<void> {
     const runner: StepRunner = {
       prompt: (text) => this.#prompt(text),
       callTool: (call) => this.#directCall(call),

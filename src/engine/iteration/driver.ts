@@ -9,7 +9,7 @@ import { WidgetStage } from "./widget-stage.js";
 /** Takes a case through its steps and gives the transcript. It reaches the model and the servers only through `io`. */
 export type Driver = (
   input: ConversationInput & { plan: CasePlan },
-) => Promise<Omit<Attempt, "cleanUpError" | "interference"> & { tools: Tools }>;
+) => Promise<Omit<Attempt, "interference"> & { tools: Tools }>;
 
 /** The product's own agent loop. */
 export function agentLoop(browser: WidgetBrowser | undefined, redactor: Redactor): Driver {
@@ -19,7 +19,7 @@ export function agentLoop(browser: WidgetBrowser | undefined, redactor: Redactor
       browser && input.plan.scorers.needsWidgets ? new WidgetStage(browser, conversation, input) : undefined;
     await conversation.run(widgets);
     const screenshot = await widgets?.close(redactor);
-    const { entries, tools, elapsedMs, interruption, earlyEnd } = conversation;
-    return { entries, tools, elapsedMs, interruption, earlyEnd, screenshot };
+    const { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError } = conversation;
+    return { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError, screenshot };
   };
 }

@@ -8,6 +8,7 @@ import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import type { Settings } from "../../options/settings.js";
 import { checksOf, serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
+import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
 import { traitsOf } from "../../suite/steps/step.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
@@ -29,6 +30,7 @@ export interface CasePlan {
   isVariant: boolean;
   scorers: CaseScorers;
   rules: CaseRules;
+  stateSteps?: StateSteps;
   judgeState: JudgeState;
   /** Present when the judge runs. */
   judge?: { settings: JudgeSettings; route: Route };
@@ -132,6 +134,7 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
     isVariant: routes.length > 1,
     scorers,
     rules: rulesOf(scorers, testCase.allow),
+    stateSteps: stateStepsOf(suite.defaults, testCase),
     judgeState,
     judge,
     serverOf: (reference) => serverNameOf(suite, reference),

@@ -9,6 +9,7 @@ import { VERSION } from "../../core/version.js";
 import { readsContent } from "../../grading/scorers.js";
 import type { CaseScript, IterationKey, PlannedCase, RecordedPlan } from "../../record/record.js";
 import { checkHashes } from "../../record/rescore.js";
+import { unplaced } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
 import { type LaneLayout, layoutOf } from "../lanes/layout.js";
@@ -22,7 +23,7 @@ import { casePlanOf, rowCountOf } from "./row-plan.js";
 const LINE_CHARS = { read: 20_000, shown: 1000 };
 
 /** The sha256 of what a case asks and what passes it. Its names, its model and its iteration count are left out. */
-function definitionHash(defaults: SuiteDefaults, { testCase, judge }: CasePlan): string {
+function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps }: CasePlan): string {
   const { assertions, isNegativeTest, passThreshold, inputAnswers } = testCase;
   return sha256(
     canonicalJson({
@@ -31,6 +32,7 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge }: CasePlan):
       isNegativeTest,
       passThreshold,
       inputAnswers,
+      stateSteps: unplaced(stateSteps),
       systemPrompt: defaults.systemPrompt,
       temperature: defaults.temperature,
       // An advisory judge decides nothing, and one that the file does not name follows the run's model.
@@ -71,7 +73,10 @@ export function frameFinder(
   };
 }
 
-function scriptOf({ suite, settings }: Plan, { testCase, scorers, modelId }: CasePlan): CaseScript {
+function scriptOf(
+  { suite, settings }: Plan,
+  { testCase, scorers, modelId, stateSteps }: CasePlan,
+): CaseScript {
   const { steps, inputAnswers, allow } = testCase;
   const { systemPrompt, temperature, toolPolicy } = suite.defaults;
   const performed = steps.flatMap((step, at) => (behaviourOf(step).action(step) ? at : []));
@@ -81,6 +86,7 @@ function scriptOf({ suite, settings }: Plan, { testCase, scorers, modelId }: Cas
     { inputAnswers, allow, toolPolicy, servers: suite.target.servers, host: settings.hostTemplateId },
     scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps: settings.maxSteps },
     scorers.needsWidgets,
+    ...(stateSteps ? [unplaced(stateSteps)] : []),
   ];
   return { hash: sha256(canonicalJson(script)), performed, checks: checkHashes(scorers, performed) };
 }

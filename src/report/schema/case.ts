@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { REFUSALS } from "../../core/model.js";
 import type { CaseSummary, IterationResult, ReportCase } from "../../core/result.js";
 import { BLOCK_REASONS } from "../../core/tools.js";
-import { type Entry, FINISHES, LOSSES } from "../../core/transcript.js";
+import { type Entry, FINISHES, LOSSES, STATE_PHASES } from "../../core/transcript.js";
 import { iterationStatus, stageChainSchema } from "../../verdict/stage-schema.js";
 
 // Schemas hold no state, so one of each kind serves every field and start-up stays short.
@@ -93,6 +93,15 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     outcome,
     only: z.enum(["text", "structuredContent"]).optional(),
     questions: z.array(question).optional(),
+  }),
+  z.object({
+    kind: z.literal("state"),
+    ...timed,
+    phase: z.enum(STATE_PHASES),
+    index: count,
+    ...callFields,
+    server: maybeText,
+    outcome,
   }),
   z.object({
     kind: z.literal("render"),

@@ -11,6 +11,11 @@ import { Anchors, MarkedText, TextBlock } from "./marked-text.js";
 const BASE64 = /^[A-Za-z\d+/\s]+=*\s*$/;
 const INLINE_ARGUMENTS = 70;
 
+type ShownCall = Pick<
+  CallEntry,
+  "toolName" | "arguments" | "rawArguments" | "outcome" | "only" | "questions" | "mocked"
+>;
+
 /** A block of a result, its structured content, or the message that stands for it. */
 interface Part {
   caption?: string;
@@ -32,7 +37,7 @@ function partOfBlock(block: ContentBlock): Part {
   return { caption: blockText(block), image: `data:${image.mediaType};base64,${image.data}` };
 }
 
-function partsOf({ outcome, only }: CallEntry): Part[] {
+function partsOf({ outcome, only }: ShownCall): Part[] {
   if (outcome.kind === "blocked") return [{ text: BLOCK_WORDS[outcome.reason] }];
   if (outcome.kind === "unsent") return [];
   if (outcome.kind !== "result") return [{ text: outcome.message }];
@@ -72,7 +77,7 @@ function headingOf(outcome: CallOutcome): { label: string; tone?: string } {
 }
 
 /** A call's arguments, and all that came back. */
-export function CallView({ call, quotes }: { call: CallEntry; quotes: Quote[] }): VNode {
+export function CallView({ call, quotes }: { call: ShownCall; quotes: Quote[] }): VNode {
   const { label, tone } = headingOf(call.outcome);
   const parts = partsOf(call);
   const sources = markQuotes([...parts.map(({ text = "" }) => text), argumentsText(call)], quotes);

@@ -34,6 +34,7 @@ export function Timeline({ entries, blamed, id }: TimelineProps): VNode | null {
             >
               <span>
                 {failed && "✗ "}
+                {entry.kind === "state" && `${entry.phase}: `}
                 {entry.kind === "reply" ? "Model" : entry.toolName}
                 {(entry.kind === "render" || entry.kind === "widget") && " widget"}
               </span>

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { CallEntry, Entry } from "../../core/transcript.js";
 import { formatCount, formatDuration } from "../format.js";
 import { markQuotes, type Quote } from "../quotes.js";
+import { PHASE_WORDS } from "../state-words.js";
 import { CallView } from "./call.js";
 import { Anchors, MarkedText } from "./marked-text.js";
 
@@ -71,6 +72,12 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
     case "call":
       return (
         <Turn who={CALLERS[entry.origin]} toolName={entry.toolName} durationMs={entry.durationMs}>
+          <CallView call={entry} quotes={quotes} />
+        </Turn>
+      );
+    case "state":
+      return (
+        <Turn who={PHASE_WORDS[entry.phase]} toolName={entry.toolName} durationMs={entry.durationMs}>
           <CallView call={entry} quotes={quotes} />
         </Turn>
       );

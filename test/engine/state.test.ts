@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { bench } from "../support/engine.js";
+import { DESTRUCTIVE, READ_ONLY } from "../support/mcp-server.js";
+import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
+
+const refusal = (text: string) => ({ isError: true, content: [{ type: "text", text }] });
+const mark = (name: string) => ({ tool: "mark", arguments: { name } });
+const TOOLS = [
+  { name: "mark", ...DESTRUCTIVE },
+  { name: "look", ...READ_ONLY, run: () => "four jars" },
+  { name: "refuse", run: () => refusal("No room") },
+];
+
+async function runOne(more, defaults = {}, steps = [prompt("look"), called("look")]) {
+  const { run, server, api } = await bench(TOOLS);
+  const result = await run(suite([testCase("a", steps, more)], defaults));
+  const sent = server.calls.map(({ name, args }) => args.name ?? name);
+  return { result, iteration: result.cases[0].iterations[0], sent, api };
+}
+
+test("the steps of defaults enclose the case's own, past the policy and unseen by the model and its checks", async () => {
+  const { result, iteration, sent } = await runOne(
+    { setup: [mark("2")], teardown: [mark("3")] },
+    { setup: [mark("1")], teardown: [mark("4")], toolPolicy: { mode: "readOnly" } },
+    [prompt("look"), check({ type: "toolNeverCalled", toolName: "mark" })],
+  );
+  expect([result.verdict, sent]).toEqual(["passed", ["1", "2", "look", "3", "4"]]);
+  expect(iteration.toolCalls.map(({ toolName }) => toolName)).toEqual(["look"]);
+  expect(result.report.run.calls.sent).toBe(1);
+  expect(iteration.transcript.map((entry) => entry.phase ?? entry.kind).join()).toBe(
+    "setup,setup,prompt,reply,call,reply,teardown,teardown",
+  );
+});
+
+test("a failed set-up leaves the iteration not measured, asks no model, and is torn down", async () => {
+  const { result, iteration, sent } = await runOne({
+    setup: [{ tool: "refuse" }, mark("never")],
+    teardown: [mark("down")],
+  });
+  expect([result.verdict, iteration.status, sent]).toEqual([
+    "inconclusive",
+    "setup_failed",
+    ["refuse", "down"],
+  ]);
+  expect(iteration.error).toMatch(/cases\[0\]\.setup\[0\].*No room/);
+  expect(result.report.run.cost.calls).toBe(0);
+});
+
+test("an optional step may err", async () => {
+  const steps = [{ tool: "refuse", optional: true }];
+  const { verdict, report } = (await runOne({ setup: steps, teardown: steps })).result;
+  expect([verdict, report.run.coverage.untested]).toEqual(["passed", ["mark", "refuse"]]);
+});
+
+test("a failed teardown goes on, spoils a pass and never erases a failure", async () => {
+  const teardown = [{ tool: "refuse" }, mark("down")];
+  const passing = await runOne({ teardown });
+  expect([passing.result.verdict, passing.sent.at(-1)]).toEqual(["inconclusive", "down"]);
+  const failing = await runOne({ teardown }, {}, [prompt("look"), answers("five")]);
+  expect(failing.result.verdict).toBe("failed");
+  expect(failing.iteration.error).toContain("No room");
+});
+
+test("teardown runs after the run is stopped", async () => {
+  const stop = new AbortController();
+  const hang = { name: "hang", run: () => new Promise(() => stop.abort()) };
+  const { run, server } = await bench([...TOOLS, hang]);
+  const cases = [testCase("a", [prompt("hang")], { teardown: [mark("down")] })];
+  const result = await run(suite(cases), { signal: stop.signal, iterations: 3 });
+  expect([result.termination, server.calls.map(({ name }) => name)]).toEqual(["aborted", ["hang", "mark"]]);
+});
