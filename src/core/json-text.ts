@@ -135,3 +135,26 @@ export function spanInJson(text: string, path: readonly string[]): Span | undefi
   }
   return node && node !== root ? { start: node.offset, end: node.offset + node.length } : undefined;
 }
+
+/** The line on which each item of a JSON list starts. */
+export function itemLines(text: string): number[] {
+  const lines: number[] = [];
+  let depth = 0;
+  const note = (line: number): void => {
+    if (depth === 1) lines.push(line + 1);
+  };
+  const onBegin = (_offset: number, _length: number, line: number): void => {
+    note(line);
+    depth++;
+  };
+  const onEnd = (): void => void depth--;
+  visit(
+    text,
+    {
+      ...{ onObjectBegin: onBegin, onArrayBegin: onBegin, onObjectEnd: onEnd, onArrayEnd: onEnd },
+      onLiteralValue: (_value, _offset, _length, line) => note(line),
+    },
+    LENIENT,
+  );
+  return lines;
+}

@@ -7,6 +7,9 @@ import { resolveSuite } from "./resolve.js";
 import { ruleFaults } from "./rules.js";
 import { schemaFaults, UNWORDED } from "./schema-faults.js";
 import type { SourceMap } from "./source-map.js";
+import { caseChecker } from "./tables/check-row.js";
+import { loadRows } from "./tables/load-rows.js";
+import { noTables, type TableSource } from "./tables/source.js";
 import type { LoadedSuite } from "./types.js";
 
 export const MAX_SUITE_BYTES = 1_048_576;
@@ -19,7 +22,7 @@ const VERSIONS = new Map<unknown, Version>([
 ]);
 
 /** Reads a suite from YAML or JSON text. Whatever is wrong with it comes back as findings. */
-export function loadSuite(source: string): LoadedSuite {
+export function loadSuite(source: string, tableSource: TableSource = noTables): LoadedSuite {
   const bytes = Buffer.byteLength(source);
   if (bytes > MAX_SUITE_BYTES) {
     const message = `The file has ${bytes} bytes, and the limit is ${MAX_SUITE_BYTES}. Split it into several suites.`;
@@ -44,13 +47,21 @@ export function loadSuite(source: string): LoadedSuite {
   const schema = fileSchema(version);
   // A schema that is used once does not repay the cost of compiling it.
   const checked = schema.safeParse(data, { jitless: true, error: () => UNWORDED });
-  const faults = [...parsed.faults, ...ruleFaults(data)];
+  const { rows, tables, ...inRows } = loadRows(data, map, tableSource, caseChecker(schema, data, map));
+  const faults = [...parsed.faults, ...ruleFaults(data), ...inRows.faults];
   if (!checked.success || faults.length > 0) {
     const shapeFaults = schemaFaults(schema, data, checked.error?.issues ?? [], map);
     return invalid(withoutRepeats(faults, shapeFaults), map);
   }
   const authored = checked.data;
-  return { ok: true, authored, resolved: resolveSuite(authored), findings: [], frame: framer(map) };
+  return {
+    ok: true,
+    authored,
+    resolved: resolveSuite(authored, rows),
+    tables,
+    findings: [],
+    frame: framer(map),
+  };
 }
 
 /** A closure of its own keeps only the map alive, not the raw data beside it. */

@@ -1,8 +1,12 @@
+import type { TableRow } from "../core/rows.js";
 import type { AuthoredCase, AuthoredSuite, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
 
-export function resolveSuite(authored: AuthoredSuite): ResolvedSuite {
+export function resolveSuite(authored: AuthoredSuite, rows?: ReadonlyMap<number, TableRow[]>): ResolvedSuite {
   const defaults = resolveDefaults(authored.defaults);
-  const cases = authored.cases.map((testCase, index) => resolveCase(testCase, index, defaults));
+  const cases = authored.cases.map((testCase, index) => ({
+    ...resolveCase(testCase, index, defaults),
+    ...(rows?.has(index) && { rows: rows.get(index) }),
+  }));
   return { ...authored, defaults, cases, enabledCases: cases.filter(({ disabled }) => !disabled) };
 }
 

@@ -4,6 +4,7 @@ import type { InputAnswer } from "../core/tools.js";
 import { type Assertion, assertionSchema } from "../grading/assertions.js";
 import { STANDARD_CHECK_IDS } from "../grading/standard-checks.js";
 import { fraction, identifier, jsonUnder, label, notBlank, someOf, TARGET_KEYS } from "./fields.js";
+import { eachShape } from "./keys/each.js";
 import { stateShape } from "./keys/state.js";
 import { stepSchema } from "./steps/step.js";
 
@@ -64,6 +65,7 @@ export const assertions: z.ZodOptional<z.ZodType<Assertion[]>> = z
 export const caseShape = {
   id: identifier.describe("Unique in the file; --case selects by it."),
   title: label,
+  ...eachShape,
   steps: z.array(stepSchema).min(1).max(200).describe("Run in order, as one conversation."),
   assertions,
   ...stateShape,

@@ -67,6 +67,8 @@ export type LoadedSuite =
       ok: true;
       authored: AuthoredSuite;
       resolved: ResolvedSuite;
+      /** The text of each table file, by its path as the suite gives it. */
+      tables: ReadonlyMap<string, string>;
       findings: [];
       /** The first lines of the value at `pointer`, not redacted. */
       frame(pointer: string): SourceFrame | undefined;

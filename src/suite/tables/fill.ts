@@ -1,7 +1,8 @@
 import type { TableRow } from "../../core/rows.js";
 import type { ResolvedCase } from "../types.js";
+import { fillCase } from "../values.js";
 
 /** The case as one of its rows runs it. */
-export function caseForRow({ rows: _, ...testCase }: ResolvedCase, _row: TableRow): ResolvedCase {
-  return testCase;
+export function caseForRow({ rows: _, ...testCase }: ResolvedCase, row: TableRow): ResolvedCase {
+  return fillCase(testCase, row.values);
 }

@@ -1,6 +1,7 @@
 import { printableLine } from "../../../core/terminal.js";
 import { plural } from "../../../core/text.js";
 import { loadSuite } from "../../../suite/load.js";
+import { tablesBeside } from "../../../suite/tables/source.js";
 import { formatValidation, validationReport } from "../../../suite/validation.js";
 import type { CloudFlags } from "../../cloud/connection.js";
 import type { ProjectValidation } from "../../cloud/validate.js";
@@ -20,7 +21,7 @@ function projectLines({ project, targets, valid, findings }: ProjectValidation):
  */
 export async function run(flags: CloudFlags & { file: string }): Promise<number> {
   const { file, text } = await readSuiteSource(flags.file);
-  const loaded = loadSuite(text);
+  const loaded = loadSuite(text, tablesBeside(file));
   const report = validationReport(file, loaded);
   const projectValidation =
     loaded.ok && flags.project !== undefined
