@@ -78,6 +78,14 @@ export function firstMatch(pattern: RegExp, text: string): Span | undefined {
   return value ? spanOf(value) : undefined;
 }
 
+/** The first group of a pattern's first match, or the whole match if it has no group. */
+export function firstCapture(pattern: RegExp, text: string): Bounded<string | undefined> {
+  return matching([pattern], text, () => {
+    const match = pattern.exec(text);
+    return match?.length === 1 ? match[0] : match?.slice(1).find((group) => group !== undefined);
+  });
+}
+
 const DIALECTS = new Map<string, SchemaDraft>([
   ["json-schema.org/draft/2020-12/schema", "2020-12"],
   ["json-schema.org/draft-07/schema", "7"],

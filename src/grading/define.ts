@@ -3,7 +3,7 @@ import { text } from "../core/fields.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { StageName } from "../core/scores.js";
 import type { RequestedCall } from "../core/transcript.js";
-import type { Evidence } from "./evidence.js";
+import type { Call, Evidence } from "./evidence.js";
 import type { Finding } from "./finding.js";
 
 export const atLeastOne = z.int().min(1);
@@ -34,6 +34,9 @@ export interface BrokenRule {
   message: string;
 }
 
+/** The assertion again, with values that it saved itself in place of their `{{name}}`. */
+export type Refill<A> = (values: JsonObject) => A;
+
 /** What the rest of the product knows about a type of assertion, whose fields are `A`. */
 export interface Behaviour<A> {
   stage: Exclude<StageName, "connection">;
@@ -57,7 +60,17 @@ export interface Behaviour<A> {
   metByAttempt?: true;
   /** Only a call to this tool can fail it. Without this: its `toolName`, unless it needs a call. */
   watches?(assertion: A): string | undefined;
-  grade(assertion: A, evidence: Evidence): Finding;
+  /** As a step, it sees only the turn of the prompt before it. */
+  perTurn?: true;
+  /** It needs a call to one tool of each list. Without this: to each tool it names, if it needs a call. */
+  requires?(assertion: A): (readonly string[])[];
+  /** In place of `accepts`, for one that lists several calls: the answer for each that is to the call's tool. */
+  lists?(assertion: A, call: Call, evidence: Evidence, refill?: Refill<A>): (boolean | undefined)[];
+  /** The values that it names for later steps. */
+  saves?(assertion: A, evidence: Evidence, refill?: Refill<A>): JsonObject;
+  /** The matchers among its fields. */
+  matchers?(assertion: A): unknown[];
+  grade(assertion: A, evidence: Evidence, refill?: Refill<A>): Finding;
 }
 
 export const always = (): boolean => true;

@@ -33,9 +33,14 @@ export interface Evidence extends Tools {
 
 /**
  * Which calls a check sees. `choices`: the model's, when the case has a model. `outcomes`: those that can meet a
- * requirement on results. `results`: all. The last two leave out a call that is unsent, or lost in an outage.
+ * requirement on results. `results`: all. Those two leave out a call that is unsent, or lost in an outage.
+ * `turn`: as `choices`, but before a step only those since the last prompt.
  */
-export type View = "choices" | "outcomes" | "results";
+export type View = "choices" | "turn" | "outcomes" | "results";
+
+export function isOnChoices(view: View): boolean {
+  return view === "choices" || view === "turn";
+}
 
 /** The evidence before a given step, or all of it for `undefined`. */
 export type EvidenceOf = (view: View, before?: number) => Evidence;
@@ -47,7 +52,14 @@ interface Filter {
 
 function filterOf(view: View, steps: readonly StepTraits[], before: number | undefined): Filter | undefined {
   if (view === "results") return undefined;
-  if (view === "choices") {
+  const lastPrompt = steps.slice(0, before).findLastIndex(({ asksModel }) => asksModel);
+  if (view === "turn" && before !== undefined && lastPrompt > 0) {
+    return {
+      keeps: (entry) => entry.kind !== "call" || (entry.origin === "model" && entry.step >= lastPrompt),
+      why: "Only the model's calls for this prompt count.",
+    };
+  }
+  if (isOnChoices(view)) {
     const keeps = (entry: Entry): boolean => entry.kind !== "call" || entry.origin === "model";
     return steps.some(({ asksModel }) => asksModel)
       ? { keeps, why: "Only the model's own calls count." }
@@ -65,7 +77,6 @@ function filterOf(view: View, steps: readonly StepTraits[], before: number | und
   }
   const scene = earlier.find(({ setsScene }) => setsScene);
   if (!scene) return undefined;
-  const lastPrompt = earlier.findLastIndex(({ asksModel }) => asksModel);
   return {
     keeps: (entry) => !isOutcome(entry) || entry.step > lastPrompt || !steps[entry.step]?.setsScene,
     why: `A ${scene.kind} step before a prompt only sets the scene, and does not count.`,
@@ -81,7 +92,7 @@ export function collectEvidence(
   const placed = transcript.map((entry, at): Placed => ({ ...entry, at }));
   const collect: EvidenceOf = (view, before) => {
     const soFar = before === undefined ? placed : placed.filter(({ step }) => step < before);
-    const usable = view === "choices" ? soFar : soFar.filter((entry) => !isUnanswered(entry));
+    const usable = isOnChoices(view) ? soFar : soFar.filter((entry) => !isUnanswered(entry));
     const filter = filterOf(view, steps, before);
     const entries = filter ? usable.filter(filter.keeps) : usable;
     const calls = entries.filter((entry): entry is Call => entry.kind === "call" && !blockedByPolicy(entry));

@@ -15,6 +15,8 @@ export interface Explanation {
   pointer?: string;
   /** The right tool was called in the wrong way. */
   wrongArguments?: boolean;
+  /** The right call had the wrong result. */
+  wrongResult?: boolean;
   /** Something did not happen, which a longer conversation could have mended. */
   missing?: boolean;
 }

@@ -34,12 +34,14 @@ export interface Transcript extends Tools {
   redactor: Redactor;
 }
 
+type AssertionScorer = Extract<CaseScorer, { kind: "assertion" }>;
+
 /** A discovery assertion reads only the catalog, which is the same for every iteration of a run. */
 const discoveries = new WeakMap<readonly ToolDefinition[], WeakMap<Assertion, Finding>>();
 
-function gradeAssertion(assertion: Assertion, evidence: Evidence): Finding {
+function gradeAssertion({ assertion, refill }: AssertionScorer, evidence: Evidence): Finding {
   const definition = definitionOf(assertion);
-  if (definition.stage !== "discovery") return definition.grade(assertion, evidence);
+  if (definition.stage !== "discovery") return definition.grade(assertion, evidence, refill);
   const known = discoveries.get(evidence.catalog) ?? new WeakMap<Assertion, Finding>();
   const finding = known.get(assertion) ?? definition.grade(assertion, evidence);
   discoveries.set(evidence.catalog, known.set(assertion, finding));
@@ -47,7 +49,8 @@ function gradeAssertion(assertion: Assertion, evidence: Evidence): Finding {
 }
 
 export function viewOf(assertion: Assertion): View {
-  const { stage, needsCall } = definitionOf(assertion);
+  const { stage, needsCall, perTurn } = definitionOf(assertion);
+  if (perTurn) return "turn";
   if (stage === "selection" || stage === "call") return "choices";
   return needsCall?.(assertion) ? "outcomes" : "results";
 }
@@ -65,7 +68,7 @@ export function findingOf(scorer: CaseScorer, evidenceOf: EvidenceOf): Finding |
     case "assertion":
       try {
         const evidence = evidenceOf(viewOf(scorer.assertion), scorer.before);
-        return withLeftOut(gradeAssertion(scorer.assertion, evidence), evidence);
+        return withLeftOut(gradeAssertion(scorer, evidence), evidence);
       } catch (error) {
         // JSON inside a result's text may nest deeper than the stack allows. That costs one score, not the run.
         return notMeasured(`The assertion could not be evaluated (${messageOf(error)}).`);

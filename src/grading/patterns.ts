@@ -2,7 +2,8 @@ import * as z from "zod";
 import { firstMatch, matchesAll } from "../core/bounded.js";
 import { messageOf } from "../core/errors.js";
 import { text } from "../core/fields.js";
-import { canonicalJson, isObject } from "../core/json.js";
+import { canonicalJson } from "../core/json.js";
+import { JSON_POINTER } from "../core/json-pointer.js";
 import { plural } from "../core/text.js";
 import type { BrokenRule } from "./define.js";
 import { type Call, wasSent } from "./evidence.js";
@@ -13,10 +14,11 @@ export const patternFields = {
   flags: z.enum(["i", "m", "s", "im", "is", "ms", "ims"]).optional(),
   path: z
     .string()
-    .max(257)
+    .min(1)
+    .max(1000)
     .regex(
-      /^\/(?:[^/~]|~[01])+$/,
-      'Name one top-level key, such as "/query" ("~1" stands for "/", "~0" for "~").',
+      JSON_POINTER,
+      'Write a JSON Pointer, such as "/query" or "/items/0/id" ("~1" stands for "/", "~0" for "~").',
     )
     .optional(),
   min: z.int().min(0).optional(),
@@ -26,7 +28,7 @@ export const patternFields = {
 type PatternCheck = z.output<z.ZodObject<typeof patternFields>>;
 
 /** Without the `u` flag, `\p{L}` would quietly mean the text "p{L}". */
-function compile(source: string, flags = ""): RegExp {
+export function compilePattern(source: string, flags = ""): RegExp {
   return new RegExp(source, /(?<!\\)(?:\\\\)*\\[pPu]\{/.test(source) ? `${flags}u` : flags);
 }
 
@@ -56,7 +58,7 @@ function patternRule(source: string, path: BrokenRule["path"]): BrokenRule[] {
       },
     ];
   }
-  return syntaxRules(path, () => compile(source));
+  return syntaxRules(path, () => compilePattern(source));
 }
 
 export function patternRules({ patterns, min, max }: PatternCheck): BrokenRule[] {
@@ -81,12 +83,6 @@ export function needsMatch({ min }: PatternCheck): boolean {
   return min !== 0;
 }
 
-/** The value at a check's `path`; `undefined` when it is missing. */
-export function valueAt(value: unknown, path: string): unknown {
-  const key = path.slice(1).replaceAll("~1", "/").replaceAll("~0", "~");
-  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-}
-
 /** A subject that is not text is read as JSON with sorted keys. */
 function asText(subject: unknown): string {
   return typeof subject === "string" ? subject : canonicalJson(subject);
@@ -98,7 +94,7 @@ function match(compiled: RegExp[], subject: unknown): { value?: boolean; problem
 }
 
 function compileAll({ patterns, flags }: PatternCheck): RegExp[] {
-  return patterns.map((source) => compile(source, flags));
+  return patterns.map((source) => compilePattern(source, flags));
 }
 
 export function matches(check: PatternCheck, subject: unknown): boolean {

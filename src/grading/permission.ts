@@ -1,7 +1,14 @@
 import type { CallEntry, Entry } from "../core/transcript.js";
 import { argumentsFit } from "./arguments.js";
 import { definitionOf } from "./assertions.js";
-import { collectEvidence, type EvidenceOf, type Tools, type View } from "./evidence.js";
+import {
+  type Call,
+  collectEvidence,
+  type EvidenceOf,
+  isOnChoices,
+  type Tools,
+  type View,
+} from "./evidence.js";
 import { findingOf, viewOf } from "./grade.js";
 import { type CaseScorer, type CaseScorers, requiredBy } from "./scorers.js";
 
@@ -12,7 +19,7 @@ export interface CaseRules {
   /** Whether the attempt alone fails the case. It is the last of `entries`. */
   forbids(attempt: CallEntry, entries: readonly Entry[], tools: Tools): boolean;
   /** What the gating checks need of it: that it is sent, only that the model tried, or nothing. */
-  asksFor(attempt: CallEntry): "call" | "attempt" | "nothing";
+  asksFor(attempt: CallEntry, earlier?: readonly Entry[]): "call" | "attempt" | "nothing";
 }
 
 /** What one check needs of a call. */
@@ -23,8 +30,9 @@ interface Expectation {
 }
 
 /** Those that the call could meet: a check that does not see it, such as one on a `toolCall` step, asks for nothing. */
-function expectations(scorer: CaseScorer, call: CallEntry, evidenceOf: EvidenceOf): Expectation[] {
-  const sees = (view: View, before?: number): boolean => evidenceOf(view, before).entries.length > 0;
+function expectations(scorer: CaseScorer, call: Call, evidenceOf: EvidenceOf): Expectation[] {
+  const sees = (view: View, before?: number): boolean =>
+    evidenceOf(view, before).entries.at(-1)?.at === call.at;
   if (scorer.kind === "toolMatch") {
     return scorer.expected
       .filter(({ toolName, before }) => toolName === call.toolName && sees("choices", before))
@@ -34,16 +42,19 @@ function expectations(scorer: CaseScorer, call: CallEntry, evidenceOf: EvidenceO
   if (scorer.kind === "widget")
     return scorer.assertion.toolName === call.toolName && sees("outcomes", scorer.before) ? [{}] : [];
   if (scorer.kind !== "assertion") return [];
-  const { assertion, before } = scorer;
-  if (!requiredBy(assertion).includes(call.toolName) || !sees(viewOf(assertion), before)) return [];
-  const { accepts, metByAttempt } = definitionOf(assertion);
+  const { assertion, before, role, refill } = scorer;
+  const view = viewOf(assertion);
+  if (role !== "gating" || !sees(view, before)) return [];
+  const { accepts, lists, metByAttempt } = definitionOf(assertion);
+  if (lists) return lists(assertion, call, evidenceOf(view, before), refill).map((fits) => ({ fits }));
+  if (!requiredBy(assertion).includes(call.toolName)) return [];
   return [{ fits: accepts?.(assertion, call), metByAttempt }];
 }
 
 export function rulesOf({ scorers, steps }: CaseScorers, allow: readonly string[] = []): CaseRules {
   const onChoices = scorers.filter((scorer) =>
     scorer.kind === "assertion"
-      ? scorer.role === "gating" && viewOf(scorer.assertion) === "choices"
+      ? scorer.role === "gating" && isOnChoices(viewOf(scorer.assertion))
       : scorer.kind === "toolMatch" && scorer.negative,
   );
   return {
@@ -63,9 +74,10 @@ export function rulesOf({ scorers, steps }: CaseScorers, allow: readonly string[
         return finding?.outcome === "fail" && !finding.missing && finding.entries?.some(isOfTool);
       });
     },
-    asksFor(attempt) {
-      const evidenceOf = collectEvidence([attempt], { tools: [], catalog: [] }, steps);
-      const all = scorers.flatMap((scorer) => expectations(scorer, attempt, evidenceOf));
+    asksFor(attempt, earlier = []) {
+      const evidenceOf = collectEvidence([...earlier, attempt], { tools: [], catalog: [] }, steps);
+      const call = { ...attempt, at: earlier.length };
+      const all = scorers.flatMap((scorer) => expectations(scorer, call, evidenceOf));
       const fits = all.filter(({ metByAttempt }) => !metByAttempt).map((each) => each.fits);
       if (fits.length === 0) return all.length > 0 ? "attempt" : "nothing";
       // A check that names no arguments does not widen one that does.

@@ -20,16 +20,33 @@ export function contentOf({ outcome }: CallEntry, write: (value: unknown) => str
   );
 }
 
-/** A result's structured content, or else its text read as JSON. */
-export function payloadOf({ outcome }: CallEntry): unknown {
-  if (outcome.kind !== "result") return undefined;
-  const { content, structuredContent } = outcome.result;
-  if (structuredContent !== undefined) return structuredContent;
+/** `undefined` when the text is not JSON. */
+export function jsonIn(text: string): unknown {
   try {
-    return fromJson(textOf(content).join("\n"));
+    return fromJson(text);
   } catch {
     return undefined;
   }
+}
+
+/** A result's structured content, or else its text read as JSON. */
+export function payloadOf({ outcome }: Pick<CallEntry, "outcome">): unknown {
+  if (outcome.kind !== "result") return undefined;
+  const { content, structuredContent } = outcome.result;
+  return structuredContent === undefined ? jsonIn(textOf(content).join("\n")) : structuredContent;
+}
+
+/** The text of a result or an error. A result with no text gives its structured content as JSON. */
+export function resultTextOf({ outcome }: Pick<CallEntry, "outcome">): string {
+  const { content, structuredContent } = resultOf(outcome);
+  const texts = textOf(content);
+  return texts.length === 0 && structuredContent !== undefined ? toJson(structuredContent) : texts.join("\n");
+}
+
+/** What `result` and `save` read: the structured content, else the JSON in the text, else the text. */
+export function resultValueOf(call: Pick<CallEntry, "outcome">): unknown {
+  const payload = payloadOf(call);
+  return payload === undefined ? resultTextOf(call) : payload;
 }
 
 /** The result's content, or the message of a call that has none. */

@@ -1,4 +1,5 @@
 import { toJson } from "../core/exact-json.js";
+import { pointerKeys } from "../core/json-pointer.js";
 import { spanInJson } from "../core/json-text.js";
 import type { Redactor } from "../core/redact.js";
 import type { Score, ScorerRole } from "../core/scores.js";
@@ -20,7 +21,7 @@ export interface ScorerIdentity {
 function aroundFault({ actual, place }: Explanation, redactor: Redactor): Pick<Score, "actual" | "match"> {
   if (!place) return {};
   const text = typeof place === "string" ? toJson(redactor.value(actual)) : String(actual);
-  const span = typeof place === "string" ? spanInJson(text, place.split("/").slice(1)) : place;
+  const span = typeof place === "string" ? spanInJson(text, pointerKeys(place)) : place;
   if (!span || span.start === span.end) return {};
   const { text: shown, match } = excerptAround(text, span, redactor);
   return { actual: shown, match };

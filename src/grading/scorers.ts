@@ -3,6 +3,7 @@ import { canonicalJson } from "../core/json.js";
 import { JUDGE_SCORER_ID } from "../core/scores.js";
 import type { WidgetAssertion } from "../core/widgets.js";
 import { type Assertion, definitionOf, roleOf } from "./assertions.js";
+import type { Refill } from "./define.js";
 import type { JudgeSettings } from "./judge.js";
 import type { ScorerIdentity } from "./score.js";
 import { STANDARD_CHECKS } from "./standard-checks.js";
@@ -15,6 +16,8 @@ export interface AuthoredCheck {
   step?: number;
   /** Such as `cases[0].steps[1].assertion`. */
   pointer: string;
+  /** Only where the assertion uses a value that it saves itself. */
+  refill?: Refill<Assertion>;
 }
 
 /** A step that acts and can fail by itself: an `interact` step, or a `toolCall` step with `expectedQuestions`. */
@@ -42,7 +45,7 @@ export type CaseScorer = ScorerIdentity &
   (
     | { kind: "completion" }
     | { kind: "toolMatch"; negative: boolean; expected: ExpectedStep[] }
-    | { kind: "assertion"; assertion: Assertion; before?: number }
+    | { kind: "assertion"; assertion: Assertion; before?: number; refill?: Refill<Assertion> }
     | { kind: "widget"; assertion: WidgetAssertion; before?: number; step?: number }
     | { kind: "interaction"; step: number }
     | { kind: "questions"; step: number; expected: number }
@@ -57,6 +60,8 @@ export interface CaseScorers {
   namedTools: string[];
   /** The tools that a gating check requires to be called. */
   expectedTools: string[];
+  /** The calls that gating checks require, in the order of the file, each as the tools that would do. */
+  expectedCalls: (readonly string[])[];
   /** The tools whose latency an authored check asserts. */
   timed: "all" | string[];
   needsWidgets: boolean;
@@ -84,9 +89,15 @@ function namedBy(check: Check): readonly string[] {
   return definitionOf(check).names?.(check) ?? (toolName === undefined ? [] : [toolName]);
 }
 
+/** The calls without which a check cannot pass, each as the tools that would do. */
+function callsNeededBy(check: Check): (readonly string[])[] {
+  if (!isGating(check) || !("kind" in check || definitionOf(check).needsCall?.(check))) return [];
+  return ("type" in check && definitionOf(check).requires?.(check)) || namedBy(check).map((name) => [name]);
+}
+
 /** The tools without a call to which a check cannot pass. */
 export function requiredBy(check: Check): readonly string[] {
-  return isGating(check) && ("kind" in check || definitionOf(check).needsCall?.(check)) ? namedBy(check) : [];
+  return callsNeededBy(check).flatMap((tools) => (tools.length === 1 ? tools : []));
 }
 
 /** The case gives it nothing to check. */
@@ -99,7 +110,7 @@ function authoredScorers({ checks, isNegativeTest, casePointer, steps }: Grading
   const predicates: CaseScorer[] = [];
   const widgets: CaseScorer[] = [];
   const stepsFirst = checks.toSorted((a, b) => Number(a.step === undefined) - Number(b.step === undefined));
-  for (const { assertion, step, pointer } of stepsFirst) {
+  for (const { assertion, step, pointer, refill } of stepsFirst) {
     const before = step !== undefined && steps.slice(0, step).some(({ isTurn }) => isTurn) ? step : undefined;
     const role = isGating(assertion) ? "gating" : "advisory";
     if ("kind" in assertion) {
@@ -122,7 +133,7 @@ function authoredScorers({ checks, isNegativeTest, casePointer, steps }: Grading
       expected.push({ toolName: assertion.toolName, args: { args: assertion.args.args }, before, pointer });
     } else {
       const id = `predicate:${assertion.type}#${predicates.length}`;
-      predicates.push({ kind: "assertion", id, role, pointer, assertion, before });
+      predicates.push({ kind: "assertion", id, role, pointer, assertion, before, ...(refill && { refill }) });
     }
   }
   const pointer = `${casePointer}.isNegativeTest`;
@@ -149,7 +160,8 @@ function standardScorers(suppressed: readonly string[]): CaseScorer[] {
 
 /** What a scorer asks for, without where it stands in the file or how its role is spelt. */
 function meaningOf({ pointer: _, ...scorer }: CaseScorer): unknown {
-  if (scorer.kind === "assertion") return { ...scorer, assertion: { ...scorer.assertion, role: undefined } };
+  if (scorer.kind === "assertion")
+    return { ...scorer, refill: undefined, assertion: { ...scorer.assertion, role: undefined } };
   if (scorer.kind !== "toolMatch") return scorer;
   return { ...scorer, expected: scorer.expected.map((step) => ({ ...step, pointer: undefined })) };
 }
@@ -166,6 +178,7 @@ export function buildScorers(input: GradingInput): CaseScorers {
     hash: sha256(canonicalJson(meaning)),
     namedTools: [...new Set([...checks.flatMap(namedBy), ...stepChecks.map(({ toolName }) => toolName)])],
     expectedTools: [...new Set(checks.flatMap(requiredBy))],
+    expectedCalls: checks.flatMap(callsNeededBy),
     timed: timed.some((names) => names.length === 0) ? "all" : [...new Set(timed.flat())],
     needsWidgets:
       steps.some(({ needsBrowser }) => needsBrowser) ||

@@ -11,7 +11,7 @@ test("every type has an example", () => {
   expect(EXAMPLES.map(({ assertion }) => assertion.type)).toEqual(
     assertionDefinitions.map(({ type }) => type),
   );
-  expect(EXAMPLES).toHaveLength(39);
+  expect(EXAMPLES).toHaveLength(41);
 });
 
 describe.each(EXAMPLES)("$assertion.type", ({ assertion, pass, fail }) => {
@@ -57,7 +57,7 @@ test.each([
   [matches({ min: 0 }), "min"],
   [matches({ max: 0 }), "max"],
   [matches({ min: 3, max: 2 }), "max"],
-  [matches({ path: "/a/b" }), "path"],
+  [matches({ path: "a/b" }), "path"],
   [matches({ flags: "g" }), "flags"],
   ...["a(?=b)", "(?<!a)b", "(a)\\1", "(?<n>a)\\k<n>", "[", "[[:alpha:]]", "\\p{Nope}"].map((pattern) => [
     matches({ patterns: ["a", pattern] }),

@@ -118,6 +118,14 @@ export const EXAMPLES: Example[] = [
   ),
 
   example(
+    {
+      type: "calls",
+      calls: [{ tool: "search_notes" }, { tool: "read_note", with: { id: { $between: [5, 7] } } }],
+    },
+    calling(search("milk"), read()),
+    calling(search("milk"), read({ arguments: { id: 8 } })),
+  ),
+  example(
     { type: "toolCalledWith", toolName: "read_note", args: { args: { id: 7 } } },
     calling(read()),
     calling(read({ arguments: { id: 8 } })),
@@ -217,6 +225,7 @@ export const EXAMPLES: Example[] = [
     calling(read()),
   ),
 
+  example({ type: "answer", answer: "oat milk" }, { answer: "Buy Oat Milk." }, { answer: "Buy bread." }),
   example(
     { type: "responseContains", needle: "oat milk" },
     { answer: "Buy Oat Milk." },

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { matchesAll } from "../../core/bounded.js";
+import { isNumeric, toJson } from "../../core/exact-json.js";
 import { text } from "../../core/fields.js";
+import { memberOf } from "../../core/json-pointer.js";
 import type { Span } from "../../core/spans.js";
 import { plural } from "../../core/text.js";
 import { sumUsage } from "../../core/transcript.js";
@@ -9,7 +11,10 @@ import { always, atLeastOne, caseSensitive, defineAssertion } from "../define.js
 import type { Evidence } from "../evidence.js";
 import { type Finding, fail, lack, notMeasured, PASS } from "../finding.js";
 import { forbiddenBy, nearestTo } from "../locate.js";
+import { matchFinding, matchValue, truthOf } from "../matcher/match.js";
+import { matcherSchema } from "../matcher/rules.js";
 import { syntaxRules } from "../patterns.js";
+import { jsonIn } from "../results.js";
 
 const MAX_COMPARED = 100_000;
 
@@ -47,7 +52,42 @@ function wrongAnswer(
   return lack({ reason: absence ?? reason, expected, actual: absence ? "no answer" : text, place, entries });
 }
 
+/** Plain text is looked for in the answer. */
+function answerMatcher(matcher: unknown): unknown {
+  return typeof matcher === "string" || isNumeric(matcher) ? { $contains: matcher } : matcher;
+}
+
 export const answerAssertions = [
+  defineAssertion({
+    type: "answer",
+    stage: "userValue",
+    doc: "The answer contains the text `answer`, ignoring case, or meets it as a [matcher](#matchers).",
+    fields: { answer: matcherSchema },
+    rules: ({ answer }) =>
+      answer === "" || answer === null || typeof answer === "boolean"
+        ? [
+            {
+              path: ["answer"],
+              message: "Give the text that the answer must contain, in quotes, or a matcher.",
+            },
+          ]
+        : [],
+    matchers: ({ answer }) => [answer],
+    // A matcher that empty text meets only forbids something.
+    readsContent: ({ answer }) => truthOf(matchValue(answerMatcher(answer), "")) !== true,
+    grade(check, evidence) {
+      const answer = answerOf(evidence);
+      const wanted = typeof check.answer === "string" ? check.answer : toJson(check.answer);
+      if (answer.absence) return wrongAnswer(answer, answer.absence, wanted);
+      const result = matchValue(answerMatcher(check.answer), jsonIn(answer.text) ?? answer.text, answer.text);
+      const finding = matchFinding(result, "The answer", answer.entries);
+      if (finding.outcome !== "fail") return finding;
+      const needle = memberOf(finding.expected, "$contains");
+      if (needle === undefined) return lack(finding);
+      const nearest = nearestTo(String(needle), answer.text);
+      return wrongAnswer(answer, "The answer does not contain the expected text.", String(needle), nearest);
+    },
+  }),
   defineAssertion({
     type: "responseContains",
     stage: "userValue",

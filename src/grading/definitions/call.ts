@@ -1,11 +1,12 @@
 import { placeOfViolation, schemaViolation } from "../../core/bounded.js";
 import { text } from "../../core/fields.js";
+import { valueAt } from "../../core/json-pointer.js";
 import type { RequestedCall } from "../../core/transcript.js";
 import { neverSent, sameJson, whyInvalid } from "../arguments.js";
 import { defineAssertion, scope } from "../define.js";
 import { argumentsOf, inScope, toolOf, wasSent } from "../evidence.js";
 import { every, fail, notMeasured, PASS } from "../finding.js";
-import { countMatches, matches, needsMatch, patternFields, patternRules, valueAt } from "../patterns.js";
+import { countMatches, matches, needsMatch, patternFields, patternRules } from "../patterns.js";
 
 function subjectOf({ path }: { path?: string }, call: RequestedCall): unknown {
   return path === undefined ? argumentsOf(call) : valueAt(call.arguments, path);

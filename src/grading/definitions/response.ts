@@ -3,6 +3,7 @@ import { placeOfViolation, schemaViolation } from "../../core/bounded.js";
 import { isNumeric, toJson } from "../../core/exact-json.js";
 import { text } from "../../core/fields.js";
 import { canonicalJson, isObject, nestsTooDeep } from "../../core/json.js";
+import { valueAt } from "../../core/json-pointer.js";
 import { listSome, plural } from "../../core/text.js";
 import { neverSent, sameJson } from "../arguments.js";
 import { contains } from "../compare-text.js";
@@ -10,7 +11,7 @@ import { always, atLeastOne, caseSensitive, defineAssertion, jsonObject, scope }
 import { type Call, inScope, isToolError, toolOf } from "../evidence.js";
 import { every, type Finding, fail, lack, notMeasured, PASS } from "../finding.js";
 import { nearestTo } from "../locate.js";
-import { countMatches, needsMatch, patternFields, patternRules, valueAt } from "../patterns.js";
+import { countMatches, needsMatch, patternFields, patternRules } from "../patterns.js";
 import { contentOf, outcomeTextOf, payloadOf, sizeOf } from "../results.js";
 
 const MAX_SCHEMA_BYTES = 16_384;

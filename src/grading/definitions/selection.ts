@@ -4,6 +4,8 @@ import { isObject } from "../../core/json.js";
 import { listSome, plural } from "../../core/text.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import { argumentsFit, neverSent, satisfies, unmet } from "../arguments.js";
+import { argumentFits, gradeCalls } from "../calls/check.js";
+import { callsFields, callsRules, toolsOf } from "../calls/fields.js";
 import { always, atLeastOne, defineAssertion, jsonObject, scope } from "../define.js";
 import { isDeprecated } from "../deprecation.js";
 import { argumentsOf, type Call, type Evidence, inScope, namesOf, toolOf, wasSent } from "../evidence.js";
@@ -30,6 +32,23 @@ function everyCalledTool(evidence: Evidence, check: (tool: ToolDefinition, call:
 }
 
 export const selectionAssertions = [
+  defineAssertion({
+    type: "calls",
+    stage: "selection",
+    doc: "The model made the listed [calls](#calls), in this order, with others allowed between.",
+    fields: callsFields,
+    rules: callsRules,
+    perTurn: true,
+    names: ({ calls }) => calls.flatMap(toolsOf),
+    needsCall: ({ calls }) => calls.some(({ optional }) => !optional),
+    requires: ({ calls }) => calls.filter(({ optional }) => !optional).map(toolsOf),
+    lists: argumentFits,
+    readsContent: ({ calls }) => calls.some(({ result }) => result !== undefined),
+    matchers: ({ calls }) => calls.flatMap((entry) => [entry.with, entry.result]),
+    saves: (check, evidence, refill) =>
+      check.calls.some(({ save }) => save) ? gradeCalls(check, evidence, refill).saved : {},
+    grade: (check, evidence, refill) => gradeCalls(check, evidence, refill).finding,
+  }),
   defineAssertion({
     type: "toolCalledWith",
     stage: "selection",

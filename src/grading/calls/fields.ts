@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { text } from "../../core/fields.js";
+import { isObject } from "../../core/json.js";
+import type { BrokenRule } from "../define.js";
+import { awaitsValue, matcherSchema } from "../matcher/rules.js";
+import { saveSchema } from "../save.js";
+
+const MOST_CALLS = 200;
+
+const listedCall = z.strictObject({
+  tool: z
+    .union([text, z.array(text).min(1)], 'Give "tool" a name, or a list of names that would each do')
+    .describe("The tool's name, or a list of alternatives."),
+  with: matcherSchema
+    .refine((matcher) => isObject(matcher) || (typeof matcher === "string" && awaitsValue(matcher)), {
+      message: "Must be a mapping of arguments, such as { id: 7 }.",
+    })
+    .optional()
+    .describe("A matcher for the arguments."),
+  optional: z.boolean().optional().describe("The model may leave it out. Needs otherCalls: false."),
+  result: matcherSchema.optional().describe("A matcher for the result."),
+  save: saveSchema.optional(),
+});
+
+export const callsFields = {
+  calls: z.array(listedCall).max(MOST_CALLS).describe("The calls that the model must make. [] allows none."),
+  order: z.enum(["listed", "any"]).optional().describe("With any, the calls may come in any order."),
+  otherCalls: z.boolean().optional().describe("With false, a call that is not listed fails the case."),
+};
+
+export type ListedCall = z.output<typeof listedCall>;
+export type CallsCheck = z.output<z.ZodObject<typeof callsFields>>;
+
+export function callsRules({ calls, otherCalls }: CallsCheck): BrokenRule[] {
+  if (calls.length === 0 && otherCalls) {
+    const message = '"calls: []" allows no call. Remove it, or remove "otherCalls: true".';
+    return [{ path: ["calls"], message }];
+  }
+  const message = 'Other calls are allowed anyway. Add "otherCalls: false", or remove this entry.';
+  return calls.flatMap(({ optional }, at) =>
+    optional && otherCalls !== false ? [{ path: ["calls", at, "optional"], message }] : [],
+  );
+}
+
+/** Whether a call that is not listed fails the check. */
+export function isClosed({ calls, otherCalls }: CallsCheck): boolean {
+  return otherCalls === false || calls.length === 0;
+}
+
+export function toolsOf({ tool }: ListedCall): readonly string[] {
+  return typeof tool === "string" ? [tool] : tool;
+}

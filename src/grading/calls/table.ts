@@ -1,0 +1,77 @@
+import { canonicalJson, type JsonObject } from "../../core/json.js";
+import type { RequestedCall } from "../../core/transcript.js";
+import { type Call, wasSent } from "../evidence.js";
+import { type MatchResult, matchResult, matchValue, truthOf } from "../matcher/match.js";
+import type { Truth } from "../matcher/operators.js";
+import { readSaved, type SavedValues } from "../save.js";
+import { type ListedCall, toolsOf } from "./fields.js";
+
+/** A call to the tool of an entry, held against the rest of that entry. */
+export interface CallComparison {
+  call: Call;
+  args: MatchResult;
+  result?: MatchResult;
+  saved?: SavedValues;
+  /** Nothing that is known of the call is against the entry. It may be blocked, or have no result. */
+  listed: Truth;
+  met: Truth;
+}
+
+function allTrue(...truths: Truth[]): Truth {
+  return !truths.includes(false) && (truths.find((truth) => truth !== true) ?? true);
+}
+
+export function compareArguments(entry: ListedCall, call: RequestedCall): MatchResult {
+  return matchValue(entry.with ?? {}, call.rawArguments ?? call.arguments);
+}
+
+/** `bound` are the values that later entries were filled with, which this one must then save. */
+export function compareCall(
+  entry: ListedCall,
+  call: Call,
+  bound: JsonObject = {},
+): CallComparison | undefined {
+  if (!toolsOf(entry).includes(call.toolName)) return undefined;
+  const args = compareArguments(entry, call);
+  const chosen = call.outcome.kind !== "invalid" && truthOf(args);
+  if (chosen === false || !wasSent(call)) return { call, args, listed: chosen, met: false };
+  if (entry.result === undefined && !entry.save) return { call, args, listed: chosen, met: chosen };
+  if (call.outcome.kind === "lost" || call.outcome.kind === "unsent") {
+    const why = call.outcome.kind === "lost" ? "got no answer" : "was not sent";
+    return {
+      call,
+      args,
+      listed: chosen,
+      met: `The call to ${call.toolName} ${why}, so it has no result to read.`,
+    };
+  }
+  const result = entry.result === undefined ? undefined : matchResult(entry.result, call);
+  const saved = entry.save && readSaved(entry.save, call);
+  const isBound = Object.entries(saved?.values ?? {}).every(
+    ([name, value]) => !Object.hasOwn(bound, name) || canonicalJson(bound[name]) === canonicalJson(value),
+  );
+  const met = allTrue(
+    chosen,
+    !result || truthOf(result),
+    isBound,
+    !saved?.missing.length,
+    saved?.problem ?? true,
+  );
+  return { call, args, result, saved, listed: met, met };
+}
+
+/** Each entry against each call, worked out when it is first needed. */
+export type ComparisonTable = (entry: number, call: number) => CallComparison | undefined;
+
+export function comparisonTable(
+  entries: readonly ListedCall[],
+  calls: readonly Call[],
+  bound?: JsonObject,
+): ComparisonTable {
+  const known = new Map<number, CallComparison | undefined>();
+  return (entryAt, callAt) => {
+    const [key, entry, call] = [entryAt * calls.length + callAt, entries[entryAt], calls[callAt]];
+    if (!known.has(key)) known.set(key, entry && call && compareCall(entry, call, bound));
+    return known.get(key);
+  };
+}
