@@ -16,6 +16,8 @@ export interface IterationEvidence {
   /** Null for a result that was uploaded without one. */
   durationMs: number | null;
   scores: ScoreEvidence[];
+  /** One of its case's `rows`. */
+  rowId?: string;
 }
 
 /** One case under one model. */
@@ -28,6 +30,10 @@ export interface CaseEvidence {
   model: string | null;
   /** Differs between two runs when the case was edited. */
   definitionHash: string;
+  /** Of a case from a suite file: equal whatever its id, its title and its rows. */
+  contentHash?: string;
+  /** Each id is made from the row's content. `place` is its file and line. */
+  rows?: { id: string; place: string }[];
   verdict: DecisionVerdict;
   iterations: IterationEvidence[];
   costUsd: number | null;

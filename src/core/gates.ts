@@ -84,6 +84,16 @@ export type CaseStatus =
   | "unchanged_failed"
   | "unchanged_passed";
 
+/** How the rows of a case pair up between two runs, by their content. */
+export interface RowChanges {
+  shared: number;
+  added: number;
+  removed: number;
+  /** The file and line, in the newer run, of each row that always passed and now failed, and the reverse. */
+  regressed: string[];
+  fixed: string[];
+}
+
 export interface CaseComparison {
   /** The case's id, with its suite and model where a run has several. */
   caseKey: string;
@@ -93,6 +103,8 @@ export interface CaseComparison {
   status: CaseStatus;
   base: CaseSide;
   compare: CaseSide;
+  /** With this, the two sides count only the rows that both runs measured. */
+  rows?: RowChanges;
 }
 
 export interface RunComparison {

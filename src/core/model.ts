@@ -12,6 +12,8 @@ export interface Offer {
 export interface ConversationId {
   caseId: string;
   iterationNumber: number;
+  /** Of a case with rows. It names the recording in place of the number, which changes when rows move. */
+  row?: { recordingId: string; tryNumber: number; line: number };
   /** The iteration itself, or its judge. */
   part: "agent" | "judge";
   /** For a judge: the model whose iteration it reads. One judge may serve several at once. */

@@ -124,6 +124,8 @@ export interface CaseResult {
   passThreshold: number;
   /** Equal in two runs when the case was not edited between them, whatever its model and iteration count. */
   definitionHash: string;
+  /** Of a case with rows: the same, whatever the rows are. */
+  templateHash?: string;
   evaluationConfigHash: string;
   scorerIds: string[];
   /** In the table's order. `configuredIterations` counts those of all rows. */

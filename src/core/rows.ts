@@ -12,6 +12,8 @@ export interface TableRow {
 
 /** A row as a report gives it, with its values redacted and cut. */
 export interface ReportRow extends TableRow {
+  /** The table or the suite file, from where the suite file was named. Absent if the suite came as text alone. */
+  file?: string;
   /** The tools that a gating check requires of this row. */
   expectedTools: string[];
 }
@@ -38,4 +40,9 @@ export function rowIndexOf(iterationNumber: number, rowCount: number): number {
 export function rowTryOf(rows: readonly TableRow[] | undefined, iterationNumber: number): RowTry | undefined {
   const row = rows?.[rowIndexOf(iterationNumber, rows.length)];
   return row && { id: row.id, tryNumber: Math.ceil(iterationNumber / rows.length) };
+}
+
+/** `evals/prompts.csv:12`, which editors and terminals open. */
+export function rowPlace({ file, line }: Pick<TableRow, "file" | "line">): string {
+  return file === undefined ? `line ${line}` : `${file}:${line}`;
 }

@@ -43,6 +43,10 @@ const INFERENCE = typedAs<RunInference>((z) => {
   });
 });
 const CASE_IDS = kindOf("list", (z) => z.array(z.string()));
+const LINES = kindOf("list", (z) => {
+  const message = "must be line numbers, such as 4,17";
+  return z.array(z.union([z.int().min(1), z.string().regex(/^\d+(?:,\d+)*$/, message)], message)).min(1);
+});
 const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
 const APPROVALS = kindOf("list", (z) => z.array(z.object({ caseId: z.string(), reason: z.string() })));
 /** `parsePrices` checks them, since it also words the faults of a price file. */
@@ -67,6 +71,18 @@ export const RUN_OPTIONS = {
       checkName: "custom",
     },
     hostedFlag: { usage: "--case <ids...>", help: "run only these cases, by id or title" },
+  }),
+  /** Of the one selected case, only the rows that start on these lines. The run is then partial. */
+  rowLines: option(LINES, {
+    library: true,
+    flag: {
+      usage: "--row <lines>",
+      help: "of one case, run only the rows on these lines, such as 4,17",
+      group: "what",
+      commands: TEST,
+      rerun: "omitted",
+    },
+    hosted: false,
   }),
   /** Replaces the file's models. With several, every case runs under each. */
   models: option(MODELS, {
@@ -461,7 +477,7 @@ export const RUN_OPTIONS = {
       group: "stored",
       commands: TEST,
       rerun: "omitted",
-      conflicts: ["resume", "regrade", "case"],
+      conflicts: ["resume", "regrade", "case", "row"],
     },
     hosted: false,
   }),

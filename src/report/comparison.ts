@@ -3,7 +3,7 @@ import { listSome, plural } from "../core/text.js";
 import { percent, points } from "../verdict/gate-check.js";
 import { formatCount, formatDuration, formatUsd } from "./format.js";
 import type { Outcome } from "./outcomes.js";
-import type { Section, Table } from "./sheet.js";
+import type { Item, Section, Table } from "./sheet.js";
 
 /** In the order in which they are listed. */
 const STATUSES: [CaseStatus, string, Outcome?][] = [
@@ -35,6 +35,7 @@ export function comparisonSections(comparison: RunComparison): Section[] {
   );
   return [
     { heading: `Cases: ${statusTotals(comparison)}`, table: cases.rows.length > 0 ? cases : undefined },
+    ...rowSections(comparison),
     { heading: "Measures", table: measureTable(comparison) },
     {
       heading: "Tool definitions",
@@ -42,6 +43,19 @@ export function comparisonSections(comparison: RunComparison): Section[] {
         changes.length > 0 ? changes : [{ text: tools ? "None changed." : "Not recorded in both runs." }],
     },
   ];
+}
+
+function rowSections({ cases }: RunComparison): Section[] {
+  const items = cases.flatMap(({ title: label, rows }): Item[] => {
+    if (!rows) return [];
+    const { shared, added, removed, regressed, fixed } = rows;
+    const details = Object.entries({ "Now failing": regressed, "Now passing": fixed }).flatMap(
+      ([lead, places]) => (places.length > 0 ? `${lead} (${places.length}): ${listSome(places, 20)}` : []),
+    );
+    const text = `${plural(shared, "row")} in both runs, ${added} new or edited, ${removed} gone`;
+    return details.length + added + removed > 0 ? [{ label, text, details }] : [];
+  });
+  return items.length > 0 ? [{ heading: "Rows", items }] : [];
 }
 
 function isFlaky({ base, compare }: CaseComparison): boolean {

@@ -11,6 +11,7 @@ import type {
   ReportDocument,
   Termination,
 } from "../core/result.js";
+import { rowPlace } from "../core/rows.js";
 import { JUDGE_SCORER_ID, type Score } from "../core/scores.js";
 import { cut, listSome } from "../core/text.js";
 import { barsPass } from "../verdict/run-verdict.js";
@@ -106,10 +107,15 @@ function iterationEvidence(
     ...(outcome === "unmeasured" && isExcused(iteration, decision) && { excused: true }),
     durationMs: iteration.untimed ? null : iteration.durationMs,
     scores: iteration.scores.map(scoreEvidence),
+    ...(iteration.row && { rowId: iteration.row.id }),
   };
 }
 
-function caseEvidence(suiteId: string, row: ReportCase, decision: EvalVerdictDecision | null): CaseEvidence {
+function caseEvidence(
+  suiteId: string,
+  row: ReportCase,
+  { run, metadata: { decision } }: LocalRunReport,
+): CaseEvidence {
   const caseOutcome = caseOutcomeOf(row);
   return {
     suiteId,
@@ -117,6 +123,9 @@ function caseEvidence(suiteId: string, row: ReportCase, decision: EvalVerdictDec
     title: row.title,
     model: row.rail === "none" ? null : row.effectiveModel,
     definitionHash: row.definitionHash,
+    // Code and uploads do not show all that a case does, so equal hashes would prove nothing.
+    ...(!run.origin && { contentHash: row.templateHash ?? row.definitionHash }),
+    ...(row.rows && { rows: row.rows.map((each) => ({ id: each.id, place: rowPlace(each) })) }),
     verdict: caseOutcome === "unmeasured" ? "inconclusive" : caseOutcome,
     iterations: row.iterations.map((iteration) => iterationEvidence(iteration, decision)),
     costUsd: row.cost.usd,
@@ -166,7 +175,7 @@ export function evidenceOfReport(
       const { id } = run.metadata.suite;
       // A copied suite file often keeps its id.
       const suiteId = ids.indexOf(id) === ids.lastIndexOf(id) ? id : `${id} (${runName(run)})`;
-      return run.metadata.cases.map((row) => caseEvidence(suiteId, row, run.metadata.decision));
+      return run.metadata.cases.map((row) => caseEvidence(suiteId, row, run));
     }),
     tools: runs.some(({ run }) => run.origin === "upload") ? null : runs.flatMap(({ run }) => run.tools),
     totalTokens: tokensOf(runs),

@@ -1,4 +1,4 @@
-import type { CaseEvidence, RunEvidence } from "../core/evidence.js";
+import type { CaseEvidence, IterationEvidence, RunEvidence } from "../core/evidence.js";
 import type { CaseSide, CaseStatus, ComparedRun, MetricChange, RunComparison } from "../core/gates.js";
 import {
   type CasePair,
@@ -41,6 +41,7 @@ export function compareRuns(base: RunEvidence, compare: RunEvidence): RunCompari
       status: statusOf(pair),
       base: sideOf(pair.base),
       compare: sideOf(pair.compare),
+      ...(pair.rows && { rows: pair.rows }),
     })),
   };
 }
@@ -64,13 +65,21 @@ function passSummary(shared: readonly SharedPair[]): RunComparison["passSummary"
   return { cases: shared.length, samples: base.total, passRate, interval: newcombe({ base, compare }) };
 }
 
-function statusOf({ base, compare }: CasePair): CaseStatus {
+function statusOf({ base, compare, rows }: CasePair): CaseStatus {
   if (!base) return "new_case";
   if (!compare) return "removed_case";
   if (base.definitionHash !== compare.definitionHash) return "changed";
+  // The verdicts are of the whole tables.
+  if (rows && rows.added + rows.removed > 0) return "changed";
   if (base.verdict === "inconclusive" || compare.verdict === "inconclusive") return "unmeasured";
   if (base.verdict === compare.verdict) return `unchanged_${base.verdict}`;
   return compare.verdict === "failed" ? "regressed" : "fixed";
+}
+
+/** Whether one conversation both passed and failed. Two rows that end differently are no such sign. */
+function endsBothWays(iterations: readonly IterationEvidence[]): boolean {
+  const passed = new Set(iterations.flatMap(({ outcome, rowId }) => (outcome === "passed" ? [rowId] : [])));
+  return iterations.some(({ outcome, rowId }) => outcome === "failed" && passed.has(rowId));
 }
 
 function sideOf(row: CaseEvidence | undefined): CaseSide {
@@ -81,7 +90,7 @@ function sideOf(row: CaseEvidence | undefined): CaseSide {
     model: row?.model ?? null,
     passed,
     eligible: total,
-    flaky: passed > 0 && passed < total,
+    flaky: endsBothWays(iterations),
     costUsd: row?.costUsd ?? null,
     p95DurationMs: latencyOf(iterations, 0.95),
   };

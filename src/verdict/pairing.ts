@@ -1,5 +1,7 @@
 import type { CaseEvidence, IterationEvidence, RunEvidence } from "../core/evidence.js";
 import { toJson } from "../core/exact-json.js";
+import type { RowChanges } from "../core/gates.js";
+import { countSharedRows, pairRows } from "./row-pairing.js";
 import { type PairedCounts, type Proportion, quantile } from "./statistics.js";
 
 export interface CasePair {
@@ -9,10 +11,12 @@ export interface CasePair {
   subject: CaseEvidence;
   base?: CaseEvidence;
   compare?: CaseEvidence;
+  /** With this, `base` and `compare` hold only the rows that both runs measured. */
+  rows?: RowChanges;
 }
 
 /** A case that both runs measured, unchanged. */
-export type SharedPair = Required<CasePair>;
+export type SharedPair = CasePair & Record<keyof PairedCounts, CaseEvidence>;
 
 export function eligible({ iterations }: CaseEvidence): IterationEvidence[] {
   return iterations.filter(({ outcome }) => outcome !== "unmeasured");
@@ -51,9 +55,32 @@ export function matchedIterations(
   );
 }
 
+type Group = Record<keyof PairedCounts, CaseEvidence[]>;
+
+/** Joins a case that only the newer run has to one that only the older has, where they differ only in name. */
+function joinRetitled(groups: Group[]): Group[] {
+  const contentOf = ({ suiteId, contentHash }: CaseEvidence): string => toJson([suiteId, contentHash]);
+  const gone = new Map<string, Set<Group>>();
+  for (const group of groups) {
+    const [base] = group.base;
+    if (base?.contentHash === undefined || group.compare.length > 0) continue;
+    gone.set(contentOf(base), (gone.get(contentOf(base)) ?? new Set<Group>()).add(group));
+  }
+  for (const group of groups) {
+    const [compare] = group.compare;
+    const candidates = compare && group.base.length === 0 && gone.get(contentOf(compare));
+    if (!candidates) continue;
+    const fits = ({ base: [base] }: Group): boolean =>
+      !compare.rows || (base !== undefined && countSharedRows({ base, compare }) > 0);
+    const earlier = [...candidates].find(fits);
+    if (earlier && candidates.delete(earlier)) group.base = earlier.base.splice(0);
+  }
+  return groups;
+}
+
 /** Each case beside itself in the other run: under the same model if there is one, and the rest in order. */
 export function pairCases(base: RunEvidence, compare: RunEvidence): CasePair[] {
-  const groups = new Map<string, Record<keyof PairedCounts, CaseEvidence[]>>();
+  const groups = new Map<string, Group>();
   for (const [side, run] of [
     ["compare", compare],
     ["base", base],
@@ -66,14 +93,15 @@ export function pairCases(base: RunEvidence, compare: RunEvidence): CasePair[] {
     }
   }
   const severalSuites = new Set([...base.cases, ...compare.cases].map(({ suiteId }) => suiteId)).size > 1;
-  return [...groups.values()].flatMap((group) => {
+  return joinRetitled([...groups.values()]).flatMap((group) => {
     const severalModels = group.base.length > 1 || group.compare.length > 1;
     const keyOf = ({ suiteId, caseId, model }: CaseEvidence): string =>
       `${severalSuites ? `${suiteId}/` : ""}${caseId}${severalModels ? `@${model}` : ""}`;
     const spare = group.base.filter((row) => !group.compare.some(({ model }) => model === row.model));
     const kept = group.compare.map((row): CasePair => {
       const earlier = group.base.find(({ model }) => model === row.model) ?? spare.shift();
-      return { key: keyOf(row), subject: row, base: earlier, compare: row };
+      const byRows = earlier && pairRows({ base: earlier, compare: row });
+      return { key: keyOf(row), subject: row, base: earlier, compare: row, ...byRows };
     });
     return [...kept, ...spare.map((row) => ({ key: keyOf(row), subject: row, base: row }))];
   });

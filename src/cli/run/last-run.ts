@@ -44,7 +44,7 @@ const REPLACES = {
   parallel: ["concurrency"],
   concurrency: ["parallel"],
   // A failure from before a run of one case is still a failure.
-  failed: ["case"],
+  failed: ["case", "row"],
 };
 
 function inherited(stored: JsonObject, given: RunFlags): JsonObject {

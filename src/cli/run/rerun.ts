@@ -82,8 +82,8 @@ function wordsOf({ key, long, rerun }: RerunFlag, value: unknown, redactor: Reda
 export function rerunCommand(
   flags: RunFlags,
   prepared: readonly PreparedRun[],
-): (file: string | undefined, caseId: string) => string {
-  return (file, caseId) => {
+): (file: string | undefined, caseId: string, rowFlag?: string) => string {
+  return (file, caseId, rowFlag) => {
     const run = prepared.find(({ plan }) => plan.settings.file === file);
     const redactor = redactorFor(run?.servers ?? {}, run?.plan.settings ?? {});
     // Alone, a file refuses the --server flags and approvals that were meant for the others.
@@ -98,6 +98,7 @@ export function rerunCommand(
     const withheld = FLAGS.filter((_, index) => !words[index]).map(({ long }) => long);
     return [
       file === STDIN ? `mcp-verdict test - --case ${caseId}` : plainRerunCommand(file, caseId),
+      ...(rowFlag ? [rowFlag] : []),
       ...words.flatMap((each) => each ?? []),
       ...(withheld.length > 0 ? [`# with your ${withheld.join(", ")}`] : []),
     ].join(" ");
@@ -110,7 +111,7 @@ export function storableFlags(flags: RunFlags): { flags: JsonObject; unstored: s
   const given = FLAGS.flatMap((flag) => {
     const value = (flags as JsonObject)[flag.key];
     const isPlain = flag.rerun === "url" && [value].flat().every((url) => isPlainUrl(String(url), redactor));
-    const shapesRun = value !== undefined && (flag.rerun !== "omitted" || flag.key === "case");
+    const shapesRun = value !== undefined && (flag.rerun !== "omitted" || ["case", "row"].includes(flag.key));
     return shapesRun
       ? { key: flag.key, value, isSafe: isPlain || (flag.rerun !== "secret" && flag.rerun !== "url") }
       : [];

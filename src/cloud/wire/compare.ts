@@ -21,6 +21,7 @@ const iteration = z.object({
   excused: z.boolean().optional(),
   durationMs: z.number().nullable(),
   scores: z.array(score),
+  rowId: z.string().optional(),
 });
 
 const decided = z.enum(["passed", "failed", "inconclusive"]);
@@ -31,6 +32,8 @@ const testCase = z.object({
   title: z.string(),
   model: z.string().nullable(),
   definitionHash: z.string(),
+  contentHash: z.string().optional().describe("Equal whatever the case's id, title and rows"),
+  rows: z.array(z.object({ id: z.string(), place: z.string() })).optional(),
   verdict: decided,
   iterations: z.array(iteration),
   costUsd: z.number().nullable(),

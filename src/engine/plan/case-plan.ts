@@ -36,9 +36,9 @@ export interface CasePlan {
   judge?: { settings: JudgeSettings; route: Route };
   serverOf(reference: ServerReference): string;
   /** Of a case with rows, for `rowPlanOf`. */
-  planRow?(row: TableRow): CasePlan;
+  planRow?(row: TableRow): { plan: CasePlan; recordingId: string };
   /** Of a row's plan, whose `testCase` is filled with the row's values. `casePlan.testCase` is as it was written. */
-  row?: TableRow & { index: number; casePlan: CasePlan };
+  row?: TableRow & { index: number; recordingId: string; casePlan: CasePlan };
 }
 
 /** A judge that the file asks for runs. One that it never mentions spends nothing unless the user says so. */

@@ -15,6 +15,7 @@ import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
 import { checkImports } from "./imports.js";
 import { planCaseWithRows } from "./row-plan.js";
+import { selectRows } from "./row-selection.js";
 import { selectCases } from "./selection.js";
 
 /** Everything that can be settled about a run without touching a server or a model. */
@@ -115,10 +116,13 @@ export function planRun(
   );
   checkImports(suite, selected, settings.importApprovals ?? [], audience);
   const host = settings.hostTemplateId === undefined ? undefined : hostTemplate(settings.hostTemplateId);
-  const cases = selected.flatMap((testCase) => planCaseWithRows(suite, testCase, settings));
+  const { cases, partial } = selectRows(
+    selected.flatMap((testCase) => planCaseWithRows(suite, testCase, settings)),
+    settings.rowLines,
+  );
   checkPrices(
     routesOf(cases).map(({ effectiveModel }) => effectiveModel),
     settings,
   );
-  return { ...file, settings, serverNames, host, cases, skipped, openLeases };
+  return { ...file, settings, serverNames, host, cases, skipped, partial, openLeases };
 }

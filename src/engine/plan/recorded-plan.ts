@@ -16,7 +16,7 @@ import { type LaneLayout, layoutOf } from "../lanes/layout.js";
 import type { CasePlan } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import type { Plan } from "./plan.js";
-import { recordedRows } from "./recorded-rows.js";
+import { rowFacts, scriptOfRows } from "./recorded-rows.js";
 import { casePlanOf, rowCountOf } from "./row-plan.js";
 
 /** A JSON suite may be one line. Far more is read than shown, so that a secret is whole when it is redacted. */
@@ -115,10 +115,9 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     provider: route?.provider ?? "none",
     configuredIterations: plan.iterations * rowCountOf(plan),
     passThreshold: testCase.passThreshold,
-    definitionHash: definitionHash(suite.defaults, plan),
+    ...rowFacts(plan, definitionHash(suite.defaults, plan), settings.file, redactor),
     evaluationConfigHash: scorers.hash,
     scorerIds: scorers.ids,
-    ...(testCase.rows && { rows: recordedRows(plan, redactor) }),
     judge: plan.judgeState,
     ...(imported && { import: imported }),
   };
@@ -129,7 +128,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     readsContent: readsContent(scorers),
     // Only a run that is stored needs it.
     get script() {
-      script ??= scriptOf(run, plan);
+      script ??= scriptOfRows(plan, (each) => scriptOf(run, each));
       return script;
     },
   };

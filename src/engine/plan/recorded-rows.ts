@@ -1,20 +1,56 @@
+import { posix } from "node:path";
 import { toJson } from "../../core/exact-json.js";
+import { sha256 } from "../../core/hash.js";
 import type { Redactor } from "../../core/redact.js";
-import type { ReportRow } from "../../core/rows.js";
+import type { CaseResult } from "../../core/result.js";
 import { cut } from "../../core/text.js";
+import type { CaseScript } from "../../record/record.js";
 import type { CasePlan } from "./case-plan.js";
-import { rowPlanOf } from "./row-plan.js";
+import { rowPlanOf, rowPlansOf } from "./row-plan.js";
 
 const VALUE_CHARS = 300;
 
-/** A case's rows as its report gives them. */
-export function recordedRows(plan: CasePlan, redactor: Redactor): ReportRow[] {
-  return (plan.testCase.rows ?? []).map((row, index) => {
-    const values = Object.entries(redactor.value(row.values)).map(([name, value]) => {
+function pathFromSuite(suiteFile: string | undefined, table: string | undefined): string | undefined {
+  if (table === undefined) return suiteFile;
+  const slashed = (path: string): string => path.replaceAll("\\", "/");
+  return posix.join(posix.dirname(slashed(suiteFile ?? "")), slashed(table));
+}
+
+/** What a report says of a case's rows. `templateHash` is the hash of its definition without them. */
+export function rowFacts(
+  plan: CasePlan,
+  templateHash: string,
+  suiteFile: string | undefined,
+  redactor: Redactor,
+): Pick<CaseResult, "definitionHash" | "templateHash" | "rows"> {
+  if (!plan.testCase.rows) return { definitionHash: templateHash };
+  const file = pathFromSuite(suiteFile, plan.testCase.rows[0]?.file);
+  const rows = plan.testCase.rows.map(({ id, line, values }, index) => {
+    const shown = Object.entries(redactor.value(values)).map(([name, value]) => {
       const text = typeof value === "string" ? value : toJson(value);
       return [name, text.length > VALUE_CHARS ? cut(text, VALUE_CHARS) : value];
     });
     const { expectedTools } = rowPlanOf(plan, index).scorers;
-    return { ...row, values: Object.fromEntries(values), expectedTools };
+    return {
+      id,
+      ...(file !== undefined && { file }),
+      line,
+      values: Object.fromEntries(shown),
+      expectedTools,
+    };
   });
+  const definitionHash = sha256([templateHash, ...rows.map(({ id }) => id).sort()].join());
+  return { definitionHash, templateHash, rows };
+}
+
+/** The script of a case from those of its rows. Their order counts, since it numbers the iterations. */
+export function scriptOfRows(plan: CasePlan, scriptOf: (plan: CasePlan) => CaseScript): CaseScript {
+  if (!plan.testCase.rows) return scriptOf(plan);
+  const scripts = rowPlansOf(plan).map(scriptOf);
+  const { performed = [], checks = [] } = scripts[0] ?? {};
+  return {
+    hash: sha256(scripts.map(({ hash }) => hash).join()),
+    performed,
+    checks: checks.map((_, at) => sha256(scripts.map((each) => each.checks[at]).join()).slice(0, 16)),
+  };
 }

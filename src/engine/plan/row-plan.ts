@@ -1,6 +1,8 @@
-import { rowIndexOf, type TableRow } from "../../core/rows.js";
+import type { ConversationId } from "../../core/model.js";
+import { rowIndexOf, rowTryOf, type TableRow } from "../../core/rows.js";
 import type { Settings } from "../../options/settings.js";
 import { caseForRow } from "../../suite/tables/fill.js";
+import { recordingIds } from "../../suite/tables/identify.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
 import { type CasePlan, planCase } from "./case-plan.js";
 
@@ -14,13 +16,14 @@ export function planCaseWithRows(
   const { rows } = testCase;
   if (!rows) return plans;
   const made = new Map<TableRow, CasePlan[]>();
+  const ids = recordingIds(rows, testCase.template);
   return plans.map((plan, variant) => {
-    const planRow = (row: TableRow): CasePlan => {
+    const planRow: NonNullable<CasePlan["planRow"]> = (row) => {
       if (!made.has(row)) made.set(row, planCase(suite, caseForRow(testCase, row), settings));
-      return made.get(row)?.[variant] as CasePlan;
+      return { plan: made.get(row)?.[variant] as CasePlan, recordingId: ids.get(row) ?? row.id };
     };
     const ofAll = (key: "namedTools" | "expectedTools"): string[] => [
-      ...new Set(rows.flatMap((row) => planRow(row).scorers[key])),
+      ...new Set(rows.flatMap((row) => planRow(row).plan.scorers[key])),
     ];
     const scorers = {
       ...plan.scorers,
@@ -44,10 +47,10 @@ export function rowPlanOf(casePlan: CasePlan, index: number): CasePlan {
   // A caller may have changed the case's models or its judge since it was planned.
   const { route, modelId, iterations, judge } = casePlan;
   return {
-    ...own,
+    ...own.plan,
     ...{ route, modelId, iterations },
-    judge: judge && own.judge && { ...own.judge, route: judge.route },
-    row: { ...row, index, casePlan },
+    judge: judge && own.plan.judge && { ...own.plan.judge, route: judge.route },
+    row: { ...row, index, recordingId: own.recordingId, casePlan },
   };
 }
 
@@ -62,4 +65,10 @@ export function planOfIteration(casePlan: CasePlan, iterationNumber: number): Ca
 /** The one of the run's `cases` that a job's plan belongs to. */
 export function casePlanOf(plan: CasePlan): CasePlan {
   return plan.row?.casePlan ?? plan;
+}
+
+/** What names the recording of an iteration, if its plan is a row's. */
+export function recordedRowOf({ row }: CasePlan, iterationNumber: number): ConversationId["row"] {
+  const { tryNumber = 1 } = rowTryOf(row?.casePlan.testCase.rows, iterationNumber) ?? {};
+  return row && { recordingId: row.recordingId, tryNumber, line: row.line };
 }

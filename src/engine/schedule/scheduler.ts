@@ -1,11 +1,18 @@
 import type { ConversationId } from "../../core/model.js";
 import type { Entry, ModelReply } from "../../core/transcript.js";
 import type { ConversationIo } from "../iteration/conversation.js";
+import { recordedRowOf } from "../plan/row-plan.js";
 import type { Job } from "./jobs.js";
 
 export function conversationOf({ plan, iterationNumber }: Job, part: ConversationId["part"]): ConversationId {
   const judgedModel = part === "judge" ? plan.route?.effectiveModel : undefined;
-  return { caseId: plan.testCase.id, iterationNumber, part, judgedModel };
+  return {
+    caseId: plan.testCase.id,
+    iterationNumber,
+    part,
+    judgedModel,
+    row: recordedRowOf(plan, iterationNumber),
+  };
 }
 
 /** An iteration's right to act for real. */

@@ -31,13 +31,10 @@ export function modelFolder(
 
 export function conversationPath(
   folder: string,
-  { caseId, iterationNumber, part, judgeName = "judge" }: ConversationId,
+  { caseId, iterationNumber, row, part, judgeName = "judge" }: ConversationId,
 ): string {
-  return join(
-    folder,
-    safeName(caseId),
-    `${iterationNumber}${part === "judge" ? `.${safeName(judgeName)}` : ""}.json`,
-  );
+  const name = row ? `${row.recordingId}.${row.tryNumber}` : iterationNumber;
+  return join(folder, safeName(caseId), `${name}${part === "judge" ? `.${safeName(judgeName)}` : ""}.json`);
 }
 
 /** Named by content, so that recording one case again never changes what another was recorded with. */

@@ -166,7 +166,7 @@ export function createRecorder(options: RecordingOptions): Recorder {
     const content = serialise({
       model,
       case: conversation.caseId,
-      iteration: conversation.iterationNumber,
+      iteration: conversation.row?.tryNumber ?? conversation.iterationNumber,
       ...hashesOf(0),
       temperature: setup.temperature,
       volatile: volatile.patterns,

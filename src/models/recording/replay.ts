@@ -148,12 +148,15 @@ export class Replay {
 
   async #start(model: string, conversation: ConversationId, fresh: FreshValues): Promise<Playback> {
     const { dir, suiteId, redactor, servers } = this.#options;
-    const { part, caseId, iterationNumber } = conversation;
+    const { part, caseId, iterationNumber, row } = conversation;
     const folder = modelFolder(dir, suiteId, model, conversation);
     const path = conversationPath(folder, conversation);
     const recording = await readStored(path, conversationFile);
     if (!recording) {
-      const what = `${part === "judge" ? "the judge of " : ""}case "${caseId}", iteration ${iterationNumber}`;
+      const which = row
+        ? `the row on line ${row.line}, try ${row.tryNumber}`
+        : `iteration ${iterationNumber}`;
+      const what = `${part === "judge" ? "the judge of " : ""}case "${caseId}", ${which}`;
       throw new Miss(`There is no recording of ${what} with ${model}: ${path} is missing.`, [RECORD_ANEW]);
     }
     if (recording.model !== model) throw new Miss(`The model changed: was ${recording.model}, now ${model}.`);

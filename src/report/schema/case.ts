@@ -179,6 +179,7 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   configuredIterations: count,
   passThreshold: amount,
   definitionHash: anyText,
+  templateHash: maybeText,
   evaluationConfigHash: anyText,
   scorerIds: texts,
   rows: z

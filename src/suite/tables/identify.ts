@@ -1,9 +1,21 @@
 import { sha256 } from "../../core/hash.js";
 import { canonicalJson } from "../../core/json.js";
 import type { TableRow } from "../../core/rows.js";
+import type { CaseTemplate } from "../values.js";
+
+/** The keys under which a value only grades a conversation, or follows it. */
+const CHECKING = new Set<unknown>([
+  "assertions",
+  "checks",
+  "assertion",
+  "calls",
+  "answer",
+  "verify",
+  "teardown",
+]);
 
 /** Gives a short id for each content that it is handed. The same content again gets `-2`, then `-3`. */
-export function contentIds(): (content: unknown) => string {
+function contentIds(): (content: unknown) => string {
   const counts = new Map<string, number>();
   return (content) => {
     const hash = sha256(canonicalJson(content)).slice(0, 10);
@@ -17,4 +29,17 @@ export function contentIds(): (content: unknown) => string {
 export function identifyRows(rows: readonly Omit<TableRow, "id">[]): TableRow[] {
   const idOf = contentIds();
   return rows.map((row) => ({ id: idOf(row.values), ...row }));
+}
+
+/** Names each row's recording by the values that shape its conversation, so that editing what it expects is no miss. */
+export function recordingIds(rows: readonly TableRow[], template?: CaseTemplate): Map<TableRow, string> {
+  const said = (template?.unfilled ?? []).flatMap(({ name, path: [key, , inStep] }) =>
+    CHECKING.has(key === "steps" ? inStep : key) ? [] : name,
+  );
+  const idOf = contentIds();
+  const contentOf = ({ values }: TableRow): unknown =>
+    said.length > 0
+      ? Object.fromEntries(Object.entries(values).filter(([name]) => said.includes(name)))
+      : values;
+  return new Map(rows.map((row) => [row, idOf(contentOf(row))]));
 }
