@@ -38,13 +38,13 @@ export async function launch(
 export async function launchFile(
   client: HubClient,
   projectId: string,
-  source: string,
+  body: { source: string; file?: string },
   options: GroupLaunchOptions,
 ): Promise<LaunchedGroup> {
   const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? randomUUID() };
   for (let attempt = 1; ; attempt++) {
     const route = path`/projects/${projectId}/eval-suites/from-file`;
-    const { suite } = await client.send("POST", route, suiteFromFileReply, { body: { source }, retry: true });
+    const { suite } = await client.send("POST", route, suiteFromFileReply, { body, retry: true });
     try {
       return await launch(client, suite, keyed);
     } catch (error) {

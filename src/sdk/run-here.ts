@@ -1,9 +1,10 @@
-import { resolveBindings } from "../config/bindings.js";
+import { configuredServerNames, resolveBindings } from "../config/bindings.js";
 import { findBrowser } from "../config/browser.js";
 import { inferenceFromEnv } from "../config/inference.js";
 import type { LocalRunReport } from "../core/result.js";
 import { planRun, runPlan } from "../engine/index.js";
 import type { RunSuiteFileOptions } from "../options/settings.js";
+import { lacksTarget, withOnlyServer } from "../suite/only-server.js";
 import type { SuiteFile } from "../suite/read.js";
 import { hubOfEnvironment } from "./hub.js";
 import { openLeases } from "./run-suite-file.js";
@@ -18,7 +19,13 @@ export async function runHere(
   const { env } = process;
   const hosted = env.MCPJAM_API_KEY ? { resolveMcpjam: () => hubOfEnvironment() } : {};
   const inference = options.inference ?? { ...inferenceFromEnv(env), ...hosted };
-  const plan = planRun(file, { ...options, inference }, "library", openLeases);
+  const names = options.servers
+    ? Object.keys(options.servers)
+    : lacksTarget(file)
+      ? await configuredServerNames({ flags: {}, cwd: process.cwd() })
+      : [];
+  const targeted = withOnlyServer(file, names, 'Add one to "mcpServers" in .mcp.json, or pass `servers`.');
+  const plan = planRun(targeted, { ...options, inference }, "library", openLeases);
   if (plan.cases.some(({ scorers }) => scorers.needsWidgets)) plan.settings.browserPath ??= findBrowser(env);
   const servers =
     options.servers ??

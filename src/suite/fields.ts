@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { CASE_ID } from "../core/case-id.js";
 import { toJson } from "../core/exact-json.js";
 import { text } from "../core/fields.js";
 import { isObject } from "../core/json.js";
@@ -14,6 +15,8 @@ export const iterationCount = z.union([z.int().min(1).max(100), z.literal("auto"
 const idCharacters = text.regex(/^[A-Za-z0-9_-]*$/, `Use only letters, digits, "_" and "-".`);
 export const identifier = idCharacters.max(128);
 export const shortId = idCharacters.max(64);
+
+export const anyScriptId = text.regex(CASE_ID, `Use at most 128 letters, digits, "_" and "-".`);
 
 export const notBlank = z.string().regex(/\S/, "Must not be blank.");
 

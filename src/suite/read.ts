@@ -26,7 +26,7 @@ export function readSuite(
   if (typeof source !== "string") {
     throw optionsError("The suite must be given as text.", 'Read the file with readFile(path, "utf8").');
   }
-  const loaded = loadSuite(source, tableSource);
+  const loaded = loadSuite(source, tableSource, typeof file === "string" ? file : undefined);
   if (loaded.ok) {
     const { resolved: suite, tables, frame } = loaded;
     return { suite, sourceHash: sha256([plainSource(source), ...tables.values()].join("\0")), tables, frame };

@@ -1,22 +1,39 @@
 import type { TableRow } from "../core/rows.js";
-import type { AuthoredCase, AuthoredSuite, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
+import { longCases, suiteNames } from "./long-form.js";
+import type { AuthoredSuite, LongCase, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
+import { withTemplate } from "./values.js";
 
-export function resolveSuite(authored: AuthoredSuite, rows?: ReadonlyMap<number, TableRow[]>): ResolvedSuite {
+/** `file` names a suite that does not name itself. */
+export function resolveSuite(
+  authored: AuthoredSuite,
+  rows: ReadonlyMap<number, TableRow[]>,
+  file?: string,
+): ResolvedSuite {
   const defaults = resolveDefaults(authored.defaults);
-  const cases = authored.cases.map((testCase, index) => ({
+  const long = longCases(authored);
+  const plain = long.map((testCase, index) => ({
     ...resolveCase(testCase, index, defaults),
-    ...(rows?.has(index) && { rows: rows.get(index) }),
+    ...(rows.has(index) && { rows: rows.get(index) }),
   }));
-  return { ...authored, defaults, cases, enabledCases: cases.filter(({ disabled }) => !disabled) };
+  const cases = authored.schemaVersion === "3" ? plain.map(withTemplate) : plain;
+  return {
+    ...authored,
+    mode: "agentWorkflow",
+    reportingMode: "standard",
+    suite: { ...authored.suite, ...suiteNames(authored, long, file) },
+    target: authored.target ?? { isImplied: true },
+    defaults,
+    cases,
+    enabledCases: cases.filter(({ disabled }) => !disabled),
+  };
 }
 
-function resolveDefaults(defaults: AuthoredSuite["defaults"]): SuiteDefaults {
-  if ("iterations" in defaults) return defaults;
-  const { repetitions, ...rest } = defaults;
-  return { ...rest, iterations: repetitions };
+function resolveDefaults({ repetitions, ...written }: AuthoredSuite["defaults"] = {}): SuiteDefaults {
+  // Only a suite in which no case needs the default model may leave it out.
+  return { model: "none", iterations: repetitions ?? "auto", passThreshold: 0.8, validity: {}, ...written };
 }
 
-function resolveCase(authored: AuthoredCase, index: number, defaults: SuiteDefaults): ResolvedCase {
+function resolveCase(authored: LongCase, index: number, defaults: SuiteDefaults): ResolvedCase {
   const { checks, repetitions, intent, kind, ...rest } = authored;
   return {
     ...rest,
@@ -26,7 +43,6 @@ function resolveCase(authored: AuthoredCase, index: number, defaults: SuiteDefau
     model: rest.model ?? defaults.model,
     iterations: rest.iterations ?? repetitions ?? defaults.iterations,
     passThreshold: rest.passThreshold ?? defaults.passThreshold,
-    assertions: rest.assertions ?? checks ?? [],
     assertionsKey: checks ? "checks" : "assertions",
     isNegativeTest: rest.isNegativeTest ?? false,
     disabled: rest.disabled ?? false,

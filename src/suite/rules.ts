@@ -2,6 +2,8 @@ import { isObject, type JsonObject } from "../core/json.js";
 import { needsOneOf, RUBRIC_KEYS, TARGET_KEYS } from "./fields.js";
 import type { Path } from "./findings.js";
 import { pointerOf, quote, type SuiteFault } from "./findings.js";
+import { shorthandFaults } from "./keys/shorthands.js";
+import { serverFaults } from "./lacks.js";
 import { stepFaults } from "./steps/step.js";
 
 /**
@@ -28,6 +30,8 @@ function* defaultsFaults({ judge, codeEvaluators }: JsonObject): Generator<Suite
 }
 
 function* caseFaults(testCase: JsonObject, path: Path, file: JsonObject): Generator<SuiteFault> {
+  yield* shorthandFaults(testCase, path);
+  if (file.schemaVersion === "3") yield* serverFaults(testCase, path, file);
   yield* repeatedIds(testCase.steps, [...path, "steps"]);
   for (const [step, stepPath] of mappingsIn(testCase.steps, [...path, "steps"])) {
     for (const fault of stepFaults(step)) yield { ...fault, path: [...stepPath, ...fault.path] };

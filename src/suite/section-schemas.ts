@@ -6,7 +6,6 @@ import { STANDARD_CHECK_IDS } from "../grading/standard-checks.js";
 import { fraction, identifier, jsonUnder, label, notBlank, someOf, TARGET_KEYS } from "./fields.js";
 import { eachShape } from "./keys/each.js";
 import { stateShape } from "./keys/state.js";
-import { stepSchema } from "./steps/step.js";
 
 const optionalText = text.optional();
 
@@ -62,12 +61,13 @@ export const assertions: z.ZodOptional<z.ZodType<Assertion[]>> = z
   .optional()
   .describe("Checks on the whole conversation.");
 
+/** The keys of a case that stay as they are written. Its steps and shorthands are added in file-schema.ts. */
 export const caseShape = {
   id: identifier.describe("Unique in the file; --case selects by it."),
   title: label,
   ...eachShape,
-  steps: z.array(stepSchema).min(1).max(200).describe("Run in order, as one conversation."),
   assertions,
+  tags: z.array(notBlank.max(64)).max(50).optional().describe("Labels that --tag selects by."),
   ...stateShape,
   model: optionalText.describe("Replaces defaults.model."),
   passThreshold: fraction.optional().describe("Replaces defaults.passThreshold."),

@@ -5,7 +5,10 @@ import type { TableRow } from "../core/rows.js";
 import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";
 import type { SuiteFinding } from "./findings.js";
+import type { shorthandShape, TurnKeys } from "./keys/shorthands.js";
 import type { caseShape, provenance, target } from "./section-schemas.js";
+import type { WrittenStep } from "./steps/short.js";
+import type { Step } from "./steps/step.js";
 import type { CaseTemplate } from "./values.js";
 
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape, z.core.$strict>>;
@@ -14,7 +17,8 @@ export interface SuiteDefaults extends Fields<typeof defaultsShape> {
   iterations: IterationCount;
 }
 
-export interface AuthoredCase extends Fields<typeof caseShape> {
+export interface AuthoredCase extends Partial<Fields<typeof caseShape>>, Fields<typeof shorthandShape> {
+  steps?: WrittenStep[];
   iterations?: IterationCount;
   /** Version "1" of `iterations`. */
   repetitions?: IterationCount;
@@ -22,19 +26,29 @@ export interface AuthoredCase extends Fields<typeof caseShape> {
   checks?: Assertion[];
 }
 
-/** The file as written, with no default filled in. */
+/** The file as written, with no default filled in. Only version "3" may leave much out. */
 export interface AuthoredSuite {
-  schemaVersion: "1" | "2";
-  mode: "agentWorkflow";
-  reportingMode: "standard";
-  suite: { id: string; name: string; description?: string };
-  target: z.output<typeof target>;
-  defaults: SuiteDefaults | (Omit<SuiteDefaults, "iterations"> & { repetitions: IterationCount });
+  schemaVersion: "1" | "2" | "3";
+  mode?: "agentWorkflow";
+  reportingMode?: "standard";
+  suite?: Partial<ResolvedSuite["suite"]>;
+  target?: z.output<typeof target>;
+  defaults?: Partial<SuiteDefaults> & { repetitions?: IterationCount };
   provenance?: z.output<typeof provenance>;
   cases: AuthoredCase[];
 }
 
-export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions"> {
+/** A case with its shorthands written out. */
+export interface LongCase extends Omit<AuthoredCase, "prompt" | keyof TurnKeys> {
+  id: string;
+  title: string;
+  steps: Step[];
+  assertions: Assertion[];
+  /** For `pointerIn`: the parts that stand elsewhere in the file, such as `assertions[0]` at `calls`. */
+  origins: Record<string, string>;
+}
+
+export interface ResolvedCase extends Omit<LongCase, "checks" | "repetitions"> {
   /** Its position in the file's `cases`. */
   index: number;
   /** From `each` or `phrasings`, and never empty. The case's own text is then still unfilled. */
@@ -42,7 +56,6 @@ export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions
   model: string;
   iterations: IterationCount;
   passThreshold: number;
-  assertions: Assertion[];
   /** How the file spells `assertions`, for pointers into it. */
   assertionsKey: "assertions" | "checks";
   isNegativeTest: boolean;
@@ -54,7 +67,12 @@ export interface ResolvedCase extends Omit<AuthoredCase, "checks" | "repetitions
 }
 
 /** The file in the spellings of version "2", with each case's defaults filled in. */
-export interface ResolvedSuite extends Omit<AuthoredSuite, "defaults" | "cases"> {
+export interface ResolvedSuite extends Pick<AuthoredSuite, "schemaVersion" | "provenance"> {
+  mode: "agentWorkflow";
+  reportingMode: "standard";
+  suite: { id: string; name: string; description?: string };
+  /** `isImplied` when the file has none. It then has no servers until `withOnlyServer` gives it one. */
+  target: z.output<typeof target> & { isImplied?: true };
   defaults: SuiteDefaults;
   cases: ResolvedCase[];
   enabledCases: ResolvedCase[];

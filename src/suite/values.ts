@@ -67,7 +67,7 @@ const READINGS: Partial<Record<Reading, Record<string, Reading>>> = {
 };
 
 /** These describe a case with all its rows, or are its rows. */
-const CASE_WIDE = new Set(["id", "title", "model", "tags", "intent", "import", "each", "phrasings", "rows"]);
+const CASE_WIDE = new Set(["id", "title", "model", "tags", "intent", "import", "each", "rows", "origins"]);
 
 const ALONE = /^\{\{([^{}\n]+)\}\}$/;
 const MARKS = /\\\\(?=\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
@@ -153,9 +153,14 @@ function holdsMarks(value: unknown): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some(holdsMarks);
 }
 
+/** The keys of a case in which `{{` is expanded. */
+export function templatedPart(testCase: object): JsonObject {
+  return Object.fromEntries(Object.entries(testCase).filter(([key]) => !CASE_WIDE.has(key)));
+}
+
 /** Makes `{{` work in a case. The loader does this for version 3 alone. */
 export function withTemplate<Case extends { template?: CaseTemplate }>(testCase: Case): Case {
-  const written = Object.entries(testCase).filter(([key, value]) => !CASE_WIDE.has(key) && holdsMarks(value));
+  const written = Object.entries(templatedPart(testCase)).filter(([, value]) => holdsMarks(value));
   if (written.length === 0) return testCase;
   const template = { written: Object.fromEntries(written), values: {}, unfilled: [] };
   return fillCase({ ...testCase, template }, {});

@@ -1,3 +1,4 @@
+import { CASE_ID } from "../core/case-id.js";
 import type { ExecutionVariant, Trial, ValiditySettings } from "../core/decision.js";
 import { RunError } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
@@ -64,7 +65,7 @@ function checkSettings({ minEligibleTrials, ...rates }: ValiditySettings): void 
 }
 
 function checkRow({ caseId, executionVariant, configuredTrials, passThreshold, trials }: DecisionRow): void {
-  if (typeof caseId !== "string" || !/^[\w-]{1,128}$/.test(caseId)) {
+  if (typeof caseId !== "string" || !CASE_ID.test(caseId)) {
     refuseInput(`case id ${toJson(caseId)} is not 1 to 128 letters, digits, "_" or "-"`);
   }
   if (executionVariant) {

@@ -203,8 +203,8 @@ export function findingsOf(source: string): string[] {
 export const SHAPE_FAULTS: [string, unknown, string][] = [
   [
     "schemaVersion",
-    "3",
-    `schemaVersion: Must be "2" or "1", not the text "3". If the file is of a newer version, upgrade`,
+    "4",
+    `schemaVersion: Must be 3, 2 or 1, not the text "4". If the file is of a newer version, upgrade`,
   ],
   ["schemaVersion", undefined, `schemaVersion: "schemaVersion" is missing. Set it to "2".`],
   ["$schema", "x", `: Unknown key "$schema". Name the schema in a "# yaml-language-server`],

@@ -41,6 +41,7 @@ describe("a valid file", () => {
       passThreshold: 0.5,
       assertions: [],
       assertionsKey: "assertions",
+      origins: {},
       isNegativeTest: false,
       disabled: true,
     });
@@ -52,6 +53,7 @@ describe("a valid file", () => {
     const { resolved, frame } = loaded(edited(AS_VERSION_1));
     const expected = loaded(edited({})).resolved;
     expected.cases[0].assertionsKey = "checks";
+    expected.cases[0].origins = { "assertions[0]": "checks[0]" };
     expect(resolved).toStrictEqual({ ...expected, schemaVersion: "1" });
     expect(frame("cases[0].checks[0]")?.lines.join()).toContain("responseContains");
   });

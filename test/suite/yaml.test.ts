@@ -40,7 +40,7 @@ describe("a file as people save it", () => {
 });
 
 test.each([
-  ["input", "TOO_LARGE", `${SMALL}#${"é".repeat(530_000)}`, "the limit is 1048576"],
+  ["input", "TOO_LARGE", `${SMALL}#${"é".repeat(2_100_000)}`, "the limit is 4194304"],
   ["parse", "EMPTY", "# nothing\n\n", "holds no suite"],
   ["parse", "MULTIPLE_DOCUMENTS", `${SMALL}---\n`, "26:1 : A second YAML document"],
   [

@@ -116,7 +116,7 @@ export async function initSuite(request: InitRequest): Promise<InitResult> {
       readOnly === 0 &&
       "No tool has readOnlyHint: true, so no call reaches the server. Add the hint to the tools that change nothing, or allow them in the file.",
     withoutCase > 0 &&
-      `No case was written for ${plural(withoutCase, "tool")}: a suite file holds at most ${MAX_CASES} cases and 1 MB, and no tool whose name is overlong or holds a secret.`,
+      `No case was written for ${plural(withoutCase, "tool")}: a suite file holds at most ${MAX_CASES} cases and 4 MB, and no tool whose name is overlong or holds a secret.`,
     tools.length > mostTools(route) &&
       `${provider} takes at most ${mostTools(route)} tools, so the prompts need a model of another provider.`,
   ];

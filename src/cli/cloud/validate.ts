@@ -60,7 +60,8 @@ export async function validateInProject(suite: ResolvedSuite, flags: CloudFlags)
   const findings: ProjectFinding[] = [];
   const targets: ProjectValidation["targets"] = [];
   const tools = new Map<string, string[]>();
-  const refs = suite.target.servers ?? [];
+  const isOnly = suite.target.isImplied && registered.length === 1;
+  const refs = isOnly ? registered : (suite.target.servers ?? []);
   if (refs.length === 0)
     findings.push({
       code: "SERVER_NOT_REGISTERED",
@@ -81,6 +82,10 @@ export async function validateInProject(suite: ResolvedSuite, flags: CloudFlags)
   }
   // With a server missing, no tool can be said to be.
   const all =
-    findings.length > 0 ? findings : suite.enabledCases.flatMap((each) => findingsOf(suite, each, tools));
+    findings.length > 0
+      ? findings
+      : suite.enabledCases.flatMap((each) =>
+          findingsOf({ ...suite, target: { servers: refs } }, each, tools),
+        );
   return { project: { id: project.id, name: project.name }, targets, valid: all.length === 0, findings: all };
 }

@@ -1,4 +1,5 @@
-import { resolveBindings } from "../../config/bindings.js";
+import { configuredServerNames, resolveBindings } from "../../config/bindings.js";
+import { namedUrls } from "../../config/flags.js";
 import { inferenceFromEnv } from "../../config/inference.js";
 import { usageError } from "../../core/errors.js";
 import type { McpjamConnection } from "../../core/hosted.js";
@@ -7,6 +8,7 @@ import { checkCredentials, type Plan, planRun, resolveHubConnection } from "../.
 import { optionsOfLocalFlags } from "../../options/flags.js";
 import type { RunOptions } from "../../options/table.js";
 import { openLeases } from "../../sdk/run-suite-file.js";
+import { lacksTarget, withOnlyServer } from "../../suite/only-server.js";
 import { readSuite, type SuiteFile } from "../../suite/read.js";
 import { shareBindings } from "../carry-tokens.js";
 import { type OutputFlags, spareServerFiles } from "../files.js";
@@ -17,6 +19,11 @@ import type { SuiteSource } from "./suite-files.js";
 export interface PreparedRun {
   plan: Plan;
   servers: Record<string, ServerBinding>;
+}
+
+interface LoadedFile {
+  file: string;
+  loaded: SuiteFile;
 }
 
 /** Says which of several files an error is about. */
@@ -38,9 +45,23 @@ async function readOptions(flags: RunFlags): Promise<RunOptions> {
   });
 }
 
+/** Gives the only configured server to the files that have no target. One that a flag names comes first. */
+async function withTargets(files: LoadedFile[], flags: RunFlags): Promise<LoadedFile[]> {
+  if (!files.some(({ loaded }) => lacksTarget(loaded))) return files;
+  const named = [...namedUrls(flags).keys()];
+  const names = named.length > 0 ? named : await configuredServerNames({ flags, cwd: process.cwd() });
+  const fix = 'Add one to "mcpServers" in .mcp.json, or use --mcp-config, --url or --command.';
+  return files.map(({ file, loaded }) => {
+    try {
+      return { file, loaded: withOnlyServer(loaded, names, fix) };
+    } catch (error) {
+      throw files.length > 1 ? inFile(file, error) : error;
+    }
+  });
+}
+
 /** Gives each file the case ids that it has. An id that none has goes to the first, which refuses it. */
-function planAll(sources: readonly SuiteSource[], options: RunOptions): Plan[] {
-  const files = sources.map(({ file, text }) => ({ file, loaded: readSuite(text, file) }));
+function planAll(files: readonly LoadedFile[], options: RunOptions): Plan[] {
   const has = ({ suite }: SuiteFile, id: string): boolean => suite.cases.some((each) => each.id === id);
   return files.flatMap(({ file, loaded }, index) => {
     const belongs = (id: string): boolean =>
@@ -82,7 +103,10 @@ export async function planRuns(
   flags: RunFlags,
   signal: AbortSignal,
 ): Promise<Plan[]> {
-  return planAll(sources, { ...(await readOptions(flags)), signal });
+  const options = { ...(await readOptions(flags)), signal };
+  const files = sources.map(({ file, text }) => ({ file, loaded: readSuite(text, file) }));
+  // A regrade connects to nothing.
+  return planAll(flags.regrade ? files : await withTargets(files, flags), options);
 }
 
 /** For a regrade, which needs no server. */

@@ -12,7 +12,7 @@ export interface SuiteSource {
 export const STDIN = "<stdin>";
 
 /** Reports, recordings and configs are JSON too, so in a folder a JSON file must look like a suite to count. */
-const SUITE_JSON = /"(?:reportingMode|agentWorkflow)"/;
+const SUITE_JSON = /"(?:reportingMode|agentWorkflow)"|"schemaVersion"\s*:\s*"?3\b/;
 
 /** `-` is standard input. */
 export async function readSuiteSource(file: string): Promise<SuiteSource> {

@@ -29,7 +29,14 @@ export const listedSuite = suite.extend({
 });
 export type ListedSuite = z.infer<typeof listedSuite>;
 
-export const suiteFromFileRequest = z.strictObject({ source: z.string().describe("The suite file's text") });
+export const suiteFromFileRequest = z.strictObject({
+  source: z.string().describe("The suite file's text"),
+  file: z
+    .string()
+    .max(1000)
+    .optional()
+    .describe("Its name, which names a version 3 suite that has no `suite.id`"),
+});
 export const suiteFromFileReply = z.object({ created: z.boolean(), suite });
 export const suiteSource = z.object({ suite, source: z.string() });
 

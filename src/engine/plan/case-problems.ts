@@ -16,7 +16,7 @@ function readsOnlyTheCatalog({ assertion }: AuthoredCheck): boolean {
 function unknownServer(suite: ResolvedSuite, step: Step, servers: readonly string[]): string | undefined {
   const reference = behaviourOf(step).server?.(step);
   const server = reference && serverNameOf(suite, reference);
-  if (server === undefined || servers.includes(server)) return undefined;
+  if (server === undefined || servers.length === 0 || servers.includes(server)) return undefined;
   return `calls the server "${server}", which is not in target.servers.${didYouMean(server, servers)}`;
 }
 

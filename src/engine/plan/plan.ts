@@ -53,7 +53,8 @@ function targetNames({ target }: ResolvedSuite): string[] {
       ? [{ server, message: `target.servers names "${server}" twice.` }]
       : [];
   });
-  if (names.length === 0)
+  // An implied server is unknown only to a plan that connects to none, such as a regrade's.
+  if (names.length === 0 && !target.isImplied)
     problems.push({ message: "target has only an environment: list its servers in target.servers." });
   refuse(problems, {
     code: "TARGET_UNSUPPORTED",

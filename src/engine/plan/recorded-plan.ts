@@ -83,7 +83,13 @@ function scriptOf(
   const script = [
     // How many questions a step expects is a check.
     performed.map((at) => ({ ...steps[at], id: undefined, expectedQuestions: undefined })),
-    { inputAnswers, allow, toolPolicy, servers: suite.target.servers, host: settings.hostTemplateId },
+    {
+      inputAnswers,
+      allow,
+      toolPolicy,
+      servers: suite.target.isImplied ? undefined : suite.target.servers,
+      host: settings.hostTemplateId,
+    },
     scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps: settings.maxSteps },
     scorers.needsWidgets,
     ...(stateSteps ? [unplaced(stateSteps)] : []),

@@ -27,7 +27,7 @@ export const SUITE_ROUTES: ApiRoute[] = [
     reply: wire.suiteFromFileReply,
     status: 201,
     async handle({ hub, project, body, setStatus }) {
-      const saved = await saveSuite(hub.db, project.id, body.source);
+      const saved = await saveSuite(hub.db, project.id, body.source, body.file);
       if (!saved.created) setStatus(200);
       return saved;
     },
@@ -58,10 +58,12 @@ export const SUITE_ROUTES: ApiRoute[] = [
     async handle({ hub, project, params, query: { limit, cursor = 0 } }) {
       const { cases } = readSuite((await getSuiteSource(hub.db, project.id, params.suiteId)).source).suite;
       const end = cursor + limit;
-      const items = cases.slice(cursor, end).map(({ index: _index, assertionsKey: _key, ...rest }) => ({
-        ...rest,
-        steps: rest.steps.map((step) => ({ ...step })),
-      }));
+      const items = cases
+        .slice(cursor, end)
+        .map(({ index: _index, assertionsKey: _key, origins: _origins, template: _template, ...rest }) => ({
+          ...rest,
+          steps: rest.steps.map((step) => ({ ...step })),
+        }));
       return { items, ...(end < cases.length && { nextCursor: String(end) }) };
     },
   }),

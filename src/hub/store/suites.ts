@@ -2,6 +2,7 @@ import { type Selectable, sql } from "kysely";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
 import type { ListedSuite, Suite } from "../../cloud/wire/suites.js";
 import { readSuite } from "../../suite/read.js";
+import { noTables } from "../../suite/tables/source.js";
 import { type Db, NOW } from "../db/database.js";
 import type { SuiteTable } from "../db/tables.js";
 import { json } from "../db/text.js";
@@ -35,8 +36,9 @@ export async function saveSuite(
   db: Db,
   projectId: string,
   source: string,
+  fileName?: string,
 ): Promise<{ created: boolean; suite: Suite }> {
-  const { suite: file, sourceHash } = readSuite(source);
+  const { suite: file, sourceHash } = readSuite(source, fileName, noTables);
   const fields = {
     name: file.suite.name,
     description: file.suite.description ?? null,

@@ -7,6 +7,7 @@ import type { CasePlan } from "../../engine/index.js";
 import { type Plan, routesOf } from "../../engine/index.js";
 import { hostTemplate } from "../../servers/hosts.js";
 import { checksOf } from "../../suite/case-steps.js";
+import { onlyServer } from "../../suite/only-server.js";
 import { readSuite } from "../../suite/read.js";
 import type { Db } from "../db/database.js";
 import { ApiError, asRefusal, invalid } from "../http/errors.js";
@@ -20,6 +21,7 @@ import { offer } from "./lifecycle.js";
 import { planHosted } from "./plan.js";
 
 const MAX_ITERATIONS = 100_000;
+const ADD_SERVER = "An admin adds it with `mcp-verdict cloud projects servers add`.";
 
 export interface LaunchRequest extends Omit<LaunchGroupRequest, "targets" | "idempotencyKey"> {
   projectId: string;
@@ -34,7 +36,7 @@ type Registered = Required<RunTarget["servers"][number]>;
 
 /** The registered server for each of the suite's. Those that `ids` picks go by id or name, and then by order. */
 function bind(
-  refs: ServerRef[],
+  refs: ServerRef[] | undefined,
   registered: Registered[],
   ids: string[] | undefined,
 ): [string, Registered][] {
@@ -43,6 +45,10 @@ function bind(
     if (server) return server;
     throw invalid(`No server of this project has the id ${id}.`, "SERVER_NOT_REGISTERED");
   });
+  if (!refs) {
+    const only = onlyServer(ids ? picked : registered, ADD_SERVER);
+    return [[only.name, only]];
+  }
   if (ids && picked.length !== refs.length) {
     const message = `The suite targets ${plural(refs.length, "server")}, and the launch names ${picked.length}. Name one for each.`;
     throw invalid(message, "TARGET_MISMATCH");
@@ -57,7 +63,7 @@ function bind(
       serverKeyOf(ref),
       registered.map((each) => each.name),
     );
-    const message = `The suite targets the server "${serverKeyOf(ref)}", which is not registered in this project.${hint} An admin adds it with \`mcp-verdict cloud projects servers add\`.`;
+    const message = `The suite targets the server "${serverKeyOf(ref)}", which is not registered in this project.${hint} ${ADD_SERVER}`;
     throw invalid(message, "SERVER_NOT_REGISTERED");
   });
 }
@@ -148,7 +154,7 @@ async function createRuns(hub: Hub, trx: Db, launch: LaunchRequest): Promise<Lau
     idempotencyKey,
   }: LaunchRequest["targets"][number]): Promise<LaunchOutcome> => {
     if (namedHostId !== undefined) hostTemplate(namedHostId);
-    const bound = bind(plan.suite.target.servers ?? [], registered, serverIds);
+    const bound = bind(plan.suite.target.servers, registered, serverIds);
     const created = await createRun(trx, {
       ...{ projectId, suiteId, createdBy, runGroupId, notes, commitSha, branch, idempotencyKey, iterations },
       source: "api",

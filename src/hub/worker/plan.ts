@@ -3,7 +3,9 @@ import type { LaunchTarget, runSettings } from "../../cloud/wire/launch.js";
 import { type Plan, planRun } from "../../engine/index.js";
 import type { RunOptions } from "../../options/table.js";
 import { fromWireOptions } from "../../options/wire.js";
+import { withOnlyServer } from "../../suite/only-server.js";
 import { readSuite, type SuiteFile } from "../../suite/read.js";
+import { noTables } from "../../suite/tables/source.js";
 import type { Db } from "../db/database.js";
 import { direct } from "../inference/providers.js";
 import { readDetails } from "../store/details.js";
@@ -48,5 +50,13 @@ export async function storedPlan(
   own: Parameters<typeof planHosted>[2],
 ): Promise<Plan> {
   const { suiteSource, options } = await readDetails(db, runId, "suiteSource", "options");
-  return planHosted(readSuite(suiteSource ?? ""), options as LaunchOptions, own);
+  const { declaredSuiteId, target } = await db
+    .selectFrom("runs")
+    .innerJoin("suites", "suites.id", "runs.suiteId")
+    .select(["suites.declaredSuiteId", "runs.target"])
+    .where("runs.id", "=", runId)
+    .executeTakeFirstOrThrow();
+  const file = readSuite(suiteSource ?? "", declaredSuiteId ?? undefined, noTables);
+  const names = target.servers.map(({ name }) => name);
+  return planHosted(withOnlyServer(file, names, "Launch it again."), options as LaunchOptions, own);
 }

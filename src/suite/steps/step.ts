@@ -1,17 +1,11 @@
-import * as z from "zod";
+import type * as z from "zod";
 import type { JsonObject } from "../../core/json.js";
 import type { StepTraits } from "../../grading/step-traits.js";
 import type { SuiteFault } from "../findings.js";
 import type { StepBehaviour } from "./define.js";
 import { stepKinds } from "./kinds.js";
 
-type Variant = (typeof stepKinds)[number]["schema"];
-
-export const stepSchema = z
-  .discriminatedUnion("kind", stepKinds.map(({ schema }) => schema) as [Variant, ...Variant[]])
-  .meta({ id: "step" });
-
-export type Step = z.output<Variant>;
+export type Step = z.output<(typeof stepKinds)[number]["schema"]>;
 
 const byKind = new Map<unknown, StepBehaviour<Step>>(stepKinds.map((each) => [each.kind, each]));
 

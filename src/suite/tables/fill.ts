@@ -1,8 +1,9 @@
 import type { TableRow } from "../../core/rows.js";
+import { withPhrasing } from "../phrasings.js";
 import type { ResolvedCase } from "../types.js";
 import { fillCase } from "../values.js";
 
 /** The case as one of its rows runs it. */
 export function caseForRow({ rows: _, ...testCase }: ResolvedCase, row: TableRow): ResolvedCase {
-  return fillCase(testCase, row.values);
+  return fillCase(withPhrasing(testCase, row), row.values);
 }

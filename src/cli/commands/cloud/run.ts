@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { detectRevision, type Revision } from "../../../cloud/ci.js";
 import type { HubClient } from "../../../cloud/client.js";
 import { categoryOf } from "../../../cloud/errors.js";
@@ -100,7 +101,8 @@ async function prepare(
     const { suite } = readSuite(text, name);
     const hub = await connectToProject(flags);
     const options = await resolveOptions(suite, flags, hub);
-    return { ...hub, name, start: () => launchFile(hub.client, hub.project.id, text, options) };
+    const body = { source: text, file: suite.schemaVersion === "3" ? basename(name) : undefined };
+    return { ...hub, name, start: () => launchFile(hub.client, hub.project.id, body, options) };
   }
   const hub = await connectToProject(flags);
   const found = await findSuite(hub.client, hub.project.id, wanted);

@@ -21,7 +21,7 @@ function projectLines({ project, targets, valid, findings }: ProjectValidation):
  */
 export async function run(flags: CloudFlags & { file: string }): Promise<number> {
   const { file, text } = await readSuiteSource(flags.file);
-  const loaded = loadSuite(text, tablesBeside(file));
+  const loaded = loadSuite(text, tablesBeside(file), file);
   const report = validationReport(file, loaded);
   const projectValidation =
     loaded.ok && flags.project !== undefined
