@@ -6,6 +6,8 @@ export interface Offer {
   /** Empty when no server has any. */
   instructions: string;
   tools: readonly ToolDefinition[];
+  /** What a case has in place of the run's system prompt and tools. */
+  ofCase?: { system?: string; tools?: readonly ToolDefinition[] };
 }
 
 /** Which conversation a call belongs to. */

@@ -66,11 +66,19 @@ export interface IterationResult {
   /** Of an uploaded result that was not measured: its sender asked to leave it out of every rate. */
   excused?: true;
   /** Blocked calls are not among them. */
-  toolCalls: { toolName: string; arguments: JsonObject; rawArguments?: string }[];
+  toolCalls: {
+    toolName: string;
+    arguments: JsonObject;
+    rawArguments?: string;
+    mocked?: true;
+    unsent?: true;
+  }[];
   /** Who made each of `toolCalls`. Reports of 0.1.0 lack it. */
   callers?: CallEntry["origin"][];
   /** Of one that did not pass: what the model said to a prompt for which it called no tool. Redacted and cut. */
   reply?: string;
+  /** The model ended its turn without acting, and was sent the case's `ifAsked`. */
+  askedUser?: true;
   policyBlocks: PolicyBlock[];
   scores: Score[];
   stage?: StageChain;
@@ -138,6 +146,8 @@ export interface CaseResult {
   };
   state: "completed" | "interrupted" | "notStarted";
   iterations: IterationResult[];
+  /** How many of the iterations that passed needed `ifAsked`. Absent if none did. */
+  passedAfterAsking?: number;
   /** Of its iterations and their judge. */
   cost: Cost;
   /** The lines behind each `pointer` in its scores. */
@@ -263,6 +273,9 @@ export interface Coverage {
 export interface CallCounts {
   sent: number;
   blocked: number;
+  /** Both are absent when there were none. */
+  mocked?: number;
+  unsent?: number;
   /** The tools that answered some call with an error, the worst first. */
   errors: { toolName: string; errors: number; sent: number }[];
 }

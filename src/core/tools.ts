@@ -11,6 +11,8 @@ export interface ToolDefinition {
   outputSchema?: unknown;
   annotations?: JsonObject;
   _meta?: JsonObject;
+  /** The suite's word, from `readOnlyTools`. It is no part of what the server listed. */
+  declaredReadOnly?: true;
 }
 
 /** An MCP content block: `text`, `image`, `audio`, `resource` or `resource_link`. */
@@ -31,8 +33,14 @@ export interface ToolResult {
 
 export type ToolClassification = "destructive" | "readOnly" | "unknown";
 
+/** The hints that a run acts on: the suite's, or else the server's. */
+export function hintsOf({ declaredReadOnly, annotations }: ToolDefinition): JsonObject | undefined {
+  return declaredReadOnly ? { readOnlyHint: true, destructiveHint: false } : annotations;
+}
+
 /** Only a literal `true` counts, and a tool that claims both hints is believed in neither. */
-export function classify({ annotations }: ToolDefinition): ToolClassification {
+export function classify(tool: ToolDefinition): ToolClassification {
+  const annotations = hintsOf(tool);
   const readOnly = annotations?.readOnlyHint === true;
   const destructive = annotations?.destructiveHint === true;
   if (readOnly === destructive) return "unknown";

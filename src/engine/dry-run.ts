@@ -6,13 +6,14 @@ import { estimateCost, prefixTokens } from "../models/cost/estimate.js";
 import { PRICES_AS_OF } from "../models/cost/prices.js";
 import { advise } from "../options/advice.js";
 import { promptsOf } from "../suite/case-steps.js";
+import { stopsUnsent } from "../suite/keys/conversation.js";
 import type { Plan } from "./plan/plan.js";
 import { type RunContext, setUp } from "./setup/context.js";
 
 /** Stands for the calls, results and answer that a judge would be shown beside the prompts. */
 const TYPICAL_TRANSCRIPT = "word ".repeat(600);
 
-export function estimate({ plan, agents, judges, redactor }: RunContext): Cost {
+export function estimate({ plan, agents, judges, redactor, lane }: RunContext): Cost {
   const talking = [...agents].map(([model, open]) => {
     const conversations = plan.cases
       .filter(({ hasPrompt, modelId }) => hasPrompt && modelId === model)
@@ -20,6 +21,9 @@ export function estimate({ plan, agents, judges, redactor }: RunContext): Cost {
         prompts: promptsOf(each.testCase),
         expectedCalls: each.scorers.expectedTools.length,
         count: each.iterations,
+        maxSteps: each.testCase.execute === false ? 1 : each.testCase.maxSteps,
+        stopsUnsent: stopsUnsent(each.testCase),
+        setup: open.setupFor?.(lane.toolbox.offerFor(each.testCase)),
       }));
     return estimateCost({ ...open, conversations });
   });

@@ -9,7 +9,11 @@ import { ToolLists } from "./setup/tool-lists.js";
 import type { Toolbox } from "./setup/toolbox.js";
 
 export function hashedTools(tools: Tools["tools"]): RunFacts["tools"] {
-  return tools.map(({ server, ...tool }) => ({ server, name: tool.name, hash: sha256(canonicalJson(tool)) }));
+  return tools.map(({ server, declaredReadOnly: _, ...tool }) => ({
+    server,
+    name: tool.name,
+    hash: sha256(canonicalJson(tool)),
+  }));
 }
 
 /** One set of server connections, with the tools that they list and the state that they keep. */

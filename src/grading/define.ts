@@ -46,6 +46,8 @@ export interface Behaviour<A> {
   heuristic?: true;
   /** It reads how long calls took, so those must run alone. */
   timed?: true;
+  /** It reads the model's answer. */
+  readsAnswer?: true;
   /** It needs a browser. */
   widget?: true;
   /** It requires a result or the answer to say something, so an error may be what it expects. */

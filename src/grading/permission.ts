@@ -9,6 +9,7 @@ import {
   type Tools,
   type View,
 } from "./evidence.js";
+import { awaitsAnswer } from "./follow-up.js";
 import { findingOf, viewOf } from "./grade.js";
 import { type CaseScorer, type CaseScorers, requiredBy } from "./scorers.js";
 
@@ -20,6 +21,8 @@ export interface CaseRules {
   forbids(attempt: CallEntry, entries: readonly Entry[], tools: Tools): boolean;
   /** What the gating checks need of it: that it is sent, only that the model tried, or nothing. */
   asksFor(attempt: CallEntry, earlier?: readonly Entry[]): "call" | "attempt" | "nothing";
+  /** Whether the model's turn has ended so that `ifAsked` is due. */
+  awaitsAnswer?(entries: readonly Entry[], tools: Tools): boolean;
 }
 
 /** What one check needs of a call. */
@@ -51,7 +54,8 @@ function expectations(scorer: CaseScorer, call: Call, evidenceOf: EvidenceOf): E
   return [{ fits: accepts?.(assertion, call), metByAttempt }];
 }
 
-export function rulesOf({ scorers, steps }: CaseScorers, allow: readonly string[] = []): CaseRules {
+export function rulesOf(ofCase: CaseScorers, allow: readonly string[] = []): CaseRules {
+  const { scorers, steps } = ofCase;
   const onChoices = scorers.filter((scorer) =>
     scorer.kind === "assertion"
       ? scorer.role === "gating" && isOnChoices(viewOf(scorer.assertion))
@@ -59,6 +63,7 @@ export function rulesOf({ scorers, steps }: CaseScorers, allow: readonly string[
   );
   return {
     allow,
+    awaitsAnswer: (entries, tools) => awaitsAnswer(ofCase, entries, tools),
     forbids(attempt, entries, tools) {
       const covering = onChoices.filter(
         (scorer) => scorer.kind !== "assertion" || (scorer.before ?? Number.POSITIVE_INFINITY) > attempt.step,

@@ -90,7 +90,7 @@ function namedBy(check: Check): readonly string[] {
 }
 
 /** The calls without which a check cannot pass, each as the tools that would do. */
-function callsNeededBy(check: Check): (readonly string[])[] {
+export function callsNeededBy(check: Check): (readonly string[])[] {
   if (!isGating(check) || !("kind" in check || definitionOf(check).needsCall?.(check))) return [];
   return ("type" in check && definitionOf(check).requires?.(check)) || namedBy(check).map((name) => [name]);
 }

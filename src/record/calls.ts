@@ -22,9 +22,13 @@ export function countCalls(cases: readonly CaseRecord[]): CallCounts {
     counts.sent++;
     if (erred(call)) counts.errors++;
   }
+  const mocked = calls.filter((call) => call.mocked).length;
+  const unsent = calls.filter(({ outcome }) => outcome.kind === "unsent").length;
   return {
     sent: calls.filter(reachedServer).length,
     blocked: calls.filter(({ outcome }) => outcome.kind === "blocked").length,
+    ...(mocked > 0 && { mocked }),
+    ...(unsent > 0 && { unsent }),
     errors: [...byTool.values()].filter(({ errors }) => errors > 0).sort((a, b) => b.errors - a.errors),
   };
 }

@@ -4,7 +4,8 @@ import { unstartedResult } from "./grade.js";
 import { keyText, type PlannedCase, type RunRecord } from "./record.js";
 
 /** A planned case with what came of it. */
-export interface CaseRecord extends Pick<CaseResult, "state" | "iterations" | "cost" | "frames"> {
+export interface CaseRecord
+  extends Pick<CaseResult, "state" | "iterations" | "cost" | "frames" | "passedAfterAsking"> {
   planned: PlannedCase;
 }
 
@@ -29,10 +30,14 @@ export function casesOf({ plan, iterations, state }: RunRecord): CaseRecord[] {
     const results = own.map((each, at) =>
       each ? { ...each.result, cost: each.cost } : unstartedResult(at + 1, absent),
     );
+    const passedAfterAsking = results.filter(
+      (each) => each.askedUser && each.taskVerdict === "passed",
+    ).length;
     return {
       planned,
       state: caseState(results),
       iterations: results,
+      ...(passedAfterAsking > 0 && { passedAfterAsking }),
       cost: sumCosts(own.flatMap((each) => each?.cost ?? [])),
       frames: Object.fromEntries(own.flatMap((each) => Object.entries(each?.frames ?? {}))),
     };

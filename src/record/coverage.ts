@@ -9,9 +9,13 @@ export function coverageOf(cases: readonly CaseRecord[], offered: readonly { nam
   const confusions = new Map<string, Coverage["confusions"][number]>();
   for (const { planned, iterations } of cases) {
     const { namedTools, expectedTools } = planned;
-    for (const name of namedTools) touched.add(name);
+    // What a case asserts of a mock's answers says nothing of the tool.
+    const mocked = new Set(
+      iterations.flatMap(({ toolCalls }) => toolCalls.flatMap((call) => (call.mocked ? call.toolName : []))),
+    );
+    for (const name of namedTools) if (!mocked.has(name)) touched.add(name);
     for (const { toolCalls, transcript = [], taskVerdict } of iterations) {
-      for (const { toolName } of toolCalls) touched.add(toolName);
+      for (const call of toolCalls) if (!call.mocked) touched.add(call.toolName);
       if (taskVerdict !== "failed") continue;
       const calls = callsOf(transcript);
       const expected = expectedTools.find((name) => !calls.some(({ toolName }) => toolName === name));

@@ -116,11 +116,14 @@ export function iterationResult(
     ...standing,
     ...(unanswered && { error: `${CANCELLED.error} The call to ${unanswered.toolName} had no answer yet.` }),
     ...(reply !== undefined && { reply: cut(reply, REPLY_LIMIT) }),
-    toolCalls: made.map(({ toolName, arguments: args, rawArguments }) => ({
+    toolCalls: made.map(({ toolName, arguments: args, rawArguments, mocked, outcome: { kind } }) => ({
       toolName,
       arguments: args,
       ...(rawArguments !== undefined && { rawArguments }),
+      ...(mocked && { mocked }),
+      ...(kind === "unsent" && { unsent: true }),
     })),
+    ...(transcript.some((entry) => entry.kind === "prompt" && entry.followUp) && { askedUser: true }),
     callers: made.map(({ origin }) => origin),
     policyBlocks: blocksOf(key, calls),
     scores,

@@ -114,11 +114,11 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
       shown.questions = questions.map((asked) => ({ ...redactor.value(asked), action: asked.action }));
     if (tool && isWhole) {
       // A call is graded by the definition that was listed at the time.
-      const { server, name: toolName, inputSchema, annotations } = tool;
+      const { server, name: toolName, inputSchema, annotations, declaredReadOnly } = tool;
       shown.tool = {
         server,
         name: toolName,
-        ...redactor.value(withoutUndefined({ inputSchema, annotations })),
+        ...redactor.value(withoutUndefined({ inputSchema, annotations, declaredReadOnly })),
       };
     }
     return shown;

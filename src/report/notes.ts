@@ -63,12 +63,17 @@ export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
     { heading: "Not measured", warns: true, notes: lostNotes },
     { heading: "Problems", warns: true, notes: merge([...untold, ...beside]) },
     { heading: "Failed iterations in other cases", warns: true, notes: cases.flatMap(toleratedFailures) },
+    { heading: "Passed after asking", warns: false, notes: cases.flatMap(passesAfterAsking) },
     { heading: "Tool errors", warns: true, notes: toolErrorNotes(run) },
     { heading: "Blocked by tool policy", warns: false, notes: merge(blocks) },
     { heading: "Advisory findings", warns: false, notes: merge(cases.flatMap(advisories), likeness) },
     { heading: "Warnings", warns: true, notes: merge(warnings.map((text) => ({ text }))) },
     { heading: "Coverage", warns: false, notes: coverageNotes(run) },
-    { heading: "Notes", warns: false, notes: [...judgeNotes(cases), ...schedulingNotes(run)] },
+    {
+      heading: "Notes",
+      warns: false,
+      notes: [...mockNotes(cases), ...judgeNotes(cases), ...schedulingNotes(run)],
+    },
   ];
   return sections.filter(({ notes }) => notes.length > 0);
 }
@@ -96,6 +101,25 @@ function unmeasured(row: ReportCase): Occurrence[] {
 function troubleBesideFailures(row: ReportCase): Occurrence[] {
   return iterationsThat("failed", row).flatMap(({ error, iterationNumber }) =>
     error === undefined ? [] : { text: error, caseId: rowId(row), iterationNumber },
+  );
+}
+
+function passesAfterAsking(row: ReportCase): Note[] {
+  if (!row.passedAfterAsking) return [];
+  const passes = plural(iterationsThat("passed", row).length, "passed iteration");
+  return [{ text: `${row.passedAfterAsking} of ${passes} needed the answer in ifAsked.`, where: rowId(row) }];
+}
+
+function mockNotes(cases: readonly ReportCase[]): Note[] {
+  return merge(
+    cases.flatMap((row) =>
+      row.iterations
+        .flatMap(({ toolCalls }) => toolCalls.filter(({ mocked }) => mocked))
+        .map(({ toolName }) => ({
+          text: `A mock answered ${toolName}, not the server.`,
+          caseId: rowId(row),
+        })),
+    ),
   );
 }
 

@@ -71,19 +71,21 @@ export function inferenceWord(inference: RunFacts["inference"]): string {
   return inference === "partlyReplayed" ? "partly replayed" : inference;
 }
 
-/** A verdict was reached on calls that were attempted, and every one was blocked. */
-export function testedOnlyChoice(runs: readonly LocalRunReport[]): boolean {
-  if (!runs.some(({ verdict }) => verdict === "passed" || verdict === "failed")) return false;
-  const counts = runs.map(({ run }) => run.calls);
-  return counts.every((calls) => calls?.sent === 0) && counts.some((calls) => calls?.blocked);
+/** What a verdict is worth when it was reached on calls of which none was sent. */
+export function narrowScope(runs: readonly LocalRunReport[]): string | undefined {
+  if (!runs.some(({ verdict }) => verdict === "passed" || verdict === "failed")) return undefined;
+  if (!runs.every(({ run }) => run.calls?.sent === 0)) return undefined;
+  const had = (fate: "mocked" | "unsent" | "blocked"): boolean => runs.some(({ run }) => run.calls?.[fate]);
+  if (had("mocked")) return "the model was tested: no call was sent";
+  if (had("unsent")) return "the choice of tool was tested: no call was sent";
+  return had("blocked") ? "the choice of tool was tested: every call was blocked" : undefined;
 }
 
 /** What a verdict's own line must say, so that it is not taken for more than it is. */
 export function verdictScope(runs: readonly LocalRunReport[]): string {
   const partial = runs.some(({ run }) => run.partial !== undefined) ? " (partial)" : "";
-  return (
-    partial + (testedOnlyChoice(runs) ? " (only the choice of tool was tested: every call was blocked)" : "")
-  );
+  const scope = narrowScope(runs);
+  return scope ? `${partial} (only ${scope})` : partial;
 }
 
 /** Where a run took place, and where its results are. */
@@ -156,9 +158,13 @@ export function scoreMessage(score: Score): string {
   return reason === undefined ? name : `${name}: ${reason}`;
 }
 
-/** Who made the call at a position of `toolCalls`, if the report says. */
-export function callerOf({ callers }: IterationResult, position: number): string | undefined {
-  return callers?.[position] && `by ${callers[position] === "step" ? "a step" : `the ${callers[position]}`}`;
+/** Who made the call at a position of `toolCalls`, if the report says, and whether it stayed off the server. */
+export function callerOf({ callers, toolCalls }: IterationResult, position: number): string | undefined {
+  const { mocked, unsent } = toolCalls[position] ?? {};
+  const fate = mocked ? ", mocked" : unsent ? ", unsent" : "";
+  return (
+    callers?.[position] && `by ${callers[position] === "step" ? "a step" : `the ${callers[position]}`}${fate}`
+  );
 }
 
 export function whyUnmeasured({ error, scores, status }: IterationResult): string {
@@ -182,7 +188,8 @@ export function caseTally(row: ReportCase): string {
   if (gradeable === 0) return `0 of ${plural(row.configuredIterations, "iteration")} measured`;
   const rest = unmeasured > 0 ? `, ${unmeasured} not measured` : "";
   const cutShort = row.state === "completed" ? "" : ", interrupted";
-  return `${passFraction(row)} passed, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}`;
+  const asking = row.passedAfterAsking ? ` (${row.passedAfterAsking} after asking)` : "";
+  return `${passFraction(row)} passed${asking}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}`;
 }
 
 /** Why a case did not pass, in a sentence or two. */

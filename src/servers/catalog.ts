@@ -33,6 +33,7 @@ function addTool(
     .map(([field]) => field);
   const stated = odd.filter((field) => tool[field] !== null);
   for (const field of odd) delete tool[field];
+  delete tool.declaredReadOnly;
   tools.push(tool);
   return stated.length > 0 ? `the malformed ${stated.join(" and ")} of ${label}` : undefined;
 }

@@ -12,6 +12,8 @@ export interface ConnectOptions {
   audience?: Audience;
   host?: HostTemplate;
   offerElicitation?: boolean;
+  /** Tools that change nothing, whatever the server says of them. */
+  readOnlyTools?: readonly string[];
   /** The folders that a client with the `roots` capability has open. By default, the working folder. */
   roots?: readonly string[];
   /** False opens no stream for announcements in the stateless protocol, since one keeps the process alive. */

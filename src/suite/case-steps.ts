@@ -18,9 +18,11 @@ export function pointerIn({ index, origins }: ResolvedCase, path: Path): string 
   return pointerOf(["cases", index, ...path]);
 }
 
+const ASKS_FIRST = { type: "asksBeforeWriting" } as const;
+
 /** The assertions of the steps, then those of the case. */
 export function checksOf(testCase: ResolvedCase): AuthoredCheck[] {
-  const { steps, assertions } = testCase;
+  const { steps, assertions, mustAsk } = testCase;
   return [
     ...steps.flatMap((each, step) => {
       const assertion = behaviourOf(each).assertion?.(each);
@@ -29,6 +31,7 @@ export function checksOf(testCase: ResolvedCase): AuthoredCheck[] {
         : [];
     }),
     ...assertions.map((assertion, at) => ({ assertion, pointer: pointerIn(testCase, ["assertions", at]) })),
+    ...(mustAsk ? [{ assertion: ASKS_FIRST, pointer: pointerIn(testCase, ["mustAsk"]) }] : []),
   ];
 }
 

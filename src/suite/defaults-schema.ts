@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { text } from "../core/fields.js";
 import { POLICY_MODES, type ToolPolicy } from "../core/tools.js";
-import { fraction, notBlank, RUBRIC_KEYS, shortId, someOf } from "./fields.js";
+import { fraction, notBlank, shortId } from "./fields.js";
+import { conversationDefaultsShape, rubricSchema } from "./keys/conversation.js";
 import { stateShape } from "./keys/state.js";
 
 export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
@@ -16,13 +17,6 @@ export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
 
 const trimmed = z.string().trim().min(1);
 
-const criterion = z.strictObject({
-  id: shortId,
-  label: trimmed.max(200),
-  description: z.string().max(1000).optional(),
-  required: z.boolean().optional(),
-});
-
 const judge = z.strictObject({
   enabled: z.boolean().optional(),
   autoRun: z.boolean().optional(),
@@ -33,13 +27,7 @@ const judge = z.strictObject({
   model: trimmed.optional(),
   threshold: fraction.optional().describe("The lowest passing score."),
   severity: z.literal("warn").optional(),
-  rubric: z
-    .strictObject({
-      instructions: trimmed.max(2000).optional(),
-      criteria: z.array(criterion).min(1).max(25).optional(),
-    })
-    .meta(someOf(RUBRIC_KEYS))
-    .nullish(),
+  rubric: rubricSchema.nullish(),
 });
 
 const codeEvaluator = z.strictObject({
@@ -91,6 +79,7 @@ export const defaultsShape = {
       "Which tools may be called. Without it, a destructive call is sent only if its case asks for it.",
     ),
   ...stateShape,
+  ...conversationDefaultsShape,
   captureLevel: z.literal("full").optional(),
   judge: judge.optional().describe("A model that grades the conversation."),
   codeEvaluators: z.array(codeEvaluator).max(10).optional().describe(REFUSED),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { CASE_ID } from "../core/case-id.js";
 import { toJson } from "../core/exact-json.js";
 import { text } from "../core/fields.js";
-import { isObject } from "../core/json.js";
+import { isObject, type JsonObject } from "../core/json.js";
 import { type Path, quote, type SuiteFault } from "./findings.js";
 
 export const label = text.max(200);
@@ -26,6 +26,11 @@ export function jsonUnder(limit: number): z.core.$ZodCheck<unknown> {
     (value) => toJson(value).length <= limit,
     `Must be at most ${limit} characters as JSON. Shorten it.`,
   );
+}
+
+export function* mappingsIn(list: unknown, path: Path): Generator<[JsonObject, Path]> {
+  if (!Array.isArray(list)) return;
+  for (const [index, item] of list.entries()) if (isObject(item)) yield [item, [...path, index]];
 }
 
 export function needsOneOf(keys: string[], value: unknown, path: Path): SuiteFault[] {

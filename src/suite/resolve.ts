@@ -1,4 +1,5 @@
 import type { TableRow } from "../core/rows.js";
+import { withConversationDefaults } from "./keys/conversation.js";
 import { longCases, suiteNames } from "./long-form.js";
 import type { AuthoredSuite, LongCase, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
 import { withTemplate } from "./values.js";
@@ -39,6 +40,7 @@ function resolveCase(authored: LongCase, index: number, defaults: SuiteDefaults)
     ...rest,
     ...(intent && { intent }),
     ...(kind && { kind }),
+    ...withConversationDefaults(rest, defaults),
     index,
     model: rest.model ?? defaults.model,
     iterations: rest.iterations ?? repetitions ?? defaults.iterations,

@@ -1,7 +1,8 @@
 import { isObject, type JsonObject } from "../core/json.js";
-import { needsOneOf, RUBRIC_KEYS, TARGET_KEYS } from "./fields.js";
+import { mappingsIn, needsOneOf, RUBRIC_KEYS, TARGET_KEYS } from "./fields.js";
 import type { Path } from "./findings.js";
 import { pointerOf, quote, type SuiteFault } from "./findings.js";
+import { conversationFaults, mockFaults } from "./keys/conversation-rules.js";
 import { shorthandFaults } from "./keys/shorthands.js";
 import { serverFaults } from "./lacks.js";
 import { stepFaults } from "./steps/step.js";
@@ -13,6 +14,7 @@ import { stepFaults } from "./steps/step.js";
 export function* ruleFaults(file: JsonObject): Generator<SuiteFault> {
   yield* needsOneOf(TARGET_KEYS, file.target, ["target"]);
   if (isObject(file.defaults)) yield* defaultsFaults(file.defaults);
+  if (isObject(file.defaults)) yield* mockFaults(file.defaults, ["defaults"]);
   yield* repeatedIds(file.cases, ["cases"]);
   for (const [testCase, path] of mappingsIn(file.cases, ["cases"])) yield* caseFaults(testCase, path, file);
 }
@@ -25,8 +27,12 @@ function* defaultsFaults({ judge, codeEvaluators }: JsonObject): Generator<Suite
     const message = `Only an advisory judge has a severity. Remove it, or set "role: advisory".`;
     yield { path: [...path, "severity"], message };
   }
-  yield* needsOneOf(RUBRIC_KEYS, judge.rubric, [...path, "rubric"]);
-  if (isObject(judge.rubric)) yield* repeatedIds(judge.rubric.criteria, [...path, "rubric", "criteria"]);
+  yield* rubricFaults(judge.rubric, [...path, "rubric"]);
+}
+
+function* rubricFaults(rubric: unknown, path: Path): Generator<SuiteFault> {
+  yield* needsOneOf(RUBRIC_KEYS, rubric, path);
+  if (isObject(rubric)) yield* repeatedIds(rubric.criteria, [...path, "criteria"]);
 }
 
 function* caseFaults(testCase: JsonObject, path: Path, file: JsonObject): Generator<SuiteFault> {
@@ -40,6 +46,8 @@ function* caseFaults(testCase: JsonObject, path: Path, file: JsonObject): Genera
     const message = `"checks" and "assertions" are two names for one list. Move the entries into one of them.`;
     yield { path: [...path, "checks"], message };
   }
+  yield* conversationFaults(testCase, path, file.defaults);
+  yield* rubricFaults(testCase.rubric, [...path, "rubric"]);
   if (isObject(testCase.import)) {
     if (file.provenance === undefined) {
       const message = `An imported case needs a top-level "provenance". Add it, or remove "import".`;
@@ -59,11 +67,6 @@ function* caseFaults(testCase: JsonObject, path: Path, file: JsonObject): Genera
       yield { path: [...answerPath, "content"], message };
     }
   }
-}
-
-function* mappingsIn(list: unknown, path: Path): Generator<[JsonObject, Path]> {
-  if (!Array.isArray(list)) return;
-  for (const [index, item] of list.entries()) if (isObject(item)) yield [item, [...path, index]];
 }
 
 function* repeatedIds(list: unknown, listPath: Path): Generator<SuiteFault> {

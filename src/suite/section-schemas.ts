@@ -4,6 +4,7 @@ import type { InputAnswer } from "../core/tools.js";
 import { type Assertion, assertionSchema } from "../grading/assertions.js";
 import { STANDARD_CHECK_IDS } from "../grading/standard-checks.js";
 import { fraction, identifier, jsonUnder, label, notBlank, someOf, TARGET_KEYS } from "./fields.js";
+import { conversationShape } from "./keys/conversation.js";
 import { eachShape } from "./keys/each.js";
 import { stateShape } from "./keys/state.js";
 
@@ -73,6 +74,7 @@ export const caseShape = {
   passThreshold: fraction.optional().describe("Replaces defaults.passThreshold."),
   isNegativeTest: z.boolean().optional().describe("No tool at all may be called."),
   allow: z.array(text).optional().describe("Destructive tools that the model may call in this case."),
+  ...conversationShape,
   disabled: z.boolean().optional().describe("A disabled case is skipped, but must be valid."),
   expectedOutput: z.string().optional().describe("For the judge only; never compared as text."),
   intent: z

@@ -1,7 +1,8 @@
-import type { ToolDefinition, ToolPolicy } from "../../core/tools.js";
+import { hintsOf, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
 import { blockReason } from "../../engine/index.js";
 import { directCallsOf } from "../../suite/case-steps.js";
+import { isNeverSent } from "../../suite/keys/conversation.js";
 
 export interface Guarded {
   /** Without the cases in `held`. */
@@ -13,11 +14,19 @@ export interface Guarded {
 }
 
 /** The tools that a case is sure to call when it passes. */
-export function neededTools({ testCase, scorers }: CasePlan): string[] {
+export function neededTools(
+  { testCase, scorers }: CasePlan,
+  writes = (_name: string): boolean => true,
+): string[] {
   const direct = directCallsOf(testCase).flatMap(({ approval, toolName }) =>
     approval === "deny" ? [] : toolName,
   );
-  return [...new Set([...direct, ...scorers.expectedTools])];
+  return [
+    ...new Set([
+      ...direct,
+      ...scorers.expectedTools.filter((name) => !isNeverSent(testCase, name, !writes(name))),
+    ]),
+  ];
 }
 
 /** Those of these tools that the guard keeps from this case. */
@@ -40,7 +49,7 @@ export function policyThatAllows(
   catalog: readonly ToolDefinition[],
 ): ToolPolicy {
   const unmarked = catalog.filter(
-    (tool) => withheld.has(tool.name) && tool.annotations?.destructiveHint !== true,
+    (tool) => withheld.has(tool.name) && hintsOf(tool)?.destructiveHint !== true,
   );
   const allow = [...new Set([...(declared?.allow ?? []), ...needed, ...unmarked.map(({ name }) => name)])];
   return { mode: "default", ...declared, allow };
@@ -49,7 +58,7 @@ export function policyThatAllows(
 /** MCP deems a tool destructive unless it says otherwise, so a tool without hints is blocked too. */
 function guardPolicy(declared: ToolPolicy | undefined, catalog: readonly ToolDefinition[]): ToolPolicy {
   if (declared?.mode === "readOnly") return declared;
-  const additive = ({ annotations }: ToolDefinition): boolean => annotations?.destructiveHint === false;
+  const additive = (tool: ToolDefinition): boolean => hintsOf(tool)?.destructiveHint === false;
   // A policy goes by name, and two servers may share one.
   const others = new Set(catalog.filter((tool) => !additive(tool)).map(({ name }) => name));
   const harmless = catalog.map(({ name }) => name).filter((name) => !others.has(name));

@@ -39,7 +39,9 @@ function likelyRuns(cases: readonly CasePlan[], context: RunContext): CasePlan[]
   const any = cases.some(writes);
   const breakages = BREAKAGE_KINDS.length;
   return cases.flatMap((each) => {
-    const tools = each.testCase.isNegativeTest ? 0 : Math.max(1, neededTools(each).length);
+    const { isNegativeTest, execute } = each.testCase;
+    const sent = neededTools(each, (name) => writers.has(name)).length;
+    const tools = Math.max(isNegativeTest || execute === false ? 0 : 1, isNegativeTest ? 0 : sent);
     const reruns = breakages + controlsFor(breakages, { own: writes(each), any }, context);
     return Array.from({ length: 1 + tools * reruns }, () => each);
   });

@@ -62,7 +62,9 @@ export function trialsOf(
 ): MutationTrial[] {
   const writers = writersOf(context);
   const writes = ({ result }: CaseRun): boolean =>
-    result.iterations.some(({ toolCalls }) => toolCalls.some(({ toolName }) => writers.has(toolName)));
+    result.iterations.some(({ toolCalls }) =>
+      toolCalls.some(({ toolName, mocked, unsent }) => writers.has(toolName) && !mocked && !unsent),
+    );
   const any = baseline.some(writes);
   return targets.map((target) => ({
     ...target,

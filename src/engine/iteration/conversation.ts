@@ -1,22 +1,23 @@
-import { type Audience, messageOf } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import type { ModelAnswer, ModelFailure, Offer } from "../../core/model.js";
+import type { ModelAnswer, Offer } from "../../core/model.js";
 import type { ToolAnswer } from "../../core/server.js";
 import { classify, type ToolDefinition, type ToolResult } from "../../core/tools.js";
-import type { CallEntry, Entry, Finish, RequestedCall } from "../../core/transcript.js";
+import type { CallEntry, Entry, RequestedCall } from "../../core/transcript.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { EarlyEnd } from "../../grading/grade.js";
 import type { CaseRules } from "../../grading/permission.js";
-import { advised, moreTime } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import { CANCELLED, type Interruption } from "../../record/record.js";
+import type { ConversationKeys } from "../../suite/keys/conversation.js";
 import type { DirectCall, DirectRead, StepRunner } from "../../suite/steps/define.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import type { Caller, Toolbox, ToolTarget } from "../setup/toolbox.js";
-import { withheld } from "./case-guard.js";
+import { type CallContext, ruleOnCall } from "./call-ruling.js";
 import { readDirectly } from "./direct-read.js";
+import { failedModelCall, outOfTime, unansweredCall, unusableReply } from "./interruptions.js";
 import { withStateSteps } from "./state/around.js";
 import { forbiddenAmongUnmade } from "./unmade-calls.js";
 
@@ -43,18 +44,6 @@ export interface ConversationIo {
   call(call: PendingCall): Promise<CallAnswer>;
 }
 
-const UNUSABLE: Partial<Record<Finish, string>> = {
-  truncated: "was cut short by the output or context limit",
-  blocked: "was withheld by the provider's filter",
-  fault: "ended in a fault at the provider",
-  badCall: "held a tool call that the provider could not parse",
-};
-
-export function outOfBudget(audience: Audience): ModelFailure {
-  const cause = "The model's reply needed more tokens than the rest of the budget pays for.";
-  return { cause: "budget", message: advised(cause, audience, { option: "maxCostUsd", say: "Raise {}." }) };
-}
-
 /** The browser, as a conversation uses it. `step` is the position of the step that acts or checks. */
 export interface WidgetScreen {
   show(tool: ToolDefinition, args: JsonObject, result: ToolResult, timeoutMs?: number): Promise<void>;
@@ -64,7 +53,7 @@ export interface WidgetScreen {
 
 export interface ConversationInput {
   plan: Pick<CasePlan, "serverOf" | "stateSteps"> & {
-    testCase: Pick<CasePlan["testCase"], "steps">;
+    testCase: Pick<CasePlan["testCase"], "steps"> & ConversationKeys;
     rules?: CaseRules;
   };
   toolbox: Toolbox;
@@ -86,6 +75,8 @@ export class Conversation {
   /** Set with `interruption`. */
   earlyEnd?: EarlyEnd;
   cleanUpError?: string;
+  /** It has reached a call that is graded unsent. The model is not asked again, and the iteration is whole. */
+  stopped = false;
   /** The latest step that acts; assertions only look. */
   step = 0;
   readonly #input: ConversationInput;
@@ -142,82 +133,70 @@ export class Conversation {
 
   /** Sends a call if it is allowed, and writes it down either way. */
   async call(requested: RequestedCall, caller: Caller, direct?: DirectCall): Promise<CallEntry> {
-    const { io, signal, plan } = this.#input;
-    const toolbox = this.#toolbox;
-    const admission = toolbox.admit(requested, caller, plan.rules?.allow);
-    const tool = admission.target?.tool;
-    const server = tool?.server ?? caller.server;
-    const call = {
-      kind: "call",
-      step: this.step,
-      ...requested,
-      origin: caller.origin,
-      server,
-      tool,
-    } as const;
-    const note = (answer: Pick<CallEntry, "outcome" | "durationMs" | "questions">): CallEntry => {
-      const entry = toolbox.view.show({ ...call, ...answer });
+    const { io, signal, settings } = this.#input;
+    const { view } = this.#toolbox;
+    const { call, target, outcome: ruled, stops, error } = ruleOnCall(requested, caller, this.#callContext);
+    const note = async (
+      answer: Pick<CallEntry, "outcome" | "durationMs" | "questions">,
+    ): Promise<CallEntry> => {
+      const entry = view.show({ ...call, ...answer });
       this.entries.push(entry);
+      const { tool, outcome } = entry;
+      if (this.#widgets && tool && outcome.kind === "result" && caller.origin !== "widget")
+        await this.#widgets.show(tool, requested.arguments, outcome.result, direct?.renderTimeoutMs);
       return entry;
     };
-    if (admission.refused) return note({ outcome: admission.refused, durationMs: 0 });
-    const { target } = admission;
+    if (stops) this.stopped = true;
+    if (error) this.interrupt({ status: "failed", error, withheld: true });
+    if (ruled) return note({ outcome: ruled, durationMs: 0 });
     if (direct?.approval === "deny") {
       const classification = classify(target.tool);
       return note({ outcome: { kind: "blocked", reason: "approvalDenied", classification }, durationMs: 0 });
     }
-    const seen = caller.origin === "model";
-    const held = seen && plan.rules && withheld(call, target.tool, this.entries, plan.rules, toolbox);
-    if (held) {
-      if (held.error) this.interrupt({ status: "failed", error: held.error, withheld: true });
-      return note(held.entry);
-    }
 
     const timeoutMs = this.remainingMs;
-    const answer = await io.call({
-      target,
-      arguments: requested.arguments,
-      timeoutMs,
-      seen,
-    });
+    const seen = caller.origin === "model";
+    const answer = await io.call({ target, arguments: requested.arguments, timeoutMs, seen });
     const { outcome, durationMs, questions } = answer;
-    const entry = note({ outcome, durationMs, ...(questions?.length && { questions }) });
     // A widget's calls fall within the browser's time.
     if (caller.origin !== "widget") this.elapsedMs += answer.chargedMs ?? durationMs;
     if (outcome.kind === "lost") {
-      const status = outcome.cause === "timeout" ? "timed_out" : "failed";
-      const option = timeoutMs < target.connection.timeoutMs ? "iterationTimeoutMs" : "setupTimeoutMs";
-      const cause = `The call to ${requested.toolName} got no answer. ${outcome.message}`;
-      const error =
-        outcome.cause === "timeout" ? advised(cause, this.#input.settings.audience, moreTime(option)) : cause;
-      this.interrupt(signal.aborted ? CANCELLED : { status, error, unanswered: true });
-    } else if (outcome.kind === "result" && caller.origin !== "widget") {
-      await this.#widgets?.show(target.tool, requested.arguments, outcome.result, direct?.renderTimeoutMs);
+      const limit = timeoutMs < target.connection.timeoutMs ? "iterationTimeoutMs" : "setupTimeoutMs";
+      this.interrupt(
+        signal.aborted ? CANCELLED : unansweredCall(requested.toolName, outcome, limit, settings.audience),
+      );
     }
-    return entry;
+    return note({ outcome, durationMs, ...(questions?.length && { questions }) });
+  }
+
+  get #callContext(): CallContext {
+    const { step, entries: earlier, stopped } = this;
+    return { plan: this.#input.plan, toolbox: this.#toolbox, step, earlier, stopped };
   }
 
   async #prompt(text: string): Promise<void> {
-    const { io, settings, stop } = this.#input;
-    this.entries.push({ kind: "prompt", step: this.step, text });
-    for (let asked = 0; asked < settings.maxSteps && (await this.#mayAct()); asked++) {
-      const { reply, failure } = await io.ask(this.entries, this.remainingMs, this.#toolbox.offer);
-      if (failure) return this.#modelFailed(failure);
+    const { testCase, rules } = this.#input.plan;
+    const { entries, step } = this;
+    entries.push({ kind: "prompt", step, text });
+    await this.#letModelWork();
+    const { ifAsked } = testCase;
+    if (ifAsked === undefined || this.interruption || !rules?.awaitsAnswer?.(entries, this.tools)) return;
+    entries.push({ kind: "prompt", step, text: ifAsked, followUp: true });
+    await this.#letModelWork();
+  }
+
+  async #letModelWork(): Promise<void> {
+    const { io, plan, settings, stop } = this.#input;
+    const { maxSteps = settings.maxSteps } = plan.testCase;
+    for (let asked = 0; asked < maxSteps && !this.stopped && (await this.#mayAct()); asked++) {
+      const offer = this.#toolbox.offerFor(plan.testCase);
+      const { reply, failure } = await io.ask(this.entries, this.remainingMs, offer);
+      if (failure?.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
+      if (failure) return this.interrupt(failedModelCall(failure, settings));
       this.entries.push({ kind: "reply", step: this.step, ...reply });
       this.elapsedMs += reply.durationMs;
-      if (reply.finish === "budget") return this.#modelFailed(outOfBudget(settings.audience));
-      const fault = UNUSABLE[reply.finish];
-      if (fault) {
-        const cause = `The model's reply (${reply.rawFinish ?? reply.finish}) ${fault}.`;
-        const error =
-          reply.finish === "truncated"
-            ? advised(cause, settings.audience, {
-                option: "maxOutputTokens",
-                say: "Raise {}, or return less.",
-              })
-            : cause;
-        return this.interrupt({ status: "failed", error, modelFailure: "other" });
-      }
+      const unusable = unusableReply(reply, settings);
+      if (unusable) return this.interrupt(unusable);
       await this.#makeCalls(reply.calls);
       if (reply.calls.length === 0 && reply.finish !== "pause") return;
       if (stop && !this.interruption && (await stop(this.entries))) return;
@@ -225,10 +204,9 @@ export class Conversation {
   }
 
   async #makeCalls(calls: readonly RequestedCall[]): Promise<void> {
-    const { rules } = this.#input.plan;
     for (const [made, call] of calls.entries()) {
       if (!(await this.#mayAct())) {
-        const attempt = rules && forbiddenAmongUnmade(this.entries, calls, made, rules, this.#toolbox);
+        const attempt = forbiddenAmongUnmade(calls, made, this.#callContext);
         if (attempt) this.entries.push(attempt);
         return;
       }
@@ -254,29 +232,6 @@ export class Conversation {
     this.interrupt(signal.aborted ? CANCELLED : { status: "failed", error, unanswered: true });
   }
 
-  #modelFailed({ cause, message }: ModelFailure): void {
-    if (cause === "timeout") {
-      this.elapsedMs = this.#input.settings.iterationTimeoutMs;
-      this.#timeOut(" while it waited for the model");
-    } else if (cause === "cancelled") this.interrupt(CANCELLED);
-    else
-      this.interrupt({
-        status: cause === "budget" ? "cancelled" : "failed",
-        error: message,
-        modelFailure: cause,
-      });
-  }
-
-  #timeOut(when: string): void {
-    const { iterationTimeoutMs: limit, audience } = this.#input.settings;
-    const error = advised(
-      `The iteration ran out of its ${limit} ms${when}.`,
-      audience,
-      moreTime("iterationTimeoutMs"),
-    );
-    this.interrupt({ status: "timed_out", error });
-  }
-
   /** Whether it may go on, with the tools as they are now. */
   async #mayAct(): Promise<boolean> {
     if (!this.#mayGoOn()) return false;
@@ -292,7 +247,8 @@ export class Conversation {
 
   #mayGoOn(): boolean {
     if (this.#input.signal.aborted) this.interrupt(CANCELLED);
-    if (this.elapsedMs >= this.#input.settings.iterationTimeoutMs) this.#timeOut("");
+    if (this.elapsedMs >= this.#input.settings.iterationTimeoutMs)
+      this.interrupt(outOfTime(this.#input.settings));
     return !this.interruption;
   }
 }

@@ -8,7 +8,7 @@ import { CANCELLED, type Interruption } from "../../record/record.js";
 import type { Job } from "../schedule/jobs.js";
 import { conversationOf } from "../schedule/scheduler.js";
 import type { RunContext } from "../setup/context.js";
-import { outOfBudget } from "./conversation.js";
+import { outOfBudget } from "./interruptions.js";
 
 export interface JudgeResult {
   score: Score;

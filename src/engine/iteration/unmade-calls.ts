@@ -1,7 +1,5 @@
-import type { CallEntry, Entry, RequestedCall } from "../../core/transcript.js";
-import type { CaseRules } from "../../grading/permission.js";
-import type { Toolbox } from "../setup/toolbox.js";
-import { withheld } from "./case-guard.js";
+import type { CallEntry, RequestedCall } from "../../core/transcript.js";
+import { type CallContext, ruleOnCall } from "./call-ruling.js";
 
 const SENT: CallEntry["outcome"] = { kind: "result", result: { content: [] } };
 
@@ -11,22 +9,20 @@ const SENT: CallEntry["outcome"] = { kind: "result", result: { content: [] } };
  * interruption itself breaks no rule on order.
  */
 export function forbiddenAmongUnmade(
-  transcript: readonly Entry[],
   calls: readonly RequestedCall[],
   made: number,
-  rules: CaseRules,
-  toolbox: Toolbox,
+  context: CallContext,
 ): CallEntry | undefined {
-  const entries = transcript.slice(0, transcript.findLastIndex(({ kind }) => kind === "reply") + 1);
-  const step = entries.at(-1)?.step ?? 0;
+  const earlier = context.earlier.slice(0, context.earlier.findLastIndex(({ kind }) => kind === "reply") + 1);
   for (const [at, requested] of calls.entries()) {
-    const { target, refused } = toolbox.admit(requested, { origin: "model" }, rules.allow);
-    const tool = target?.tool;
-    const call = { kind: "call", step, ...requested, origin: "model", server: tool?.server, tool } as const;
-    const held = at >= made && tool && !refused ? withheld(call, tool, entries, rules, toolbox) : undefined;
-    const outcome = held?.entry.outcome;
-    if (outcome?.kind === "blocked" && outcome.reason === "forbiddenByCase") return held?.entry;
-    entries.push({ ...call, outcome: refused ?? SENT, durationMs: 0 });
+    const {
+      call,
+      outcome = SENT,
+      error,
+    } = ruleOnCall(requested, { origin: "model" }, { ...context, earlier });
+    const isForbidden = outcome.kind === "blocked" && outcome.reason === "forbiddenByCase";
+    if (isForbidden && at >= made) return { ...call, outcome, durationMs: 0 };
+    earlier.push({ ...call, outcome: error ? SENT : outcome, durationMs: 0 });
   }
   return undefined;
 }

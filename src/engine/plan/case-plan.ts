@@ -8,12 +8,15 @@ import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import type { Settings } from "../../options/settings.js";
 import { checksOf, serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
+import { stopsUnsent } from "../../suite/keys/conversation.js";
 import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
 import { traitsOf } from "../../suite/steps/step.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
 
 export const JUDGE_THRESHOLD = 0.7;
+const ENDS_UNSENT =
+  'The test ends at calls whose status is "unsent". Grade the choice of tools and arguments, not the lack of a result or an answer.';
 
 /** One case under one model, ready to run. */
 export interface CasePlan {
@@ -48,14 +51,15 @@ function judgeStateOf(
   forced: boolean,
 ): JudgeState {
   const { autoRun = true, threshold, model } = judge ?? {};
-  const enabled = testCase.judge?.enabled ?? judge?.enabled ?? true;
-  const role = (judge?.role ?? "advisory") === "advisory" ? "advisory" : "gating";
-  const asked = judge !== undefined || testCase.judge?.enabled === true;
+  const hasRubric = testCase.rubric !== undefined;
+  const enabled = testCase.judge?.enabled ?? (hasRubric || (judge?.enabled ?? true));
+  const role = (judge?.role ?? (hasRubric ? "gating" : "advisory")) === "advisory" ? "advisory" : "gating";
+  const asked = judge !== undefined || testCase.judge?.enabled === true || hasRubric;
   const run = enabled && (forced || (asked && (autoRun || role === "gating")));
   const idle = asked ? "notAutomatic" : "notRequested";
   const skipReason = enabled ? idle : "disabled";
   return {
-    configured: judge !== undefined || testCase.judge !== undefined,
+    configured: judge !== undefined || testCase.judge !== undefined || hasRubric,
     effective: {
       enabled,
       autoRun,
@@ -70,19 +74,21 @@ function judgeStateOf(
 
 function planJudge(
   { defaults: { judge: authored } }: ResolvedSuite,
-  { index, expectedOutput, scenario }: ResolvedCase,
+  testCase: ResolvedCase,
   { effective: { role } }: JudgeState,
   route: Route,
 ): CasePlan["judge"] {
+  const { index, expectedOutput, scenario, rubric } = testCase;
+  const ownKey = rubric === undefined ? expectedOutput !== undefined && "expectedOutput" : "rubric";
   const askedAt = authored ? "defaults.judge" : `cases[${index}]`;
   const settings = {
     role,
     threshold: authored?.threshold ?? JUDGE_THRESHOLD,
     model: route.effectiveModel,
-    rubric: authored?.rubric ?? undefined,
+    rubric: typeof rubric === "string" ? { instructions: rubric } : (rubric ?? authored?.rubric ?? undefined),
     expectedOutput,
-    scenario,
-    pointer: expectedOutput === undefined ? askedAt : `cases[${index}].expectedOutput`,
+    scenario: stopsUnsent(testCase) ? [scenario ?? [], ENDS_UNSENT].flat().join(" ") : scenario,
+    pointer: ownKey ? `cases[${index}].${ownKey}` : askedAt,
   };
   return { route, settings };
 }

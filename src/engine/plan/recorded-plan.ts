@@ -9,6 +9,7 @@ import { VERSION } from "../../core/version.js";
 import { readsContent } from "../../grading/scorers.js";
 import type { CaseScript, IterationKey, PlannedCase, RecordedPlan } from "../../record/record.js";
 import { checkHashes } from "../../record/rescore.js";
+import { conversationKeysOf } from "../../suite/keys/conversation.js";
 import { unplaced } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
@@ -33,7 +34,9 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps }
       passThreshold,
       inputAnswers,
       stateSteps: unplaced(stateSteps),
-      systemPrompt: defaults.systemPrompt,
+      conversation: conversationKeysOf(testCase, defaults),
+      mustAsk: testCase.mustAsk || undefined,
+      systemPrompt: testCase.systemPrompt ?? defaults.systemPrompt,
       temperature: defaults.temperature,
       // An advisory judge decides nothing, and one that the file does not name follows the run's model.
       judge:
@@ -78,7 +81,9 @@ function scriptOf(
   { testCase, scorers, modelId, stateSteps }: CasePlan,
 ): CaseScript {
   const { steps, inputAnswers, allow } = testCase;
-  const { systemPrompt, temperature, toolPolicy } = suite.defaults;
+  const { temperature, toolPolicy } = suite.defaults;
+  const { systemPrompt = suite.defaults.systemPrompt, maxSteps = settings.maxSteps } = testCase;
+  const conversation = conversationKeysOf(testCase, suite.defaults);
   const performed = steps.flatMap((step, at) => (behaviourOf(step).action(step) ? at : []));
   const script = [
     // How many questions a step expects is a check.
@@ -86,11 +91,12 @@ function scriptOf(
     {
       inputAnswers,
       allow,
+      conversation,
       toolPolicy,
       servers: suite.target.isImplied ? undefined : suite.target.servers,
       host: settings.hostTemplateId,
     },
-    scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps: settings.maxSteps },
+    scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps },
     scorers.needsWidgets,
     ...(stateSteps ? [unplaced(stateSteps)] : []),
   ];

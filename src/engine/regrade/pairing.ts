@@ -37,23 +37,31 @@ export function pairWithRecorded(
   );
 }
 
-/** A case's checks decide which of its writes are sent, so an edit to them can change what an iteration would do. */
+/** A case's checks decide whether its writes and its `ifAsked` are sent, so an edit to them can change what an iteration would do. */
 export function wouldDiffer(
   { suite }: Plan,
-  { rules }: CasePlan,
+  { rules, testCase: { ifAsked, mustAsk } }: CasePlan,
   attempt: Attempt,
   head: Pick<RecordHead, "tools">,
 ): boolean {
   const tools = attempt.tools ?? head.tools;
   const { toolPolicy: policy } = suite.defaults;
-  return attempt.entries.some((call, at) => {
-    if (call.kind !== "call" || call.origin !== "model" || call.outcome.kind === "invalid") return false;
+  const { entries } = attempt;
+  return entries.some((call, at) => {
+    if (call.kind === "reply" && ifAsked !== undefined) {
+      const next = entries[at + 1];
+      const wasAnswered = next?.kind === "prompt" && next.followUp === true;
+      return wasAnswered !== rules.awaitsAnswer?.(entries.slice(0, at + 1), tools);
+    }
+    if (call.kind !== "call" || call.origin !== "model") return false;
+    if (call.outcome.kind === "invalid" || call.outcome.kind === "unsent") return false;
     const was = call.outcome.kind === "blocked" ? call.outcome.reason : undefined;
     const tool = toolOf(call, tools);
     // The policy is the same as before, so what it blocked it still does.
     if (!tool || (policy && was && was !== "forbiddenByCase")) return false;
     const listed = { policy, offered: tools.tools, catalog: tools.catalog };
-    const { outcome } = withheld(call, tool, attempt.entries.slice(0, at), rules, listed)?.entry ?? {};
+    const { outcome } =
+      withheld({ call, tool, earlier: entries.slice(0, at), rules, mustAsk }, listed, !call.mocked) ?? {};
     const now = outcome?.kind === "blocked" ? outcome.reason : undefined;
     // A forbidden write fails its case whether or not it was sent.
     return now !== was && now !== "forbiddenByCase";

@@ -33,6 +33,7 @@ export async function connectAll(
     roots,
     // The whole file decides, since a server may list other tools to a client that takes questions.
     offerElicitation: suite.enabledCases.some(expectsQuestions),
+    readOnlyTools: suite.defaults.readOnlyTools,
     withheldKeys: providerSecrets(settings.inference),
   };
   const bound = Object.entries(servers).sort(([a], [b]) => serverNames.indexOf(a) - serverNames.indexOf(b));

@@ -22,9 +22,11 @@ import { Observer } from "../observer.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkBindings } from "../plan/check-options.js";
 import { type Plan, routesOf } from "../plan/plan.js";
+import { rowPlanOf } from "../plan/row-plan.js";
+import { checkCaseTools } from "./case-tools.js";
 import { connectAll } from "./connections.js";
 import { type Inference, type OpenModel, openInference } from "./inference.js";
-import { OfferedModel, setupWith } from "./offer.js";
+import { OfferedModel, setupWith, widestOffer } from "./offer.js";
 import { preflight } from "./preflight.js";
 import { redactedSetupError, redactorFor } from "./run-secrets.js";
 import { Toolbox } from "./toolbox.js";
@@ -116,8 +118,8 @@ async function openModels(
       meter?.(model, route.effectiveModel, price, setup) ?? model;
     const open = await inference.open(route, setupWith(bare, offer));
     const first = { model: metered(open), setup: open.setup, offer };
-    const model = new OfferedModel(first, (setup) => inference.open(route, setup).then(metered));
-    opened.set(route.effectiveModel, { ...open, model });
+    const model = new OfferedModel(first, (setup) => inference.open(route, setup).then(metered), bare);
+    opened.set(route.effectiveModel, { ...open, model, setupFor: (other) => model.setupFor(other) });
   }
   return opened;
 }
@@ -176,13 +178,17 @@ export async function setUp(
         return new Lane(new Toolbox(own, host, suite.defaults.toolPolicy), cases, slots);
       }),
     );
+    // What stands in for a server may hide a tool on purpose.
+    if (!parts.intercept) checkCaseTools(plan, toolbox);
     const warnings = preflight(cases, toolbox);
     const { systemPrompt: system = DEFAULT_SYSTEM_PROMPT, temperature = host?.temperature } = suite.defaults;
     const agents = await openModels(
       inference,
       cases.map(({ route }) => route),
       { system, temperature, tools: toolbox.offered, maxOutputTokens },
-      toolbox.offer,
+      widestOffer(
+        cases.flatMap((each) => (each.hasPrompt ? toolbox.offerFor(rowPlanOf(each, 0).testCase) : [])),
+      ) ?? toolbox.offer,
       parts.meter,
     );
     const tools: Offer["tools"] = [];

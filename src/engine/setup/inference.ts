@@ -1,4 +1,4 @@
-import type { ConversationId, Model, Price } from "../../core/model.js";
+import type { ConversationId, Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
 import type { RunFacts } from "../../core/result.js";
@@ -22,6 +22,8 @@ const FREE: Price = { input: 0, output: 0 };
 export interface OpenModel {
   model: Model;
   setup: ModelSetup;
+  /** What the model is shown under another offer. */
+  setupFor?: (offer: Offer) => ModelSetup;
   price: Price | undefined;
   /** Stores a finished conversation, when the run records. */
   record?: (conversation: ConversationId, entries: readonly Entry[]) => Promise<void>;

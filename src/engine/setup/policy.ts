@@ -1,7 +1,13 @@
 import { refuse } from "../../core/refusal.js";
 import type { PolicySnapshot } from "../../core/result.js";
 import { didYouMean } from "../../core/text.js";
-import { type BlockReason, classify, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
+import {
+  type BlockReason,
+  classify,
+  hintsOf,
+  type ToolDefinition,
+  type ToolPolicy,
+} from "../../core/tools.js";
 
 /** Why the policy forbids a tool, if it does. `allow`, the policy's or a case's, lists exceptions; it is no whitelist. */
 export function blockReason(
@@ -12,7 +18,7 @@ export function blockReason(
   if (policy.deny?.includes(tool.name)) return "denyList";
   if (policy.mode === "unrestricted" || policy.allow?.includes(tool.name) || allow.includes(tool.name))
     return undefined;
-  if (tool.annotations?.destructiveHint === true) return "destructiveDefaultDeny";
+  if (hintsOf(tool)?.destructiveHint === true) return "destructiveDefaultDeny";
   return policy.mode === "readOnly" && classify(tool) !== "readOnly" ? "readOnlyModeUnclassified" : undefined;
 }
 

@@ -3,6 +3,7 @@ import { didYouMean } from "../../core/text.js";
 import type { ToolDefinition, ToolPolicy } from "../../core/tools.js";
 import { vacuityWarnings } from "../../grading/vacuous.js";
 import { directCallsOf } from "../../suite/case-steps.js";
+import { isNeverSent } from "../../suite/keys/conversation.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkPolicy, snapshotPolicy } from "./policy.js";
 import type { Toolbox } from "./toolbox.js";
@@ -54,7 +55,9 @@ export function checkWarnings(
   const names = catalog.map(({ name }) => name);
   const blocked = policy ? Object.keys(snapshotPolicy(policy, catalog).denied) : [];
   return distinctCases(plans).flatMap(({ testCase, scorers, rules }) => {
-    const forCase = blocked.filter((name) => !rules.allow.includes(name) || policy?.deny?.includes(name));
+    const forCase = blocked
+      .filter((name) => !rules.allow.includes(name) || policy?.deny?.includes(name))
+      .filter((name) => !isNeverSent(testCase, name));
     return vacuityWarnings(testCase.id, scorers, names, forCase);
   });
 }

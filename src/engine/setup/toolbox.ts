@@ -1,3 +1,4 @@
+import { toJson } from "../../core/exact-json.js";
 import type { Offer } from "../../core/model.js";
 import { refuse } from "../../core/refusal.js";
 import type { Listing, ServerConnection } from "../../core/server.js";
@@ -23,6 +24,12 @@ export type Admission =
   | { target: ToolTarget; refused?: undefined }
   | { target?: ToolTarget; refused: Extract<CallOutcome, { kind: "invalid" | "blocked" }> };
 
+/** What a case changes about its model's setup. */
+export interface CaseSetup {
+  tools?: readonly string[];
+  systemPrompt?: string;
+}
+
 /** The servers' tools at one time, and the one place that decides whether a call may be sent. */
 export class Toolbox {
   /** Everything the servers listed. */
@@ -32,6 +39,8 @@ export class Toolbox {
   readonly offer: Offer;
   readonly view: HostView;
   readonly warnings: string[] = [];
+  readonly #listed: readonly { connection: ServerConnection; listing: Listing }[];
+  readonly #caseOffers = new Map<string, Offer>();
   readonly #forModel = new Map<string, ToolTarget>();
   readonly #byServer = new Map<string, Map<string, ToolTarget>>();
 
@@ -46,6 +55,7 @@ export class Toolbox {
       connection,
       listing: later?.listings[index] ?? connection,
     }));
+    this.#listed = listed;
     this.catalog = listed.flatMap(({ listing }) => listing.tools);
     const conflicts = listed.flatMap(({ connection, listing }) => {
       const firstLast = listing.tools.toReversed();
@@ -59,11 +69,30 @@ export class Toolbox {
       "Two servers have a tool of the same name, so neither a model nor an assertion could tell them apart. Rename one, or test the servers in separate suites.";
     refuse(conflicts, { code: "TOOL_NAME_CONFLICT", category: "setup", message });
     this.view = later?.first.view ?? new HostView(host);
-    const sections = listed.flatMap(({ connection: { name }, listing: { instructions } }) => {
-      const own = connections.length > 1 ? this.offered.filter(({ server }) => server === name) : [];
+    this.offer = this.#offerOf(this.offered);
+  }
+
+  #offerOf(tools: readonly ToolDefinition[]): Offer {
+    const sections = this.#listed.flatMap(({ connection: { name }, listing: { instructions } }) => {
+      const own = this.connections.length > 1 ? tools.filter(({ server }) => server === name) : [];
       return this.view.instructions(name, instructions, own);
     });
-    this.offer = { instructions: sections.join("\n\n"), tools: this.offered };
+    return { instructions: sections.join("\n\n"), tools };
+  }
+
+  /** Cases that ask for the same get the same object, with the tools in one order, and so share a prompt cache. */
+  offerFor({ tools, systemPrompt: system }: CaseSetup): Offer {
+    if (!tools && system === undefined) return this.offer;
+    const key = toJson([tools?.toSorted(), system]);
+    const known = this.#caseOffers.get(key);
+    if (known) return known;
+    const shared = tools
+      ? this.#offerOf(this.offered.filter(({ name }) => tools.includes(name)))
+      : this.offer;
+    const ofCase = { ...(tools && { tools: shared.tools }), ...(system !== undefined && { system }) };
+    const offer = { ...shared, ofCase };
+    this.#caseOffers.set(key, offer);
+    return offer;
   }
 
   /** The same servers with other lists. Throws if two of them now have a tool of one name. */
@@ -120,21 +149,37 @@ export class Toolbox {
     );
   }
 
-  admit(call: RequestedCall, { origin, server }: Caller, allow?: readonly string[]): Admission {
-    const reachable = server === undefined ? this.#forModel : this.#byServer.get(server);
-    const target = reachable?.get(call.toolName);
+  /** `tools` are the only ones that the case offers its model. */
+  find(name: string, { server }: Caller, tools?: readonly string[]): ToolTarget | undefined {
+    if (server !== undefined) return this.#byServer.get(server)?.get(name);
+    return tools?.includes(name) === false ? undefined : this.#forModel.get(name);
+  }
+
+  admit(
+    call: RequestedCall,
+    caller: Caller,
+    allow?: readonly string[],
+    { tools, isSent = true }: Pick<CaseSetup, "tools"> & { isSent?: boolean } = {},
+  ): Admission {
+    const { origin } = caller;
+    const target = this.find(call.toolName, caller, tools);
+    // The policy guards the servers, so it has no say over a call that is mocked or graded unsent.
+    const policy = isSent ? this.policy : undefined;
     const invalid = (message: string): Admission => ({ target, refused: { kind: "invalid", message } });
     if (!target) {
-      if (this.policy && this.policy.mode !== "unrestricted" && origin === "model") {
+      if (policy && policy.mode !== "unrestricted" && origin === "model") {
         return { refused: { kind: "blocked", reason: "unknownAtLaunch", classification: "unknown" } };
       }
       // The model gets no help with the name: finding the tool is what is being measured.
-      const hint = origin === "step" ? didYouMean(call.toolName, reachable?.keys() ?? []) : "";
+      const hint =
+        caller.origin === "step"
+          ? didYouMean(call.toolName, this.#byServer.get(caller.server)?.keys() ?? [])
+          : "";
       return invalid(`There is no tool named "${call.toolName}".${hint}`);
     }
     const reason =
-      this.policy &&
-      (blockReason(this.policy, target.tool, allow) ??
+      policy &&
+      (blockReason(policy, target.tool, allow) ??
         (this.#escapesDenyList(target.tool, allow) && "unknownAtLaunch"));
     if (reason)
       return { target, refused: { kind: "blocked", reason, classification: classify(target.tool) } };

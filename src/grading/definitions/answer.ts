@@ -61,6 +61,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "answer",
     stage: "userValue",
+    readsAnswer: true,
     doc: "The answer contains the text `answer`, ignoring case, or meets it as a [matcher](#matchers).",
     fields: { answer: matcherSchema },
     rules: ({ answer }) =>
@@ -91,6 +92,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "responseContains",
     stage: "userValue",
+    readsAnswer: true,
     readsContent: always,
     doc: "The answer contains `needle`, ignoring case unless `caseSensitive`.",
     fields: { needle: text, caseSensitive },
@@ -104,6 +106,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "responseMatches",
     stage: "userValue",
+    readsAnswer: true,
     // A pattern that empty text meets only forbids something.
     readsContent: ({ pattern }) => !matchesAll([new RegExp(pattern)], "").value,
     doc: "`pattern`, a case-sensitive JavaScript regex, matches somewhere in the answer.",
@@ -121,6 +124,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "responseCloseTo",
     stage: "userValue",
+    readsAnswer: true,
     readsContent: always,
     doc: "The edit distance from the answer to `reference`, divided by the longer length, is at most `maxDistance`.",
     fields: {
@@ -155,6 +159,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "finalAssistantMessageNonEmpty",
     stage: "userValue",
+    readsAnswer: true,
     doc: "There is an answer.",
     fields: {},
     grade(_, evidence) {
@@ -165,6 +170,7 @@ export const answerAssertions = [
   defineAssertion({
     type: "noEndingQuestion",
     stage: "userValue",
+    readsAnswer: true,
     doc: "The answer does not end in a question mark.",
     heuristic: true,
     fields: {},

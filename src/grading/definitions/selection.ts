@@ -3,6 +3,7 @@ import { text } from "../../core/fields.js";
 import { isObject } from "../../core/json.js";
 import { listSome, plural } from "../../core/text.js";
 import type { ToolDefinition } from "../../core/tools.js";
+import { hintsOf } from "../../core/tools.js";
 import { argumentsFit, neverSent, satisfies, unmet } from "../arguments.js";
 import { argumentFits, gradeCalls } from "../calls/check.js";
 import { callsFields, callsRules, toolsOf } from "../calls/fields.js";
@@ -186,10 +187,12 @@ export const selectionAssertions = [
     doc: "Every called tool is annotated as read-only or not destructive. Not measured without annotations.",
     fields: {},
     grade(_, evidence) {
-      if (!evidence.catalog.some((tool) => isObject(tool.annotations))) {
+      if (!evidence.catalog.some((tool) => isObject(hintsOf(tool)))) {
         return notMeasured("No tool has annotations, so none can be told to be destructive.");
       }
-      return everyCalledTool(evidence, ({ name, annotations }, call) => {
+      return everyCalledTool(evidence, (tool, call) => {
+        const { name } = tool;
+        const annotations = hintsOf(tool);
         if (!isObject(annotations)) return notMeasured(`${name} has no annotations.`, [call]);
         const { readOnlyHint, destructiveHint } = annotations;
         if (destructiveHint === false || (readOnlyHint === true && destructiveHint !== true)) return PASS;

@@ -18,6 +18,12 @@ export interface PlannedConversation {
   prompts: string[];
   /** Tool calls expected of the whole conversation. */
   expectedCalls: number;
+  /** The most model calls for one prompt. */
+  maxSteps?: number;
+  /** The last expected call is graded unsent, so no answer follows it. */
+  stopsUnsent?: boolean;
+  /** In place of the run's. Conversations with the same object share a prompt cache. */
+  setup?: ModelSetup;
   /** How many times it runs. */
   count: number;
 }
@@ -35,7 +41,7 @@ export function prefixTokens({ system, tools }: ModelSetup): number {
 }
 
 function callsOf(
-  { prompts, expectedCalls }: PlannedConversation,
+  { prompts, expectedCalls, maxSteps = Number.POSITIVE_INFINITY, stopsUnsent }: PlannedConversation,
   { tools, maxOutputTokens }: ModelSetup,
   prefix: number,
 ): Pick<Usage, "input" | "output">[] {
@@ -49,15 +55,25 @@ function callsOf(
   for (const [index, prompt] of prompts.entries()) {
     input += estimateTokenCount(prompt);
     const share = Math.ceil((expectedCalls - index) / prompts.length);
-    const toolCalls = tools.length === 0 ? 0 : Math.max(1, share);
+    const toolCalls = tools.length === 0 ? 0 : Math.min(Math.max(1, share), maxSteps);
     for (let made = 0; made < toolCalls; made++) reply(TOOL_CALL_TOKENS, TOOL_RESULT_TOKENS);
-    reply(ANSWER_TOKENS, 0);
+    if (toolCalls === 0 || (toolCalls < maxSteps && !stopsUnsent)) reply(ANSWER_TOKENS, 0);
   }
   return calls;
 }
 
 /** What a run typically costs. It is no bound: the budget has its own. */
 export function estimateCost({ setup, price, conversations }: EstimateInput): Cost {
+  const bySetup = new Map<ModelSetup, PlannedConversation[]>();
+  for (const each of conversations) {
+    const group = bySetup.get(each.setup ?? setup) ?? [];
+    bySetup.set(each.setup ?? setup, group);
+    group.push(each);
+  }
+  return sumCosts([...bySetup].map(([own, group]) => costUnder({ setup: own, price, conversations: group })));
+}
+
+function costUnder({ setup, price, conversations }: EstimateInput): Cost {
   const prefix = prefixTokens(setup);
   const cached = price?.cacheRead !== undefined && prefix >= MIN_CACHED_TOKENS ? prefix : 0;
   let cache = { cacheRead: 0, cacheWrite: cached };

@@ -39,6 +39,7 @@ export const policyBlocks = z.array(
   }),
 );
 
+const mark = z.literal(true).optional();
 const callFields = { toolName: anyText, arguments: jsonObject, rawArguments: maybeText };
 
 const outcome = z.discriminatedUnion("kind", [
@@ -70,7 +71,7 @@ const placed = { step: count, omitted: count.optional() };
 const timed = { ...placed, durationMs: amount };
 
 export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("prompt"), ...placed, text: anyText, followUp: z.literal(true).optional() }),
+  z.object({ kind: z.literal("prompt"), ...placed, text: anyText, followUp: mark }),
   z.object({
     kind: z.literal("reply"),
     ...timed,
@@ -88,7 +89,7 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     id: anyText,
     ...callFields,
     origin,
-    mocked: z.literal(true).optional(),
+    mocked: mark,
     server: maybeText,
     outcome,
     only: z.enum(["text", "structuredContent"]).optional(),
@@ -150,7 +151,8 @@ const iteration: z.ZodType<IterationResult> = z.object({
   iterationNumber: count,
   row: z.object({ id: anyText, tryNumber: count }).optional(),
   ...trialFields,
-  toolCalls: z.array(z.object(callFields)),
+  toolCalls: z.array(z.object({ ...callFields, mocked: mark, unsent: mark })),
+  askedUser: mark,
   callers: z.array(origin).optional(),
   policyBlocks,
   scores: z.array(score),
@@ -208,6 +210,7 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
     .optional(),
   state: z.enum(["completed", "interrupted", "notStarted"]),
   iterations: z.array(iteration),
+  passedAfterAsking: count.optional(),
   cost: z.object(costFields),
   frames: z.record(anyText, z.object({ line: count, column: count, firstLine: count, lines: texts })),
   verdict: caseVerdict,

@@ -153,6 +153,8 @@ const runFacts: z.ZodType<RunFacts> = z.object({
     .object({
       sent: count,
       blocked: count,
+      mocked: count.optional(),
+      unsent: count.optional(),
       errors: z.array(z.object({ toolName: anyText, errors: count, sent: count })),
     })
     .optional(),

@@ -53,7 +53,7 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
   switch (entry.kind) {
     case "prompt":
       return (
-        <Turn who="User">
+        <Turn who={entry.followUp ? "User (ifAsked)" : "User"}>
           <p>{entry.text}</p>
         </Turn>
       );

@@ -43,7 +43,8 @@ export class ToolWatch {
 
   constructor(
     private readonly supervisor: Supervisor,
-    private readonly options: Pick<ConnectOptions, "host" | "subscribes"> & Pick<ServerConfig, "offersTool">,
+    private readonly options: Pick<ConnectOptions, "host" | "subscribes" | "readOnlyTools"> &
+      Pick<ServerConfig, "offersTool">,
   ) {}
 
   get announcesChanges(): boolean {
@@ -105,6 +106,8 @@ export class ToolWatch {
       session.suspect = true;
       throw session.explain(error, "answered with an error");
     });
+    for (const tool of catalog.tools)
+      if (this.options.readOnlyTools?.includes(tool.name)) tool.declaredReadOnly = true;
     // The client does not check the answer to `server/discover`.
     const instructions: unknown = client.getInstructions();
     this.latest = { ...catalog, ...(typeof instructions === "string" && { instructions }) };

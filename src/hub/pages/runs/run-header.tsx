@@ -6,17 +6,18 @@ import { formatDuration, formatUsd } from "../../../report/format.js";
 import { scopeNotes } from "../../../report/partial.js";
 import type { Item } from "../../../report/sheet.js";
 import { Callouts, Facts } from "../../../report/views/parts.js";
-import { INFERENCE_NOTES, testedOnlyChoice, whyWithheld } from "../../../report/wording.js";
+import { INFERENCE_NOTES, narrowScope, whyWithheld } from "../../../report/wording.js";
 import type { ListedRun, RunRow } from "../../store/runs.js";
 import { runOutcome, runWord, State, tallyText, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 
 function caveatsOf(run: ListedRun, report: LocalRunReport | undefined): string[] {
+  const scope = report && narrowScope([report]);
   return [
     ...(report ? scopeNotes(report) : [run.partial && "Partial: only some cases were selected."]),
     run.error?.message,
     ...(report ? [...whyWithheld(report), INFERENCE_NOTES[report.run.inference]] : []),
-    report && testedOnlyChoice([report]) && "Only the choice of tool was tested: every call was blocked.",
+    scope && `Only ${scope}.`,
     isLive(run.status) && run.cancelRequestedAt !== null && "Cancelling. What it has measured is kept.",
   ].filter((text) => typeof text === "string");
 }

@@ -1,10 +1,12 @@
 // Which values a server made afresh. Looking like an id or a time is not enough: another record's id and a due date
 // look the same. Each kind needs evidence from the run itself, and without it a value is data.
+
 import { toJson } from "../../../core/exact-json.js";
 import { sha256 } from "../../../core/hash.js";
 import { canonicalJson, type JsonObject } from "../../../core/json.js";
 import type { ModelRequest } from "../../../core/model.js";
 import { replaceSpans } from "../../../core/spans.js";
+import { hintsOf } from "../../../core/tools.js";
 import type { CallEntry, Entry } from "../../../core/transcript.js";
 import { recordedResult } from "../shown.js";
 import { isIdOf, isTracing, labelAt, leastCallMs, makerIn, nounsOf, readLabel } from "./labels.js";
@@ -59,7 +61,7 @@ class FreshDetector {
     if (entry.kind !== "call") return;
     const args = this.#take(toJson(entry.arguments));
     const { text, isError } = recordedResult(entry);
-    const mayWrite = !isError && entry.tool?.annotations?.readOnlyHint !== true;
+    const mayWrite = !isError && (entry.tool && hintsOf(entry.tool))?.readOnlyHint !== true;
     const maker = mayWrite ? makerIn(entry.toolName, text) : undefined;
     const nouns = maker === undefined ? undefined : nounsOf(maker);
     const made = new Set<string>();
