@@ -11,7 +11,7 @@ test("every type has an example", () => {
   expect(EXAMPLES.map(({ assertion }) => assertion.type)).toEqual(
     assertionDefinitions.map(({ type }) => type),
   );
-  expect(EXAMPLES).toHaveLength(41);
+  expect(EXAMPLES).toHaveLength(42);
 });
 
 describe.each(EXAMPLES)("$assertion.type", ({ assertion, pass, fail }) => {
