@@ -47,6 +47,7 @@ const LINES = kindOf("list", (z) => {
   const message = "must be line numbers, such as 4,17";
   return z.array(z.union([z.int().min(1), z.string().regex(/^\d+(?:,\d+)*$/, message)], message)).min(1);
 });
+const TAGS = kindOf("list", (z) => z.array(filledText(z)).min(1));
 const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
 const APPROVALS = kindOf("list", (z) => z.array(z.object({ caseId: z.string(), reason: z.string() })));
 /** `parsePrices` checks them, since it also words the faults of a price file. */
@@ -71,6 +72,32 @@ export const RUN_OPTIONS = {
       checkName: "custom",
     },
     hostedFlag: { usage: "--case <ids...>", help: "run only these cases, by id or title" },
+  }),
+  /** Only the cases that have one of these tags. */
+  tags: option(TAGS, {
+    library: true,
+    flag: {
+      usage: "--tag <tag>",
+      help: "run only the cases with this tag (repeatable)",
+      group: "what",
+      commands: BOTH,
+      rerun: "omitted",
+    },
+    hosted: false,
+    hostedFlag: {},
+  }),
+  /** Only the cases whose id, title or one of whose tags matches this regular expression, ignoring case. */
+  grep: option(TEXT, {
+    library: true,
+    flag: {
+      usage: "--grep <pattern>",
+      help: "run only the cases whose id, title or tag matches",
+      group: "what",
+      commands: BOTH,
+      rerun: "omitted",
+    },
+    hosted: false,
+    hostedFlag: {},
   }),
   /** Of the one selected case, only the rows that start on these lines. The run is then partial. */
   rowLines: option(LINES, {
@@ -477,7 +504,7 @@ export const RUN_OPTIONS = {
       group: "stored",
       commands: TEST,
       rerun: "omitted",
-      conflicts: ["resume", "regrade", "case", "row"],
+      conflicts: ["resume", "regrade", "case", "tag", "grep", "row"],
     },
     hosted: false,
   }),

@@ -9,6 +9,7 @@ import type { RunSuiteFileOptions } from "../options/settings.js";
 import { caseOutcomeOf, verdictOutcome } from "../report/outcomes.js";
 import { failureBlocks } from "../report/terminal/failures.js";
 import { formatLocalEvalRunSummary } from "../report/terminal/summary.js";
+import { filteredIds } from "../suite/case-filter.js";
 import { readSuite } from "../suite/read.js";
 import { checkShape } from "./check-options.js";
 import type { EvalSuite } from "./evals/eval-suite.js";
@@ -143,7 +144,7 @@ export function describeSuiteFile(
   { hookTimeoutMs, ...options }: SuiteFileVitestOptions = {},
 ): void {
   const file = readSuite(readTextNow(path, `the suite file ${path}`), path);
-  const { cases, skipped } = selectCases(file.suite, options.caseIds);
+  const { cases, skipped } = selectCases(file.suite, filteredIds([file.suite], options)[0]);
   const { name, id } = file.suite.suite;
   describe(name ?? id, () => {
     const run = async (): Promise<LocalRunReport> =>

@@ -225,15 +225,15 @@ test("values are found behind references and in unions, as pydantic writes them"
   ]);
 });
 
-test("1,000 tools give a suite within the file's limits", async () => {
+test("2,500 tools give a suite within the file's limits", async () => {
   const description = "Very long. ".repeat(50);
-  const tools = Array.from({ length: 1000 }, (_, at) => ({
+  const tools = Array.from({ length: 2500 }, (_, at) => ({
     name: `t${at}`,
     description,
-    ...(at > 900 && READ_ONLY),
+    ...(at > 2400 && READ_ONLY),
   }));
   const { json, run } = await init(tools);
-  expect(json().tools).toEqual({ total: 1000, readOnly: 99, withoutCase: 501 });
+  expect(json().tools).toEqual({ total: 2500, readOnly: 99, withoutCase: 501 });
   expect((await run("--case", "small_talk")).code).toBe(0);
 });
 

@@ -45,7 +45,7 @@ async function readHistory(plan: Plan, runs: readonly ReadableRun[]): Promise<Fi
   const unselected = new Set<string>();
   let [hasRun, ranWhole, hadSelection] = [false, false, false];
   for (const run of runs) {
-    hadSelection ||= run.index.command?.flags.case !== undefined;
+    hadSelection ||= ["case", "tag", "grep"].some((key) => run.index.command?.flags[key] !== undefined);
     const at = fileNumber(run, plan.settings.file ?? "");
     if (at < 0) continue;
     hasRun = true;

@@ -44,7 +44,7 @@ const REPLACES = {
   parallel: ["concurrency"],
   concurrency: ["parallel"],
   // A failure from before a run of one case is still a failure.
-  failed: ["case", "row"],
+  failed: ["case", "tag", "grep", "row"],
 };
 
 function inherited(stored: JsonObject, given: RunFlags): JsonObject {

@@ -8,6 +8,7 @@ import { checkCredentials, type Plan, planRun, resolveHubConnection } from "../.
 import { optionsOfLocalFlags } from "../../options/flags.js";
 import type { RunOptions } from "../../options/table.js";
 import { openLeases } from "../../sdk/run-suite-file.js";
+import { filteredIds } from "../../suite/case-filter.js";
 import { lacksTarget, withOnlyServer } from "../../suite/only-server.js";
 import { readSuite, type SuiteFile } from "../../suite/read.js";
 import { shareBindings } from "../carry-tokens.js";
@@ -61,12 +62,16 @@ async function withTargets(files: LoadedFile[], flags: RunFlags): Promise<Loaded
 }
 
 /** Gives each file the case ids that it has. An id that none has goes to the first, which refuses it. */
-function planAll(files: readonly LoadedFile[], options: RunOptions): Plan[] {
+function planAll(files: readonly LoadedFile[], { tags, grep, ...options }: RunOptions): Plan[] {
   const has = ({ suite }: SuiteFile, id: string): boolean => suite.cases.some((each) => each.id === id);
+  const wanted = filteredIds(
+    files.map(({ loaded }) => loaded.suite),
+    { ...options, tags, grep },
+  );
   return files.flatMap(({ file, loaded }, index) => {
     const belongs = (id: string): boolean =>
       has(loaded, id) || (index === 0 && !files.some((other) => has(other.loaded, id)));
-    const caseIds = options.caseIds?.filter(belongs);
+    const caseIds = wanted[index]?.filter(belongs);
     const importApprovals = options.importApprovals?.filter(({ caseId }) => belongs(caseId));
     if (caseIds?.length === 0) return [];
     try {

@@ -111,7 +111,8 @@ export function storableFlags(flags: RunFlags): { flags: JsonObject; unstored: s
   const given = FLAGS.flatMap((flag) => {
     const value = (flags as JsonObject)[flag.key];
     const isPlain = flag.rerun === "url" && [value].flat().every((url) => isPlainUrl(String(url), redactor));
-    const shapesRun = value !== undefined && (flag.rerun !== "omitted" || ["case", "row"].includes(flag.key));
+    const shapesRun =
+      value !== undefined && (flag.rerun !== "omitted" || ["case", "tag", "grep", "row"].includes(flag.key));
     return shapesRun
       ? { key: flag.key, value, isSafe: isPlain || (flag.rerun !== "secret" && flag.rerun !== "url") }
       : [];

@@ -8,6 +8,7 @@ import { advise, advised } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import type { RunOptions } from "../../options/table.js";
 import { type HostTemplate, hostTemplate } from "../../servers/hosts.js";
+import { filteredIds } from "../../suite/case-filter.js";
 import type { SuiteFile } from "../../suite/read.js";
 import type { ResolvedSuite } from "../../suite/types.js";
 import type { CasePlan } from "./case-plan.js";
@@ -109,6 +110,7 @@ export function planRun(
       { option: ["beforeEach", "afterEach"], say: "For set-up and clean-up, use {} and {}." },
     ),
   });
+  [settings.caseIds] = filteredIds([suite], settings);
   const { cases: selected, skipped } = selectCases(suite, settings.caseIds);
   const serverNames = targetNames(suite);
   refuse(

@@ -18,7 +18,8 @@ function problemsOf(suite: ResolvedSuite, caseIds: readonly string[] | undefined
   if (caseIds.length === 0)
     return [{ message: "The list of case ids is empty: leave it out to run them all." }];
   const byId = new Map(suite.cases.map((each) => [each.id, each]));
-  return caseIds.flatMap((caseId, index) => {
+  const named = new Set<string>();
+  return caseIds.flatMap((caseId) => {
     const problem = (message: string): Problem[] => [{ caseId, message }];
     const found = byId.get(caseId);
     if (!found)
@@ -27,7 +28,9 @@ function problemsOf(suite: ResolvedSuite, caseIds: readonly string[] | undefined
       );
     if (found.disabled)
       return problem(`Case "${caseId}" is disabled: remove its \`disabled: true\` to run it.`);
-    return caseIds.indexOf(caseId) < index ? problem(`Case "${caseId}" is named twice.`) : [];
+    if (named.has(caseId)) return problem(`Case "${caseId}" is named twice.`);
+    named.add(caseId);
+    return [];
   });
 }
 

@@ -11,6 +11,7 @@ import { RunError, usageError } from "../../../core/errors.js";
 import { flagOf } from "../../../core/text.js";
 import { type HostedOptionFlags, optionsOfHostedFlags } from "../../../options/flags.js";
 import { toWireOptions } from "../../../options/wire.js";
+import { filteredIds } from "../../../suite/case-filter.js";
 import { readSuite } from "../../../suite/read.js";
 import type { ResolvedSuite } from "../../../suite/types.js";
 import { cloudExitCode, connectToProject, type InProject, projectRef } from "../../cloud/connection.js";
@@ -84,7 +85,7 @@ async function resolveOptions(
     },
   );
   return {
-    ...toWireOptions(options),
+    ...toWireOptions({ ...options, caseIds: filteredIds([suite], options)[0] }),
     passCriteria: minimumPassRate === undefined ? undefined : { minimumPassRate },
     ...{ targets, notes, idempotencyKey },
     ...(await detectRevision(flags, process.env, process.cwd())),
