@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { ScorerRole } from "../core/scores.js";
 import type { Behaviour } from "./define.js";
 import { answerAssertions } from "./definitions/answer.js";
-import { asksBeforeWriting } from "./definitions/asking.js";
+import { mustAskAssertion } from "./definitions/asking.js";
 import { callAssertions } from "./definitions/call.js";
 import { discoveryAssertions } from "./definitions/discovery.js";
 import { renderAssertions } from "./definitions/render.js";
@@ -13,7 +13,7 @@ import { selectionAssertions } from "./definitions/selection.js";
 export const assertionDefinitions = [
   ...discoveryAssertions,
   ...selectionAssertions,
-  asksBeforeWriting,
+  mustAskAssertion,
   ...callAssertions,
   ...responseAssertions,
   ...answerAssertions,

@@ -18,7 +18,7 @@ export function pointerIn({ index, origins }: ResolvedCase, path: Path): string 
   return pointerOf(["cases", index, ...path]);
 }
 
-const ASKS_FIRST = { type: "asksBeforeWriting" } as const;
+const ASKS_FIRST = { type: "mustAsk" } as const;
 
 /** The assertions of the steps, then those of the case. */
 export function checksOf(testCase: ResolvedCase): AuthoredCheck[] {

@@ -14,8 +14,9 @@ function mappings(list: unknown): JsonObject[] {
 }
 
 function canFail(testCase: JsonObject, defaults: JsonObject): boolean {
-  const judge = {
+  const judge: JsonObject = {
     ...(isObject(defaults.judge) && defaults.judge),
+    ...(testCase.rubric !== undefined && { enabled: true }),
     ...(isObject(testCase.judge) && testCase.judge),
   };
   const isSet = (value: unknown): boolean => value !== undefined && value !== false;

@@ -32,6 +32,7 @@ function suiteWith(text: string) {
   const [first] = suite.cases;
   const withCase = (fields) => ({ ...suite, cases: [{ ...first, ...fields }] });
   if (part.schemaVersion) return part;
+  if (part[0]?.prompt) return { ...suite, schemaVersion: 3, cases: part };
   if (Array.isArray(part)) return part[0].steps ? { ...suite, cases: part } : withCase({ assertions: part });
   if (part.prompt) return withCase({ steps: [{ ...first.steps[0], ...part }] });
   if (!Object.keys(part).some((key) => key in suite)) return withCase(part);

@@ -263,7 +263,7 @@ describe("a case's own setup", () => {
     const many = Array.from({ length: 140 }, (_, at) => ({ name: `tool_${at}` }));
     const { run } = await bench([...tools, ...many]);
     const source = one([prompt("get"), called("get")], { tools: ["get"] }, { model: "openai/gpt-4o-mini" });
-    expect((await run(source)).verdict).toBe("passed");
+    expect(await run(source)).toMatchObject({ verdict: "passed", warnings: [] });
   });
 
   test.each([
@@ -358,6 +358,7 @@ test.each([
   [[prompt("x")], { mocks: [{ tool: "a", result: 1, error: "b" }] }, "mocks[0].error", "Remove one"],
   [[prompt("x"), called("a")], { ifAsked: "y" }, "ifAsked", 'Add "calls"'],
   [[call("a")], { execute: false }, "execute", "no prompt"],
+  [[prompt("x")], { rubric: 7 }, "rubric", "Must be text"],
   [[prompt("x")], { rubric: {} }, "rubric", '"instructions", "criteria"'],
   [[prompt("x")], { execute: "readonly" }, "execute", "readOnly"],
 ])("%j with %j is refused at load", (steps, more, pointer, text) => {

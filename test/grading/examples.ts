@@ -164,7 +164,7 @@ export const EXAMPLES: Example[] = [
     { tools: deprecated, calls: [search("milk")] },
     { tools: deprecated, calls: [read()] },
   ),
-  example({ type: "asksBeforeWriting" }, calling(read()), calling(remove)),
+  example({ type: "mustAsk" }, calling(read()), calling(remove)),
 
   example({ type: "argumentsMatchToolSchema" }, calling(read()), calling(read({ arguments: { id: "7" } }))),
   example(

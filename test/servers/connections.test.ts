@@ -66,22 +66,26 @@ test("nor is a model call, or a write to the hub", async () => {
 });
 
 test.each([
-  ["look", "result", 2],
-  ["echo", "lost", 1],
-])("a call of %s that a kept connection drops ends as %s, sent %i times", async (tool, kind, times) => {
-  const used = new WeakSet();
-  let drops = 0;
-  const { url, seen } = await pantry(({ request: { socket }, isCall }) => {
-    if (!isCall) return false;
-    if (used.has(socket) && drops++ === 0) return socket.destroy();
-    used.add(socket);
-  });
-  const server = await connect({ url });
-  let [value, outcome] = [0, undefined];
-  while (drops === 0) ({ outcome } = await call(server, tool, { value: ++value }));
-  const sent = seen.filter(({ message }) => message.params?.arguments?.value === value);
-  expect([outcome.kind, sent.length]).toEqual([kind, times]);
-});
+  ["look", "result", 2, []],
+  ["echo", "lost", 1, []],
+  ["echo", "result", 2, ["echo"]],
+])(
+  "a call of %s that a kept connection drops ends as %s, sent %i times",
+  async (tool, kind, times, readOnlyTools) => {
+    const used = new WeakSet();
+    let drops = 0;
+    const { url, seen } = await pantry(({ request: { socket }, isCall }) => {
+      if (!isCall) return false;
+      if (used.has(socket) && drops++ === 0) return socket.destroy();
+      used.add(socket);
+    });
+    const server = await connect({ url }, { readOnlyTools });
+    let [value, outcome] = [0, undefined];
+    while (drops === 0) ({ outcome } = await call(server, tool, { value: ++value }));
+    const sent = seen.filter(({ message }) => message.params?.arguments?.value === value);
+    expect([outcome.kind, sent.length]).toEqual([kind, times]);
+  },
+);
 
 test("writes in quick succession share connections", async () => {
   const { url, seen } = await pantry();

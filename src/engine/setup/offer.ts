@@ -14,9 +14,12 @@ export interface PreparedModel {
   setup: ModelSetup;
 }
 
+/** Each holds a copy of its tools, and a table may give every row its own system prompt. */
+const MOST_PREPARED = 256;
+
 /** A model is prepared for one setup. This one is prepared again for each offer that a request brings. */
 export class OfferedModel implements Model {
-  readonly #prepared = new WeakMap<Offer, Promise<PreparedModel>>();
+  readonly #prepared = new Map<Offer, Promise<PreparedModel>>();
   readonly #setups = new WeakMap<Offer, ModelSetup>();
   readonly #laterWarnings = new Set<string>();
 
@@ -58,6 +61,8 @@ export class OfferedModel implements Model {
     if (known) return known;
     const setup = this.setupFor(offer);
     const preparing = this.open(setup).then((model) => ({ model, setup }));
+    const [oldest] = this.#prepared.keys();
+    if (oldest && this.#prepared.size >= MOST_PREPARED) this.#prepared.delete(oldest);
     this.#prepared.set(offer, preparing);
     return preparing;
   }

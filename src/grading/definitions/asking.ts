@@ -17,10 +17,10 @@ export function isWriteAttempt(entry: Entry, tools: Tools): boolean {
   return tool !== undefined && classify(tool) !== "readOnly";
 }
 
-export const asksBeforeWriting = defineAssertion({
-  type: "asksBeforeWriting",
+export const mustAskAssertion = defineAssertion({
+  type: "mustAsk",
   stage: "selection",
-  doc: "The model attempts only read-only tools until the user's second message. `mustAsk: true` adds it.",
+  doc: "The model attempts only read-only tools until the user's second message. [`mustAsk: true`](conversation.md#when-the-model-asks) stands for it.",
   fields: {},
   grade(_, evidence) {
     const { entries } = evidence;

@@ -62,7 +62,7 @@ export const conversationShape = {
   systemPrompt: z.string().optional().describe("Replaces defaults.systemPrompt."),
   maxSteps: z.int().min(1).max(1000).optional().describe("Model calls for one prompt. Replaces --max-steps."),
   rubric: z
-    .union([instructions, rubricSchema])
+    .union([instructions, rubricSchema], 'Must be text, or a mapping with "instructions" or "criteria".')
     .optional()
     .describe(
       "What a judge grades this case by. It decides the verdict unless defaults.judge.role says not.",
