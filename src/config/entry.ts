@@ -2,13 +2,14 @@ import { statSync } from "node:fs";
 import { basename, delimiter, dirname, resolve } from "node:path";
 import { messageOf, RunError } from "../core/errors.js";
 import { readText, readTextNow } from "../core/files.js";
+import { isServerUrl, resolveFolder } from "../core/isolation.js";
 import { isObject } from "../core/json.js";
 import type { HttpServerConfig, ServerBinding, StdioServerConfig } from "../core/server.js";
 import type { Client } from "./clients/client.js";
 import { resolveCredentials } from "./credentials.js";
 import { EntryFault, Fields } from "./entry-fields.js";
 import { expandHome, invalidConfig, type McpEntry, type McpFile, placeInFile } from "./mcp-file.js";
-import { isHttpUrl, transportKind } from "./transports.js";
+import { transportKind } from "./transports.js";
 import { Variables } from "./variables.js";
 
 const URL_KEYS = ["httpUrl", "url", "serverUrl"];
@@ -67,7 +68,7 @@ function stdioEntry(
   return async () => {
     if (!command) throw new EntryFault(["command"], '"command" is empty.', "Name the program to start.");
     const fromFile = envFile ? await readEnvFile(resolve(base, envFile), 'its "envFile"') : {};
-    return { command, args, env: { ...fromFile, ...env }, cwd: folder ? resolve(base, folder) : cwd };
+    return { command, args, env: { ...fromFile, ...env }, cwd: folder ? resolveFolder(base, folder) : cwd };
   };
 }
 
@@ -88,7 +89,7 @@ function httpEntry(
   const auth = Object.fromEntries(authKeys.map((key) => [key, fields.text(key)]));
   if (auth.credentialsFile) files.push(resolve(base, auth.credentialsFile));
   return async () => {
-    if (!isHttpUrl(url)) {
+    if (!isServerUrl(url)) {
       throw new EntryFault([urlKey], `"${urlKey}" is not a valid URL.`, "Start it with http:// or https://.");
     }
     const credentials = await resolveCredentials(auth, {

@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { usageError } from "../core/errors.js";
 import { readStandardInput, readText } from "../core/files.js";
+import { isServerUrl, resolveFolder } from "../core/isolation.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { parseJson } from "../core/json-text.js";
 import type { HttpServerConfig, ServerBinding } from "../core/server.js";
 import { flagOf } from "../core/text.js";
 import { resolveCredentials } from "./credentials.js";
-import { isHttpUrl, transportKind } from "./transports.js";
+import { transportKind } from "./transports.js";
 
 /** The connection flags, as commander names them. */
 export interface ServerFlags {
@@ -53,7 +54,7 @@ function pairs(items: string[] = [], separator: string, flag: string, form: stri
 }
 
 function checkedUrl(text: string, flag: string): string {
-  if (isHttpUrl(text.trim())) return text.trim();
+  if (isServerUrl(text.trim())) return text.trim();
   throw usageError(`${flag} is not a valid URL.`, "Start it with http:// or https://.");
 }
 
@@ -119,7 +120,7 @@ export async function bindDirect(
   if (!command) throw usageError("--command is empty.", "Name the program to start.");
   const args = [...(flags.args ?? []), ...(flags.commandArgs ?? [])];
   const env = Object.fromEntries(pairs(flags.env, "=", "--env", "NAME=value"));
-  return { config: { command, args, env, cwd: resolve(cwd, flags.cwd ?? ".") }, source: "--command" };
+  return { config: { command, args, env, cwd: resolveFolder(cwd, flags.cwd ?? ".") }, source: "--command" };
 }
 
 /** The value of a flag that takes a JSON object, `@file`, or `-` for standard input. */

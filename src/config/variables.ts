@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
+import { isLaneVariable } from "../core/isolation.js";
 import { isSecretName } from "../core/secrets.js";
 
 /** `${NAME}`, `${NAME:-default}` and `${kind:name}`. Other shell forms, such as `${1}`, are left as they are. */
@@ -46,6 +47,8 @@ export class Variables {
   }
 
   lookUp(name: string): string | undefined {
+    // Each lane fills in its own, when its server starts.
+    if (isLaneVariable(name)) return `\${${name}}`;
     const { env } = this.#sources;
     return this.#noted(
       name,
@@ -67,6 +70,8 @@ export class Variables {
       (whole, kind?: string, ofKind?: string, plain?: string, fallback?: string, bare?: string) => {
         const isBare = !whole.startsWith("${");
         const name = isBare ? `${bare}` : (plain ?? (kind === "env" ? `${ofKind}` : `${kind}:${ofKind}`));
+        if (isLaneVariable(name) && fallback !== undefined)
+          return `\${${name}:-${this.expand(fallback, keys)}}`;
         const found = this.lookUp(name);
         if (fallback !== undefined) return found || (this.#noted(name, this.expand(fallback, keys)) ?? "");
         if (found !== undefined) return found;

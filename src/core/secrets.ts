@@ -1,3 +1,4 @@
+import { SAMPLE_LANE, withLaneValues } from "./isolation.js";
 import { PROVIDER_KEY_VARIABLES } from "./provider-keys.js";
 import { kindOfName } from "./redaction/names.js";
 import { secretsInArguments, secretsInSetting, secretsInUrl } from "./redaction/settings.js";
@@ -23,7 +24,8 @@ export function isSecretName(name: string): boolean {
 }
 
 /** Every value in a server's configuration that is not plainly a setting. */
-export function secretsInServer(config: ServerConfig): string[] {
+export function secretsInServer(given: ServerConfig): string[] {
+  const config = withLaneValues(given, SAMPLE_LANE);
   if ("command" in config) {
     const env = Object.entries(config.env ?? {}).flatMap((entry) => secretsInSetting(...entry, "env"));
     return [...env, ...secretsInArguments(config.args ?? [])];

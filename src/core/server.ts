@@ -104,6 +104,8 @@ export interface ServerConnection extends Listing {
   /** It was offered elicitation or sampling, so a call may come back with a question. */
   readonly interactive: boolean;
   readonly incidents: readonly ServerIncident[];
+  /** Its data is its lane's own copy of a fixture, so nothing that it destroys is lost. */
+  readonly worksOnCopy?: boolean;
   /** It declared that it may change its tools. */
   readonly announcesChanges?: boolean;
   /** The listing as it is now: the same object until it is read again. Absent where it cannot change. */
@@ -114,6 +116,8 @@ export interface ServerConnection extends Listing {
   readResource(uri: string, signal: AbortSignal): Promise<JsonObject[]>;
   /** One page of `resources/list`. It rejects in the same way. Absent where there is no real server. */
   listResources?(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject>;
+  /** Ends its process or session until the next request. Absent where there is no real server. */
+  stop?(): Promise<void>;
   /** A fresh process or session on purpose: no incident, and the generation stays. */
   restart(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;

@@ -27,6 +27,7 @@ import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
 import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
 import { ThrottleWatch } from "./iteration/throttle-watch.js";
 import { IterationLog } from "./iteration-log.js";
+import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
 import type { CasePlan } from "./plan/case-plan.js";
 import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
@@ -77,8 +78,9 @@ export class RunLoop {
     this.issues = new Issues(context.redactor);
     this.issues.list.push(...(earlier?.issues ?? []));
     if (this.issues.list.some(({ code }) => STOPPING.some((each) => each === code))) this.#halt.abort();
-    lane.state.inherit(earlier?.written ?? []);
-    this.#overtaken = new Set(earlier?.overtaken.map(keyText));
+    const countedOn = lanes.layout.isIsolated ? undefined : earlier;
+    lane.state.inherit(countedOn?.written ?? []);
+    this.#overtaken = new Set(countedOn?.overtaken.map(keyText));
     this.#paid = earlier?.cost ?? sumCosts([]);
 
     const jobs = this.#jobsLeft();
@@ -118,18 +120,22 @@ export class RunLoop {
 
   /** Does what an earlier process left undone: its clean-up, and the judging of its last conversations. */
   async #catchUp(): Promise<void> {
-    for (const key of this.parts.earlier?.owing ?? []) {
-      const error = await cleanUp(this.context, { caseId: key.caseId, iterationNumber: key.number });
-      if (error)
-        this.issues.add("CLEANUP_FAILED", error, { caseId: key.caseId, iterationNumber: key.number });
-      this.parts.store?.owing?.(key, false);
-    }
+    await this.#cleanUpOwed(this.context.lane);
+    for (const key of this.parts.earlier?.owing ?? []) this.parts.store?.owing?.(key, false);
     await Promise.all(
       this.#unjudged.map(({ job, attempt, scoresOf }) => {
         this.#progress.get(job.plan)?.start();
         return this.#finish(job, this.#grade(job, attempt, scoresOf));
       }),
     );
+  }
+
+  /** In each lane before its first iteration, since the record does not say which of them is owed it. */
+  async #cleanUpOwed(lane: Lane): Promise<void> {
+    for (const { caseId, number: iterationNumber } of this.parts.earlier?.owing ?? []) {
+      const error = await cleanUp(this.context, { caseId, iterationNumber }, lane);
+      if (error) this.issues.add("CLEANUP_FAILED", error, { caseId, iterationNumber });
+    }
   }
 
   async #finish(job: Job, work: Promise<IterationRecord>): Promise<Outcome> {
@@ -222,6 +228,7 @@ export class RunLoop {
     if (signal.aborted) return this.#unstarted(job);
     const { lane, refused } = await context.lanes.take(signal);
     if (refused) return signal.aborted ? this.#unstarted(job) : this.#laneless(job, refused);
+    if (lane !== context.lane && !lane.isUsed) await this.#cleanUpOwed(lane);
 
     const key = keyOf(job);
     const real = liveIo(context, job, signal, async (server) => {

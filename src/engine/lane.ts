@@ -1,8 +1,11 @@
 import { sha256 } from "../core/hash.js";
+import { laneEnvironment } from "../core/isolation.js";
 import { canonicalJson } from "../core/json.js";
 import type { RunFacts } from "../core/result.js";
+import type { ServerConnection } from "../core/server.js";
 import type { Tools } from "../grading/evidence.js";
-import { StateWatch } from "./iteration/state-watch.js";
+import { BaseLane, type LaneServer } from "./lanes/base-lane.js";
+import type { LanePlace } from "./lanes/lane-place.js";
 import type { StartSlots } from "./lanes/start-slots.js";
 import type { CasePlan } from "./plan/case-plan.js";
 import { ToolLists } from "./setup/tool-lists.js";
@@ -16,43 +19,37 @@ export function hashedTools(tools: Tools["tools"]): RunFacts["tools"] {
   }));
 }
 
-/** One set of server connections, with the tools that they list and the state that they keep. */
-export class Lane {
+/** A lane's servers, connected. */
+export interface LaneServers {
+  /** With nothing between them and the engine. */
+  connections: readonly ServerConnection[];
+  place?: LanePlace;
+}
+
+/** One set of server connections, with the tools that they list. */
+export class Lane extends BaseLane {
   readonly lists: ToolLists;
-  readonly state = new StateWatch();
   /** As they were first listed. */
   readonly tools: Tools;
   /** What hooks and commands find in their environment. */
-  readonly env: Readonly<Record<string, string>> = {};
-  /** Its last restart failed. */
-  isBroken = false;
-  /** An iteration has begun in it, so its servers are no longer as they started. */
-  isUsed = false;
+  readonly env: Readonly<Record<string, string>>;
+  readonly #connections: readonly ServerConnection[];
 
   constructor(
     /** The tools at setup. */
     readonly toolbox: Toolbox,
     cases: readonly CasePlan[],
-    private readonly slots: StartSlots,
+    slots: StartSlots,
+    { connections, place }: LaneServers,
   ) {
+    super(slots, place);
     this.lists = new ToolLists(toolbox, cases);
     this.tools = { tools: toolbox.offered, catalog: toolbox.catalog };
+    this.env = place ? laneEnvironment(place.values) : {};
+    this.#connections = connections;
   }
 
-  /** A fresh process or session for each server, on purpose, so nothing counts on earlier writes. */
-  async restart(signal: AbortSignal): Promise<void> {
-    this.isBroken = true;
-    try {
-      await this.slots.run(() => Promise.all(this.toolbox.connections.map((each) => each.restart(signal))));
-      this.isBroken = false;
-    } finally {
-      this.state.reset();
-    }
-  }
-
-  async close(): Promise<void> {
-    const closing = this.toolbox.connections.map((each) => each.close());
-    await Promise.allSettled(closing);
-    await Promise.all(closing);
+  protected servers(): readonly LaneServer[] {
+    return this.#connections;
   }
 }

@@ -77,7 +77,7 @@ export async function readEarlier(
   });
   if (!head) return undefined;
   checkSamePlan(head.plan, plan);
-  const { beforeEach, afterEach, restartServer } = plan.settings;
+  const { beforeEach, afterEach } = plan.settings;
   const { issues, warnings, cost, durationMs } = head.state;
   // The iterations that they cost run again, and have them again if the trouble is still there.
   const past = issues.map(({ message }) => `Before the run was resumed: ${message}`);
@@ -90,7 +90,7 @@ export async function readEarlier(
     warnings: [...warnings, ...past],
     cost,
     // Whoever resets the state for each iteration counts on no earlier one.
-    written: beforeEach || afterEach || restartServer ? [] : head.written,
+    written: beforeEach || afterEach ? [] : head.written,
     overtaken: [],
     owing: head.owing,
     tools: head.toolHashes,

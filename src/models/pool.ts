@@ -18,16 +18,22 @@ export interface ModelPoolOptions {
   redactor: Redactor;
   /** The number of calls in flight that the user asked for. Without it the pool adapts. */
   inFlight?: number;
+  /** How far it may adapt, if not 32. */
+  mostInFlight?: number;
   /** For the routes that go through a hub. */
   leases?: Leases;
 }
 
 const ADAPTIVE: LimiterOptions = { start: 12, cap: 32 };
 
-function limitsFor(provider: ProviderId, base: URL, inFlight: number | undefined): LimiterOptions {
+function limitsFor(
+  provider: ProviderId,
+  base: URL,
+  { inFlight, mostInFlight: cap = ADAPTIVE.cap }: ModelPoolOptions,
+): LimiterOptions {
   if (inFlight !== undefined) return { start: inFlight, cap: inFlight };
   if (provider === "ollama" && isLoopback(base)) return { start: 1, cap: 1 };
-  return { ...ADAPTIVE, pace: isLoopback(base) ? new LocalPace() : undefined };
+  return { ...ADAPTIVE, cap, pace: isLoopback(base) ? new LocalPace() : undefined };
 }
 
 /** A run's live models. Those of one provider share their connections and their rate limit. */
@@ -82,26 +88,28 @@ export class ModelPool {
   }
 
   async #lease(model: string): Promise<Account> {
-    const { leases, redactor, inFlight } = this.#options;
+    const { leases, redactor, inFlight, mostInFlight: cap = ADAPTIVE.cap } = this.#options;
     if (!leases) throw new Error(`The run was given no way to lease ${model}.`);
     const { LeasedEndpoint } = await import("./transport/leased-endpoint.js");
     return {
       endpoint: await LeasedEndpoint.open(leases, model, redactor),
-      limiter: new Limiter(inFlight === undefined ? ADAPTIVE : { start: inFlight, cap: inFlight }),
+      limiter: new Limiter(
+        inFlight === undefined ? { ...ADAPTIVE, cap } : { start: inFlight, cap: inFlight },
+      ),
       // The SDK would otherwise look for a key in the environment. This one is never sent.
       apiKey: "leased",
     };
   }
 
   async #connect(provider: ProviderId): Promise<Account> {
-    const { inference, redactor, inFlight } = this.#options;
+    const { inference, redactor } = this.#options;
     const base = baseUrlOf(provider, inference);
     const apiKey = apiKeyOf(provider, inference);
     const headers = inference.headers?.[provider];
     redactor.add([apiKey, ...secretsInHeaders(headers), ...secretsInUrl(base.href)]);
     return {
       endpoint: await ApiEndpoint.open(base),
-      limiter: new Limiter(limitsFor(provider, base, inFlight)),
+      limiter: new Limiter(limitsFor(provider, base, this.#options)),
       apiKey,
       headers,
     };

@@ -24,6 +24,9 @@ export type ProgressEvent =
 export interface HookContext {
   caseId: string;
   iterationNumber: number;
+  /** With lanes: the number of this one, from 1, and its scratch folder. */
+  lane?: number;
+  dir?: string;
   signal: AbortSignal;
 }
 

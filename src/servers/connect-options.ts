@@ -1,6 +1,7 @@
 import type { Audience } from "../core/errors.js";
 import type { Redactor } from "../core/redact.js";
 import type { HostTemplate } from "./hosts.js";
+import type { ScratchFolder } from "./scratch/folder.js";
 
 export interface ConnectOptions {
   /** The limit for each setup operation, and the default limit for a request. */
@@ -20,4 +21,8 @@ export interface ConnectOptions {
   subscribes?: boolean;
   /** The run's model keys. A stdio server inherits no variable that holds one. */
   withheldKeys?: readonly string[];
+  /** The folder of its lane. */
+  scratch?: ScratchFolder;
+  /** Its data is a copy of a fixture, in that folder. */
+  worksOnCopy?: boolean;
 }

@@ -18,6 +18,7 @@ export async function dial<T>(
 ): Promise<T> {
   const timeoutMs = Math.min(options.timeoutMs, MAX_TIMER_MS);
   let endpoint: ServerEndpoint | undefined;
+  log.scratch = options.scratch;
   try {
     endpoint =
       "command" in config

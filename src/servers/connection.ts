@@ -51,12 +51,16 @@ export class McpConnection implements ServerConnection {
       await watch.read(session, options.signal).catch((error) => {
         throw new CatalogFailure(asLoss(error, log));
       });
-      return new McpConnection(supervisor, watch);
+      return new McpConnection(supervisor, watch, options.worksOnCopy);
     };
     return supervise(endpoint, config, options, log, first);
   }
 
-  private constructor(supervisor: Supervisor, watch: ToolWatch) {
+  private constructor(
+    supervisor: Supervisor,
+    watch: ToolWatch,
+    readonly worksOnCopy?: boolean,
+  ) {
     const { tools, firstPageSize, instructions } = watch.latest;
     const { log, identity } = supervisor.settings;
     this.#supervisor = supervisor;
@@ -185,6 +189,10 @@ export class McpConnection implements ServerConnection {
       const code = failure.kind === "error" ? (failure.code ?? ProtocolErrorCode.InternalError) : undefined;
       throw Object.assign(new Error(this.#log.redactor.text(failure.message)), { code });
     }
+  }
+
+  stop(): Promise<void> {
+    return this.#supervisor.stop();
   }
 
   async restart(signal: AbortSignal): Promise<void> {

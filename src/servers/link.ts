@@ -5,6 +5,7 @@ import type { Redactor } from "../core/redact.js";
 import type { ServerIncident } from "../core/server.js";
 import { cut } from "../core/text.js";
 import type { CallOutcome } from "../core/transcript.js";
+import type { ScratchFolder } from "./scratch/folder.js";
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 export const METHOD_NOT_FOUND = -32601;
@@ -93,6 +94,8 @@ export class ServerLog {
   readonly incidents: ServerIncident[] = [];
   /** The first text on stdout that was not protocol, quoted. */
   noise?: string;
+  /** The folder of its lane, whose real path nothing that it says may show. */
+  scratch?: ScratchFolder;
   readonly #once = new Map<string, string>();
 
   constructor(
@@ -104,12 +107,19 @@ export class ServerLog {
 
   /** Observed text, short enough to stand inside a sentence. */
   quote(text: string): string {
-    return cut(this.redactor.text(text).replace(/\s+/g, " ").trim(), 300);
+    return cut(
+      this.redactor
+        .text(this.scratch?.shown(text) ?? text)
+        .replace(/\s+/g, " ")
+        .trim(),
+      300,
+    );
   }
 
   describe({ message, details: { fix, stderr } }: Lost): string {
     const advice = fix ? ` ${fix}` : "";
-    return `Server "${this.name}" ${message}.${advice}${stderr ? ` Its stderr ended with:\n${stderr}` : ""}`;
+    const text = `Server "${this.name}" ${message}.${advice}${stderr ? ` Its stderr ended with:\n${stderr}` : ""}`;
+    return this.scratch?.shown(text) ?? text;
   }
 
   record(kind: ServerIncident["kind"], loss: Lost): void {

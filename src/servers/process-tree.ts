@@ -4,7 +4,8 @@ import { join } from "node:path";
 export const IS_WINDOWS = process.platform === "win32";
 
 const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const;
-const running = new Set<number>();
+/** What is to be undone if this process ends, in the order in which it was begun. */
+const owed = new Set<() => void>();
 
 function killWindowsTree(pid: number): void {
   // By its bare name, Windows would look for it in the current folder first.
@@ -24,8 +25,15 @@ export function signalTree(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
   }
 }
 
-function killAll(): void {
-  for (const pid of running) signalTree(pid, "SIGKILL");
+/** The latest first, so that a server ends before its folder is removed. */
+function undoAll(): void {
+  for (const undo of [...owed].reverse()) {
+    try {
+      undo();
+    } catch {
+      // The others are still owed.
+    }
+  }
 }
 
 /** A signal that nobody handles ends this process without an `exit` event. */
@@ -33,7 +41,7 @@ function onFatalSignal(signal: NodeJS.Signals): void {
   // Stepping aside lets other listeners that also ask "am I the only one?" get a true answer.
   process.off(signal, onFatalSignal);
   if (process.listenerCount(signal) === 0) {
-    killAll();
+    undoAll();
     // Windows cannot send SIGHUP or SIGBREAK.
     process.kill(process.pid, IS_WINDOWS ? "SIGKILL" : signal);
   } else {
@@ -42,19 +50,24 @@ function onFatalSignal(signal: NodeJS.Signals): void {
 }
 
 function syncListeners(): void {
-  process.off("exit", killAll);
+  process.off("exit", undoAll);
   for (const signal of FATAL_SIGNALS) process.off(signal, onFatalSignal);
-  if (running.size === 0) return;
-  process.on("exit", killAll);
+  if (owed.size === 0) return;
+  process.on("exit", undoAll);
   for (const signal of FATAL_SIGNALS) process.prependListener(signal, onFatalSignal);
+}
+
+/** Calls `undo` if this process ends before the returned function is called. */
+export function guardExit(undo: () => void): () => void {
+  owed.add(undo);
+  if (owed.size === 1) syncListeners();
+  return () => {
+    owed.delete(undo);
+    if (owed.size === 0) syncListeners();
+  };
 }
 
 /** Kills the tree if this process ends before the returned function is called. */
 export function guardTree(pid: number): () => void {
-  running.add(pid);
-  if (running.size === 1) syncListeners();
-  return () => {
-    running.delete(pid);
-    if (running.size === 0) syncListeners();
-  };
+  return guardExit(() => signalTree(pid, "SIGKILL"));
 }

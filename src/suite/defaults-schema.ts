@@ -3,6 +3,7 @@ import { text } from "../core/fields.js";
 import { POLICY_MODES, type ToolPolicy } from "../core/tools.js";
 import { fraction, notBlank, shortId } from "./fields.js";
 import { conversationDefaultsShape, rubricSchema } from "./keys/conversation.js";
+import { isolationShape } from "./keys/isolation.js";
 import { stateShape } from "./keys/state.js";
 
 export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
@@ -80,6 +81,7 @@ export const defaultsShape = {
     ),
   ...stateShape,
   ...conversationDefaultsShape,
+  ...isolationShape,
   captureLevel: z.literal("full").optional(),
   judge: judge.optional().describe("A model that grades the conversation."),
   codeEvaluators: z.array(codeEvaluator).max(10).optional().describe(REFUSED),

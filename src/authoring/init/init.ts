@@ -14,6 +14,7 @@ import { providerSecrets } from "../../models/headers.js";
 import type { InferenceOptions } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import { connectServer } from "../../servers/connect.js";
+import { outsideLane } from "../../servers/scratch/outside-lane.js";
 import { MAX_CASES } from "../../suite/file-schema.js";
 import { readSuite } from "../../suite/read.js";
 import { type StarterCase, slug } from "./cases.js";
@@ -82,8 +83,10 @@ async function create(file: string, text: string): Promise<void> {
 async function listTools(request: InitRequest): Promise<ToolDefinition[]> {
   const { server, binding, inference, redactor, timeoutMs, signal } = request;
   const withheldKeys = providerSecrets(inference);
+  const { config, scratch } = outsideLane(binding.config);
   try {
-    const connection = await connectServer(server, binding.config, {
+    const connection = await connectServer(server, config, {
+      scratch,
       timeoutMs,
       signal,
       redactor,
@@ -93,6 +96,8 @@ async function listTools(request: InitRequest): Promise<ToolDefinition[]> {
     return new Toolbox([connection], undefined, undefined).offered;
   } catch (error) {
     throw redactedSetupError(error, redactor);
+  } finally {
+    await scratch?.remove();
   }
 }
 

@@ -5,6 +5,7 @@ import { usageError } from "../../core/errors.js";
 import type { ServerBinding } from "../../core/server.js";
 import { didYouMean, listSome } from "../../core/text.js";
 import { hostTemplate } from "../../servers/hosts.js";
+import { outsideLane } from "../../servers/scratch/outside-lane.js";
 import { carryTokens } from "../carry-tokens.js";
 import { type OutputFlags, spareServerFiles } from "../files.js";
 import type { TargetFlags } from "../flags/server.js";
@@ -34,7 +35,8 @@ async function bind(flags: TargetFlags & OutputFlags, cwd: string): Promise<Serv
   const given = withUrl ? flags : { ...flags, server: undefined };
   const bindings = await resolveBindings({ names: [name], flags: given, cwd, env: process.env });
   await spareServerFiles(flags, bindings);
-  return bindings[name] as ServerBinding;
+  const binding = bindings[name] as ServerBinding;
+  return { ...binding, config: outsideLane(binding.config).config };
 }
 
 /** A binding as a command uses it: Ctrl-C aborts its signal, and its tokens last from one connection to the next. */

@@ -97,7 +97,9 @@ export class Reruns {
   #failuresFirst(plans: readonly Plan[]): CaseOrder | undefined {
     const { parallel, beforeEach, afterEach, restartServer } = this.request.flags;
     const independent = parallel || beforeEach || afterEach || restartServer;
-    if (!independent && !plans.every(({ sourceHash }) => this.#readOnly.has(sourceHash))) return undefined;
+    const mayReorder = ({ suite, sourceHash }: Plan): boolean =>
+      (suite.defaults.isolation ?? "shared") !== "shared" || this.#readOnly.has(sourceHash);
+    if (!independent && !plans.every(mayReorder)) return undefined;
     const files = plans.map((plan) => {
       const path = pathOfPlan(plan);
       const rank = (key = ""): number => (this.#failing.get(path)?.has(key) ? 0 : 1);

@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.js";
+import type { LaneValues } from "../../core/isolation.js";
 import { type Attempt, CANCELLED, type Interference } from "../../record/record.js";
 import type { Lane } from "../lane.js";
 import { isWrite } from "../schedule/guesses.js";
@@ -59,16 +60,24 @@ export function liveIo(
 export async function cleanUp(
   { plan: { settings }, redactor }: RunContext,
   iteration: { caseId: string; iterationNumber: number },
+  lane: Lane,
 ): Promise<string | undefined> {
-  if (!settings.afterEach) return undefined;
-  const context = { ...iteration, signal: unstoppable() };
-  return catchFailure("The after-each hook", runHook(settings.afterEach, context, settings, redactor));
+  const { afterEach } = settings;
+  if (!afterEach) return undefined;
+  return inLane(lane, "The after-each hook", (place) =>
+    runHook(afterEach, { ...iteration, ...place, signal: unstoppable() }, settings, redactor),
+  );
 }
 
-function catchFailure(what: string, work: Promise<void>): Promise<string | undefined> {
-  return work.then(
+/** Runs a hook with its lane's values. Gives the error, if there is one. */
+function inLane(
+  { place }: Lane,
+  what: string,
+  work: (values?: LaneValues) => Promise<void>,
+): Promise<string | undefined> {
+  return work(place?.values).then(
     () => undefined,
-    (error: unknown) => `${what} failed: ${messageOf(error)}`,
+    (error: unknown) => `${what} failed: ${place?.scratch.shown(messageOf(error)) ?? messageOf(error)}`,
   );
 }
 
@@ -86,14 +95,14 @@ export async function attempt(
   const { plan, iterationNumber } = job;
   const iteration = { caseId: plan.testCase.id, iterationNumber };
 
-  let error =
+  const hook =
     beforeEach &&
-    (await turn.write(() =>
-      catchFailure("The before-each hook", runHook(beforeEach, { ...iteration, signal }, settings, redactor)),
-    ));
-  // The first iteration has a fresh server already, unless a hook has changed what it would read at its start.
-  if (context.lanes.layout.restarts && !error && (lane.isUsed || beforeEach))
-    error = await turn.write(() => catchFailure("Restarting the server", lane.restart(signal)));
+    (() =>
+      inLane(lane, "The before-each hook", (place) =>
+        runHook(beforeEach, { ...iteration, ...place, signal }, settings, redactor),
+      ));
+  const prepare = context.lanes.layout.restarts ? () => lane.reset(signal, hook || undefined) : hook;
+  const error = prepare && (await turn.write(prepare));
   lane.isUsed = true;
 
   let lost: { cause: Interference; call: PendingCall } | undefined;
@@ -118,7 +127,7 @@ export async function attempt(
     made.interference = { ...cause, from: Math.max(0, from) };
   }
   if (afterEach) {
-    const hookError = await turn.write(() => cleanUp(context, iteration));
+    const hookError = await turn.write(() => cleanUp(context, iteration, lane));
     made.cleanUpError ??= hookError;
   }
   return made;

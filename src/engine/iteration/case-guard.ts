@@ -1,4 +1,5 @@
 import { toJson } from "../../core/exact-json.js";
+import type { ServerConnection } from "../../core/server.js";
 import {
   type BlockReason,
   classify,
@@ -24,6 +25,7 @@ interface Listed {
   policy?: ToolPolicy;
   offered: Tools["tools"];
   catalog: Tools["catalog"];
+  connections?: readonly Pick<ServerConnection, "name" | "worksOnCopy">[];
 }
 
 /** A call that is not to be sent. */
@@ -57,6 +59,8 @@ export function withheld(guarded: GuardedCall, listed: Listed, isSent: boolean):
   const outcome = forbiddenOutcome(guarded, listed);
   if (outcome) return { outcome, error: `The case forbids this call to ${tool.name}, so it was not sent.` };
   if (!isSent || listed.policy || hintsOf(tool)?.destructiveHint !== true) return undefined;
+  if (listed.connections?.some(({ name, worksOnCopy }) => worksOnCopy && name === tool.server))
+    return undefined;
   const asked = rules.allow.includes(tool.name)
     ? "call"
     : rules.asksFor(blocked(guarded, "forbiddenByCase"), earlier);

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { laneEnvironment } from "../../core/isolation.js";
 import type { Redactor } from "../../core/redact.js";
 import { advised, moreTime } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
@@ -13,10 +14,15 @@ const OUTPUT_CHARS = { kept: 65_536, shown: 1000 };
 
 async function runCommand(
   command: string,
-  { caseId, iterationNumber, signal }: HookContext,
+  { caseId, iterationNumber, lane, dir, signal }: HookContext,
   redactor: Redactor,
 ): Promise<void> {
-  const env = { ...process.env, MCP_VERDICT_CASE_ID: caseId, MCP_VERDICT_ITERATION: String(iterationNumber) };
+  const env = {
+    ...process.env,
+    MCP_VERDICT_CASE_ID: caseId,
+    MCP_VERDICT_ITERATION: String(iterationNumber),
+    ...(lane && dir && laneEnvironment({ lane, dir })),
+  };
   const child = spawn(command, {
     shell: true,
     env,

@@ -1,32 +1,28 @@
 import { messageOf } from "../../core/errors.js";
-import type { RunFacts } from "../../core/result.js";
-import type { ServerIncident } from "../../core/server.js";
 import { CANCELLED, type Interruption } from "../../record/record.js";
-import { hashedTools, type Lane } from "../lane.js";
-import type { Toolbox } from "../setup/toolbox.js";
+import { allEnded, type BaseLane } from "./base-lane.js";
 import type { LaneLayout } from "./layout.js";
 import type { StartSlots } from "./start-slots.js";
 
 /** A lane for one iteration, or why there is none. */
-type LaneOffer = { lane: Lane; refused?: undefined } | { lane?: undefined; refused: Interruption };
+type LaneOffer<Lane> = { lane: Lane; refused?: undefined } | { lane?: undefined; refused: Interruption };
 
 /**
  * Lends lanes to iterations. One lane is shared by all that ask, and the scheduler keeps their order. Of several,
  * each is lent to one at a time, and another is opened while an iteration waits and a core is free to start it.
  */
-export class LanePool {
-  readonly #lanes: Lane[];
+export class LanePool<Lane extends BaseLane> {
+  protected readonly opened: Lane[];
   readonly #idle: Lane[];
-  readonly #waiting: ((offer: LaneOffer) => void)[] = [];
+  readonly #waiting: ((offer: LaneOffer<Lane>) => void)[] = [];
   readonly #opening = new Set<Promise<void>>();
   readonly #closing = new AbortController();
   /** Lanes that could not start, when no iteration was left to say so. */
-  readonly #failures: string[] = [];
+  readonly unreported: string[] = [];
   #numbered = 1;
   #working = 1;
   /** What keeps one lane from starting is likely to keep the next too. */
   #mayGrow = true;
-  #hashed?: { of: Toolbox[]; tools: RunFacts["tools"] };
 
   constructor(
     readonly first: Lane,
@@ -35,35 +31,13 @@ export class LanePool {
     /** Leaves nothing open when it rejects. */
     private readonly open: (number: number, signal: AbortSignal) => Promise<Lane>,
   ) {
-    this.#lanes = [first];
+    this.opened = [first];
     this.#idle = [first];
     slots.onFree = () => this.#grow();
   }
 
-  /** Every tool that some lane listed at some time. */
-  get listed(): Toolbox {
-    return this.#lanes.reduce((all, { lists }) => all.joined(lists.all), this.first.lists.all);
-  }
-
-  /** Each tool that was offered at some time, with the sha256 of its definition. */
-  get offered(): RunFacts["tools"] {
-    const of = this.#lanes.map(({ lists }) => lists.all);
-    if (!this.#hashed || of.some((each, index) => each !== this.#hashed?.of[index]))
-      this.#hashed = { of, tools: hashedTools(this.listed.offered) };
-    return this.#hashed.tools;
-  }
-
-  /** What has happened to the servers of all lanes. */
-  get incidents(): (ServerIncident & { server?: string })[] {
-    const connections = this.#lanes.flatMap(({ toolbox }) => toolbox.connections);
-    return [
-      ...connections.flatMap(({ name, incidents }) => incidents.map((each) => ({ ...each, server: name }))),
-      ...this.#failures.map((message) => ({ kind: "notice" as const, message })),
-    ];
-  }
-
   /** Never rejects. A lane that it gives must be given back. */
-  async take(signal: AbortSignal): Promise<LaneOffer> {
+  async take(signal: AbortSignal): Promise<LaneOffer<Lane>> {
     const lane = this.layout.most === 1 ? this.first : this.#idle.shift();
     if (lane) return { lane };
     if (signal.aborted) return { refused: CANCELLED };
@@ -72,7 +46,7 @@ export class LanePool {
         this.#waiting.splice(this.#waiting.indexOf(serve), 1);
         resolve({ refused: CANCELLED });
       };
-      const serve = (offer: LaneOffer): void => {
+      const serve = (offer: LaneOffer<Lane>): void => {
         signal.removeEventListener("abort", leave);
         resolve(offer);
       };
@@ -113,7 +87,7 @@ export class LanePool {
     const { signal } = this.#closing;
     try {
       const lane = await this.open(number, signal);
-      this.#lanes.push(lane);
+      this.opened.push(lane);
       this.#working++;
       this.#lend(lane);
     } catch (cause) {
@@ -122,7 +96,7 @@ export class LanePool {
       const error = `Lane ${number} could not start: ${messageOf(cause)}`;
       const serve = this.#waiting.shift();
       if (serve) serve({ refused: { status: "setup_failed", error } });
-      else this.#failures.push(error);
+      else this.unreported.push(error);
     }
   }
 
@@ -130,10 +104,9 @@ export class LanePool {
   async close(): Promise<void> {
     this.#mayGrow = false;
     this.#closing.abort();
-    const closing = this.#lanes.map((lane) => lane.close());
+    const closing = this.opened.map((lane) => lane.close());
     await Promise.allSettled([...closing, ...this.#opening]);
-    closing.push(...this.#lanes.slice(closing.length).map((lane) => lane.close()));
-    await Promise.allSettled(closing);
-    await Promise.all(closing);
+    closing.push(...this.opened.slice(closing.length).map((lane) => lane.close()));
+    await allEnded(closing);
   }
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Audience, optionsError } from "../../core/errors.js";
+import { isServerUrl } from "../../core/isolation.js";
 import { isObject } from "../../core/json.js";
 import { refuse } from "../../core/refusal.js";
 import type { ServerBinding } from "../../core/server.js";
@@ -40,7 +41,7 @@ function configSchema(config: unknown): z.ZodType {
       url: z.undefined("not with a command").optional(),
     });
   }
-  const isHttp = (url: unknown): boolean => /^https?:\/\//i.test(String(url)) && URL.canParse(String(url));
+  const isHttp = (url: unknown): boolean => isServerUrl(String(url));
   return z.looseObject({
     url: z.custom(isHttp, "expected an http(s) URL, or a command instead"),
     requestInit: z.looseObject({ headers: strings.optional() }).optional(),

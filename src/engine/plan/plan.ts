@@ -15,6 +15,7 @@ import type { CasePlan } from "./case-plan.js";
 import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
 import { checkImports } from "./imports.js";
+import { type PlannedFixture, planIsolation } from "./isolation.js";
 import { planCaseWithRows } from "./row-plan.js";
 import { selectRows } from "./row-selection.js";
 import { selectCases } from "./selection.js";
@@ -26,6 +27,7 @@ export interface Plan extends SuiteFile {
   host?: HostTemplate;
   cases: CasePlan[];
   skipped: SkippedCase[];
+  fixture?: PlannedFixture;
   /** Why it holds only part of its suite, if the user did not pick the cases. */
   partial?: string;
   /** The hub's client, from a caller that allows hosted inference. */
@@ -118,6 +120,7 @@ export function planRun(
     { code: "CASE_INVALID", category: "usage", message: "A selected case cannot run." },
   );
   checkImports(suite, selected, settings.importApprovals ?? [], audience);
+  const fixture = planIsolation({ suite, settings });
   const host = settings.hostTemplateId === undefined ? undefined : hostTemplate(settings.hostTemplateId);
   const { cases, partial } = selectRows(
     selected.flatMap((testCase) => planCaseWithRows(suite, testCase, settings)),
@@ -127,5 +130,5 @@ export function planRun(
     routesOf(cases).map(({ effectiveModel }) => effectiveModel),
     settings,
   );
-  return { ...file, settings, serverNames, host, cases, skipped, partial, openLeases };
+  return { ...file, settings, serverNames, host, cases, skipped, partial, fixture, openLeases };
 }

@@ -16,6 +16,7 @@ import type { SuiteDefaults } from "../../suite/types.js";
 import { type LaneLayout, layoutOf } from "../lanes/layout.js";
 import type { CasePlan } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
+import { fixtureOf } from "./isolation.js";
 import type { Plan } from "./plan.js";
 import { rowFacts, scriptOfRows } from "./recorded-rows.js";
 import { casePlanOf, rowCountOf } from "./row-plan.js";
@@ -34,6 +35,7 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps }
       passThreshold,
       inputAnswers,
       stateSteps: unplaced(stateSteps),
+      fixture: fixtureOf(defaults),
       conversation: conversationKeysOf(testCase, defaults),
       mustAsk: testCase.mustAsk || undefined,
       systemPrompt: testCase.systemPrompt ?? defaults.systemPrompt,
@@ -93,6 +95,7 @@ function scriptOf(
       allow,
       conversation,
       toolPolicy,
+      fixture: fixtureOf(suite.defaults),
       servers: suite.target.isImplied ? undefined : suite.target.servers,
       host: settings.hostTemplateId,
     },
@@ -146,10 +149,14 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
   };
 }
 
-function executionFacts({ settings, host, suite }: Plan, servers: Execution["servers"]): Execution {
+function executionFacts(
+  { settings, host, suite }: Plan,
+  servers: Execution["servers"],
+  { most, atOnce = 1 }: LaneLayout,
+): Execution {
   const { hosts = [], environment } = suite.target;
   const { systemPrompt, temperature = host?.temperature ?? null } = suite.defaults;
-  const { concurrency = 1, iterationTimeoutMs, maxSteps, setupTimeoutMs } = settings;
+  const { iterationTimeoutMs, maxSteps, setupTimeoutMs } = settings;
   return {
     mode: "local",
     engine: "emulated",
@@ -164,7 +171,7 @@ function executionFacts({ settings, host, suite }: Plan, servers: Execution["ser
     declaredEnvironment: environment === undefined ? null : { name: environment, resolved: false },
     servers,
     settings: {
-      concurrency: settings.parallel ?? concurrency,
+      concurrency: most > 1 ? most : atOnce,
       iterationTimeoutMs,
       maxSteps,
       setupTimeoutMs,
@@ -196,7 +203,12 @@ export interface SetUpFacts {
 /** A plan as a run's record holds it. */
 export function recordedPlan(
   plan: Plan,
-  { startedAt, servers, inference, layout = layoutOf(plan.settings) }: SetUpFacts,
+  {
+    startedAt,
+    servers,
+    inference,
+    layout = layoutOf(plan.settings, plan.suite.defaults.isolation),
+  }: SetUpFacts,
   redactor: Redactor,
 ): RecordedPlan {
   const { suite, settings, skipped, sourceHash } = plan;
@@ -214,7 +226,7 @@ export function recordedPlan(
     validity,
     toolPolicy,
     selection: { requested: settings.caseIds ?? null, skipped },
-    execution: executionFacts(plan, servers),
+    execution: executionFacts(plan, servers, layout),
     scheduling: schedulingOf(plan, inference, layout),
     partial: plan.partial,
     cases: plan.cases.map((each) => plannedCase(plan, each, redactor, startedAt)),

@@ -3,6 +3,7 @@ import type { RecordHead } from "../../record/files/reader.js";
 import { type Attempt, type CaseScript, keyText, type PlannedCase } from "../../record/record.js";
 import { withheld } from "../iteration/case-guard.js";
 import type { CasePlan } from "../plan/case-plan.js";
+import { fixtureOf } from "../plan/isolation.js";
 import type { Plan } from "../plan/plan.js";
 
 /** A case as it is now, beside what the stored run knew of it. */
@@ -59,7 +60,9 @@ export function wouldDiffer(
     const tool = toolOf(call, tools);
     // The policy is the same as before, so what it blocked it still does.
     if (!tool || (policy && was && was !== "forbiddenByCase")) return false;
-    const listed = { policy, offered: tools.tools, catalog: tools.catalog };
+    // The record does not say which servers had the fixture's copy, but a call to one of those was not blocked.
+    const connections = [{ name: tool.server, worksOnCopy: !was && fixtureOf(suite.defaults) !== undefined }];
+    const listed = { policy, offered: tools.tools, catalog: tools.catalog, connections };
     const { outcome } =
       withheld({ call, tool, earlier: entries.slice(0, at), rules, mustAsk }, listed, !call.mocked) ?? {};
     const now = outcome?.kind === "blocked" ? outcome.reason : undefined;

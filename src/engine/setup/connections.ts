@@ -1,12 +1,18 @@
 import { RunError } from "../../core/errors.js";
 import type { Redactor } from "../../core/redact.js";
 import { refusal } from "../../core/refusal.js";
-import type { ServerBinding, ServerConnection } from "../../core/server.js";
+import type { ServerConfig, ServerConnection } from "../../core/server.js";
 import { providerSecrets } from "../../models/headers.js";
 import { connectServer } from "../../servers/connect.js";
+import type { ConnectOptions } from "../../servers/connect-options.js";
 import { checksOf, stepChecksOf } from "../../suite/case-steps.js";
 import type { ResolvedCase } from "../../suite/types.js";
 import type { Plan } from "../plan/plan.js";
+
+interface ConnectTarget extends Pick<ConnectOptions, "scratch" | "worksOnCopy"> {
+  name: string;
+  config: ServerConfig;
+}
 
 function expectsQuestions(testCase: ResolvedCase): boolean {
   return (
@@ -19,7 +25,7 @@ function expectsQuestions(testCase: ResolvedCase): boolean {
 /** Connects every target at once. If any fails, all are closed again and the failures are reported together. */
 export async function connectAll(
   { suite, serverNames, settings, host }: Plan,
-  servers: Record<string, ServerBinding>,
+  targets: readonly ConnectTarget[],
   redactor: Redactor,
   signal: AbortSignal,
   roots: readonly string[] | undefined,
@@ -36,9 +42,9 @@ export async function connectAll(
     readOnlyTools: suite.defaults.readOnlyTools,
     withheldKeys: providerSecrets(settings.inference),
   };
-  const bound = Object.entries(servers).sort(([a], [b]) => serverNames.indexOf(a) - serverNames.indexOf(b));
+  const bound = targets.toSorted((a, b) => serverNames.indexOf(a.name) - serverNames.indexOf(b.name));
   const settled = await Promise.allSettled(
-    bound.map(([name, { config }]) => connectServer(name, config, options)),
+    bound.map(({ name, config, ...own }) => connectServer(name, config, { ...options, ...own })),
   );
   const connections = settled.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
   const errors: unknown[] = settled.flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
@@ -48,7 +54,7 @@ export async function connectAll(
   const [first] = errors;
   if (errors.length === 1 || !(first instanceof RunError)) throw first;
   const problems = settled.flatMap((each, index) =>
-    each.status === "rejected" ? [{ server: bound[index]?.[0], message: String(each.reason?.message) }] : [],
+    each.status === "rejected" ? [{ server: bound[index]?.name, message: String(each.reason?.message) }] : [],
   );
   throw refusal(problems, {
     code: first.code,

@@ -3,7 +3,7 @@ import type { Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
 import type { Cost, Execution } from "../../core/result.js";
-import type { ServerBinding, ServerConnection } from "../../core/server.js";
+import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
 import { JUDGE_SYSTEM } from "../../grading/judge.js";
 import { Budget } from "../../models/cost/budget.js";
@@ -14,22 +14,19 @@ import type { GradingContext } from "../../record/grade.js";
 import type { Attempt, IterationKey, IterationRecord, RunState, RunStore } from "../../record/record.js";
 import type { WidgetBrowser } from "../../servers/widgets/browser.js";
 import { agentLoop, type Driver } from "../iteration/driver.js";
-import { Lane } from "../lane.js";
-import { layoutOf } from "../lanes/layout.js";
-import { LanePool } from "../lanes/pool.js";
-import { StartSlots } from "../lanes/start-slots.js";
+import type { Lane } from "../lane.js";
+import type { SuiteLanes } from "../lanes/suite-lanes.js";
 import { Observer } from "../observer.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkBindings } from "../plan/check-options.js";
 import { type Plan, routesOf } from "../plan/plan.js";
 import { rowPlanOf } from "../plan/row-plan.js";
 import { checkCaseTools } from "./case-tools.js";
-import { connectAll } from "./connections.js";
 import { type Inference, type OpenModel, openInference } from "./inference.js";
+import { type LaneParts, openLanes } from "./lanes.js";
 import { OfferedModel, setupWith, widestOffer } from "./offer.js";
 import { preflight } from "./preflight.js";
 import { redactedSetupError, redactorFor } from "./run-secrets.js";
-import { Toolbox } from "./toolbox.js";
 
 export interface EarlierWork extends Pick<RunState, "issues" | "warnings"> {
   /** ISO time. */
@@ -53,12 +50,10 @@ export interface EarlierWork extends Pick<RunState, "issues" | "warnings"> {
 }
 
 /** Parts of a run that a caller inside the product may replace. */
-export interface Parts {
+export interface Parts extends LaneParts {
   inference?: Inference;
   /** One budget for several runs. */
   budget?: Budget;
-  /** Stands between the engine and a server. */
-  intercept?: (connection: ServerConnection) => ServerConnection;
   /** Gets the transcript of each iteration that passed as it was graded: whole, and not redacted. */
   onPassed?: (plan: CasePlan, entries: readonly Entry[]) => void;
   /** Gets the run's record as it grows. */
@@ -71,8 +66,6 @@ export interface Parts {
   beforeWrite?: (key: IterationKey, server: string) => Promise<void>;
   /** A proxy for all that widgets request. */
   browserProxy?: string;
-  /** The folders that an emulated editor has open, in place of the working folder. */
-  roots?: readonly string[];
 }
 
 /** Everything that a run holds open. */
@@ -84,7 +77,7 @@ export interface RunContext {
   observer: Observer;
   /** The first lane, which was opened at setup. An iteration takes its own from `lanes`. */
   lane: Lane;
-  lanes: LanePool;
+  lanes: SuiteLanes;
   driver: Driver;
   inference: Inference["kind"];
   budget?: Budget;
@@ -149,35 +142,24 @@ export async function setUp(
       parts.budget ?? (maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, settings.audience));
     for (const server of plan.serverNames) observer.emit({ type: "setup", stage: "connect", server });
 
-    // The servers start first, and boot while everything else loads.
-    const connecting = connectAll(plan, servers, redactor, signal, parts.roots).then((all) => {
-      opened.push(...all);
-      return all.map((connection) => parts.intercept?.(connection) ?? connection);
-    });
     const keep = <T extends { close(): unknown }>(part: T): T => {
       opened.push(part);
       return part;
     };
     const starting = [
-      connecting,
+      // The servers start first, and boot while everything else loads.
+      openLanes(plan, servers, redactor, signal, parts).then(keep),
       parts.inference ?? openInference(plan, redactor, budget, observer, servers).then(keep),
       cases.some(({ scorers }) => scorers.needsWidgets)
         ? launchBrowser(plan, parts, signal).then(keep)
         : undefined,
     ] as const;
     await Promise.allSettled(starting);
-    const [connections, inference, browser] = await Promise.all(starting);
+    const [lanes, inference, browser] = await Promise.all(starting);
 
     observer.emit({ type: "setup", stage: "discover" });
-    const toolbox = new Toolbox(connections, host, suite.defaults.toolPolicy);
-    const slots = new StartSlots();
-    const lane = new Lane(toolbox, cases, slots);
-    const lanes = keep(
-      new LanePool(lane, layoutOf(settings), slots, async (_number, closing) => {
-        const own = await connectAll(plan, servers, redactor, closing, parts.roots);
-        return new Lane(new Toolbox(own, host, suite.defaults.toolPolicy), cases, slots);
-      }),
-    );
+    const lane = lanes.first;
+    const { toolbox } = lane;
     // What stands in for a server may hide a tool on purpose.
     if (!parts.intercept) checkCaseTools(plan, toolbox);
     const warnings = preflight(cases, toolbox);
@@ -203,7 +185,7 @@ export async function setUp(
 
     return {
       plan,
-      servers: connections.map(({ name, transport }) => {
+      servers: toolbox.connections.map(({ name, transport }) => {
         const source = servers[name]?.source;
         return { name, source: source === undefined ? null : redactor.text(source), transport };
       }),

@@ -12,6 +12,7 @@ import type { Recorder, Replay } from "../../models/recording/index.js";
 import type { Route } from "../../models/route.js";
 import { advised } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
+import { INDEPENDENT_WIDTH } from "../lanes/layout.js";
 import type { Observer } from "../observer.js";
 import { type Plan, routesOf } from "../plan/plan.js";
 import { explained, onBothRails, openHubLeases } from "./hosted.js";
@@ -75,7 +76,14 @@ async function openProviders(
   const { inference = {}, prices, parallel, concurrency } = plan.settings;
   const routes = routesOf(plan.cases);
   const leases = await openHubLeases(plan, redactor);
-  const pool = new ModelPool({ inference, redactor, inFlight: parallel ?? concurrency, leases });
+  const mostInFlight = plan.suite.defaults.isolation === "independent" ? INDEPENDENT_WIDTH : undefined;
+  const pool = new ModelPool({
+    inference,
+    redactor,
+    inFlight: parallel ?? concurrency,
+    mostInFlight,
+    leases,
+  });
   const leased = new Set<string>();
   const openRoute = (route: Route, setup: ModelSetup): Promise<Model> => {
     const model = route.effectiveModel;

@@ -2,6 +2,7 @@ import type { JSONRPCMessage, Transport, TransportSendOptions } from "@modelcont
 import { unmask } from "../../core/exact-json.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { type Link, Lost, type MessageTap } from "../link.js";
+import type { ScratchFolder } from "../scratch/folder.js";
 import { requestForClient, responseForClient } from "./client-integers.js";
 import { StrayMessages } from "./strays.js";
 
@@ -55,13 +56,14 @@ export class Channel implements Transport {
   constructor(
     readonly link: Link,
     readonly tap?: MessageTap,
+    private readonly scratch?: ScratchFolder,
   ) {
     this.hasPerRequestStream = link.kind === "streamable-http";
   }
 
   open(): Promise<void> {
     return this.link.open({
-      message: (message) => this.#receive(message),
+      message: (message) => this.#receive(this.scratch?.shown(message) ?? message),
       failed: (loss, id) => this.#fail(loss, id),
       stray: (loss) => this.#strays.add(loss),
       ended: (loss) => this.end(loss),
@@ -88,7 +90,7 @@ export class Channel implements Transport {
       this.#open.set(id, { request, answer, fail });
       options?.requestSignal?.addEventListener("abort", () => this.#abandon(id));
       this.tap?.("send", request);
-      this.link.send(request, options).catch((error) => this.#fail(error, id));
+      this.link.send(this.scratch?.real(request) ?? request, options).catch((error) => this.#fail(error, id));
     });
   }
 
@@ -106,7 +108,7 @@ export class Channel implements Transport {
     if (this.ended) throw this.ended;
     this.tap?.("send", message);
     if ("method" in message) this.#strays.notified();
-    await this.link.send(message, options);
+    await this.link.send(this.scratch?.real(message) ?? message, options);
   }
 
   setProtocolVersion(version: string): void {

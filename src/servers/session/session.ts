@@ -33,7 +33,7 @@ export class Session {
 
   constructor(link: Link, settings: SessionSettings) {
     this.#settings = settings;
-    this.channel = new Channel(link, settings.log.tap);
+    this.channel = new Channel(link, settings.log.tap, settings.log.scratch);
     this.client = new LenientClient(settings.identity, settings.questions);
   }
 

@@ -125,6 +125,12 @@ export class Supervisor {
     await Promise.all([...this.#sessions].map((session) => this.#dispose(session)));
   }
 
+  /** Ends the process or session on purpose. The next request starts another. */
+  async stop(): Promise<void> {
+    await Promise.allSettled([this.#closeSessions(), this.#preparing]);
+    await this.#closeSessions();
+  }
+
   async restart(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     await unlessAborted(this.#closeSessions(), signal);
@@ -134,8 +140,7 @@ export class Supervisor {
 
   async close(): Promise<void> {
     this.#closing.abort(closedByUs());
-    await Promise.allSettled([this.#closeSessions(), this.#preparing]);
-    await this.#closeSessions();
+    await this.stop();
     await this.endpoint.close();
   }
 }

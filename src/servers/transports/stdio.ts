@@ -76,7 +76,10 @@ class StdioLink implements Link {
         resolve(new Lost("died", ending, { stderr: this.stderr() }));
       });
     });
-    if (child.pid !== undefined) this.#release = guardTree(child.pid);
+    if (child.pid !== undefined) {
+      this.#release = guardTree(child.pid);
+      this.#log.scratch?.noteProcess(child.pid);
+    }
     // What the server left running could hold its pipes open, and with them the news of its death.
     child.on("exit", () => this.close(true));
     child.stdout.on("end", () => this.close());

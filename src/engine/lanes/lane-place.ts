@@ -1,0 +1,43 @@
+import { type LaneValues, laneEnvironment, withLaneValues } from "../../core/isolation.js";
+import type { ServerConfig, ServerConnection } from "../../core/server.js";
+import type { Fixture } from "../../servers/scratch/fixture.js";
+import { ScratchFolder } from "../../servers/scratch/folder.js";
+
+/** What sets a lane's servers apart from those of the others: its number and its scratch folder. */
+export class LanePlace {
+  readonly scratch = new ScratchFolder();
+  readonly values: LaneValues;
+
+  private constructor(
+    number: number,
+    readonly fixture: Fixture | undefined,
+  ) {
+    this.values = { lane: number, dir: this.scratch.path };
+  }
+
+  /** Leaves no folder when it rejects. */
+  static async open(number: number, fixture: Fixture | undefined): Promise<LanePlace> {
+    const place = new LanePlace(number, fixture);
+    try {
+      if (fixture) await place.scratch.fill(fixture);
+      return place;
+    } catch (error) {
+      await place.scratch.remove();
+      throw error;
+    }
+  }
+
+  /** The config of this lane's copy of a server. */
+  configure<Config extends ServerConfig>(given: Config): Config {
+    const config = withLaneValues(given, this.values);
+    return "command" in config
+      ? { ...config, env: { ...config.env, ...laneEnvironment(this.values) } }
+      : config;
+  }
+
+  /** The servers stop first: one that saves its state as it ends would write into the fresh copy. */
+  async refill(servers: readonly Pick<ServerConnection, "stop">[]): Promise<void> {
+    await Promise.all(servers.map((each) => each.stop?.()));
+    await this.scratch.fill(this.fixture);
+  }
+}

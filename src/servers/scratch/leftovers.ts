@@ -1,0 +1,82 @@
+// What a process that was killed outright leaves of its lanes, and how a later one finds it.
+import {
+  appendFileSync,
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+} from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { errorCode } from "../../core/files.js";
+import { sha256 } from "../../core/hash.js";
+import { signalTree } from "../process-tree.js";
+
+const PROCESS_LIST = "processes";
+
+function orNothing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Containers may share a temporary folder, and an id means a process only within one of them. */
+function machinePrefix(): string {
+  const place = `${hostname()} ${orNothing(() => readlinkSync("/proc/self/ns/pid"))}`;
+  return `mcp-verdict-lane-${sha256(place).slice(0, 6)}-`;
+}
+
+/** How the names of this process's folders begin. */
+export function ownPrefix(): string {
+  return `${machinePrefix()}${process.pid}-`;
+}
+
+/** With its id, this tells a process from a later one. Only Linux gives it so cheaply. */
+function startTime(pid: number): string | undefined {
+  return orNothing(() => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ")[19]);
+}
+
+export function noteProcess(folder: string, pid: number): void {
+  const started = startTime(pid);
+  if (started) orNothing(() => appendFileSync(join(folder, PROCESS_LIST), `${pid} ${started}\n`));
+}
+
+function isGone(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
+  }
+}
+
+function unlock(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path)) unlock(join(path, name));
+}
+
+/** Removes a folder, also where a server has made part of it read-only. It follows no link. */
+export function removeByForce(path: string): void {
+  unlock(path);
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Ends the servers and removes the folders of this user's runs whose process is gone. It never throws. */
+export function sweepLeftovers(parent: string): void {
+  const prefix = machinePrefix();
+  for (const name of orNothing(() => readdirSync(parent)) ?? []) {
+    if (!name.startsWith(prefix) || !isGone(Number.parseInt(name.slice(prefix.length), 10))) continue;
+    const folder = join(parent, name);
+    const stats = orNothing(() => lstatSync(folder));
+    if (!stats?.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue;
+    const listed = orNothing(() => readFileSync(join(folder, PROCESS_LIST), "utf8")) ?? "";
+    for (const [, pid, started] of listed.matchAll(/^(\d+) (\d+)$/gm))
+      if (Number(pid) > 1 && startTime(Number(pid)) === started) signalTree(Number(pid), "SIGKILL");
+    orNothing(() => removeByForce(folder));
+  }
+}
