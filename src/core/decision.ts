@@ -37,6 +37,10 @@ export interface ExecutionVariant {
 
 export type DecisionVerdict = "passed" | "failed" | "inconclusive";
 
+/** What decides a case whatever its rate. The first leaves it open, and the others fail it. */
+export const CASE_RULINGS = ["caseNotSettled", "forbiddenWriteAttempted", "expectedToolFailed"] as const;
+export type CaseRuling = (typeof CASE_RULINGS)[number];
+
 export const DECISION_REASONS = [
   "configuredTrialsNotAttempted",
   "noGradeableTrials",
@@ -48,11 +52,16 @@ export const DECISION_REASONS = [
   "caseHasNoEligibleTrials",
   "casePassRateBelowThreshold",
   "allMeasuredCasesMetThreshold",
+  ...CASE_RULINGS,
+  "pooledRateMetMinimum",
+  "pooledRateBelowMinimum",
+  "pooledRateNotSettled",
 ] as const;
 export type DecisionReason = (typeof DECISION_REASONS)[number];
 
 /** The last three name the kind of lost trial that leaves a case open. */
 export const CASE_REASONS = [
+  ...CASE_RULINGS,
   "casePassRateMetThreshold",
   "casePassRateBelowThreshold",
   "caseHasNoEligibleTrials",
@@ -77,12 +86,16 @@ export interface CaseDecision {
   mixedVerdict: boolean;
   verdict: DecisionVerdict;
   reason: CaseReason;
+  /** Its verdict plays no part in the run's. */
+  knownFailure?: true;
 }
 
 export interface EvalVerdictDecision {
   verdictPolicyVersion: 2;
   verdict: DecisionVerdict;
   reasons: DecisionReason[];
+  /** The run is decided by the rate of all its cases' trials, and a case's threshold fails only that case. */
+  minPassRate?: number;
   validity: {
     policy: {
       coverage:

@@ -1,5 +1,6 @@
 import type {
   CaseDecision,
+  CaseRuling,
   DecisionVerdict,
   EvalVerdictDecision,
   ExecutionVariant,
@@ -65,6 +66,8 @@ export interface IterationResult {
   refusal?: Refusal;
   /** Of an uploaded result that was not measured: its sender asked to leave it out of every rate. */
   excused?: true;
+  /** With `auto`, one try stands for each row in the decision. This is another. */
+  uncounted?: true;
   /** Blocked calls are not among them. */
   toolCalls: {
     toolName: string;
@@ -113,6 +116,16 @@ export interface SourceFrame {
   lines: string[];
 }
 
+/** How often a case passes. With `auto`, a row counts by its first try. Intervals are Wilson's, at 95%. */
+export interface CaseRate {
+  passed: number;
+  measured: number;
+  value: number;
+  interval: [number, number];
+  /** The chance that `k` tries in a row all pass. */
+  allPass: { k: number; chance: number; interval: [number, number] }[];
+}
+
 /** One case under one model. */
 export interface CaseResult {
   caseId: string;
@@ -130,6 +143,14 @@ export interface CaseResult {
   provider: string;
   configuredIterations: number;
   passThreshold: number;
+  /** With `iterations: auto`: how many passes in a row pass the case, or a row, and the most tries that it gets. */
+  auto?: { firstTries: number; cap: number };
+  /** `true`, or the reason. Its failure does not fail the run. */
+  knownFailure?: true | string;
+  /** What decides it whatever its rate. `tools` are those that failed in every row. */
+  ruling?: { reason: CaseRuling; tools?: string[] };
+  /** Absent if nothing was measured, and in reports of 0.1.0 and of uploaded results. */
+  rate?: CaseRate;
   /** Equal in two runs when the case was not edited between them, whatever its model and iteration count. */
   definitionHash: string;
   /** Of a case with rows: the same, whatever the rows are. */
@@ -234,7 +255,7 @@ export interface CaseSummary {
   title: string;
   category: "eval-case";
   passed: boolean;
-  /** Set exactly for inconclusive and not-run cases. */
+  /** Set exactly for inconclusive and not-run cases, and for known failures that failed. */
   classification?: "informational";
   durationMs: number;
   error?: string;
@@ -383,5 +404,7 @@ export interface DryRunReport {
   /** Estimated tokens of the system prompt and tool list, which every call carries. */
   prefixTokens: number;
   estimate: Cost & { pricesAsOf: string };
+  /** With `auto`, the figures above are for a run in which all passes, and these for one that reaches every cap. */
+  atMost?: { iterations: number; estimate: Cost };
   warnings: string[];
 }

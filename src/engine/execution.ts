@@ -7,9 +7,7 @@ import { secretsPassedOn } from "../core/redaction/passed-on.js";
 import type { Cost, Termination } from "../core/result.js";
 import { type Entry, repliesOf } from "../core/transcript.js";
 import { costOf, PRICES_AS_OF } from "../models/cost/prices.js";
-
 import { caseState } from "../record/cases.js";
-
 import { type Grades, type GradingContext, gradeAttempt } from "../record/grade.js";
 import type { IssueCode } from "../record/issues.js";
 import {
@@ -21,7 +19,6 @@ import {
   type RunState,
 } from "../record/record.js";
 import { outcomeOf } from "../report/outcomes.js";
-import { Bail } from "./bail.js";
 import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
 import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
 import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
@@ -29,13 +26,12 @@ import { ThrottleWatch } from "./iteration/throttle-watch.js";
 import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
-import type { CasePlan } from "./plan/case-plan.js";
 import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
-import { CaseProgress } from "./progress.js";
-import { type Job, type JobSource, ListedJobs, workThrough } from "./schedule/jobs.js";
+import { type Job, workThrough } from "./schedule/jobs.js";
 import { LOOK_AHEAD, OrderedScheduler } from "./schedule/ordered.js";
+import { Rounds } from "./schedule/rounds.js";
 import { conversationOf, type Scheduler, unordered } from "./schedule/scheduler.js";
-import type { EarlierWork, Parts, RunContext } from "./setup/context.js";
+import type { Parts, RunContext } from "./setup/context.js";
 import { incompleteRecording, type OpenModel, updateFacts } from "./setup/inference.js";
 import { snapshotPolicy } from "./setup/policy.js";
 
@@ -49,13 +45,10 @@ const OVERTAKEN: Interference = {
 export class RunLoop {
   readonly log: IterationLog;
   readonly issues: Issues;
-  readonly #jobs: JobSource;
+  readonly #jobs: Rounds;
   readonly #scheduler: Scheduler;
-  readonly #progress = new Map<CasePlan, CaseProgress>();
-  readonly #unjudged: (NonNullable<EarlierWork["unjudged"]>[number] & { job: Job })[] = [];
   readonly #overtaken: Set<string>;
   readonly #halt = new AbortController();
-  readonly #bail = new Bail();
   readonly #throttling?: ThrottleWatch;
   /** What the iterations cost, and all that was paid before this process took the run up. */
   #paid: Cost;
@@ -83,9 +76,12 @@ export class RunLoop {
     this.#overtaken = new Set(countedOn?.overtaken.map(keyText));
     this.#paid = earlier?.cost ?? sumCosts([]);
 
-    const jobs = this.#jobsLeft();
     const scheduling = schedulingOf(plan, inference, lanes.layout);
-    this.#jobs = new ListedJobs(jobs, scheduling === "concurrency");
+    this.#jobs = new Rounds({
+      ...{ context, parts, halt: this.#halt },
+      caseByCase: scheduling === "concurrency",
+      takeOver: (iteration) => this.log.addEarlier(iteration),
+    });
     const hooks = {
       before: Boolean(settings.beforeEach || lanes.layout.restarts),
       // No policy restrains a case's own state steps.
@@ -96,14 +92,15 @@ export class RunLoop {
       scheduling === "ordered"
         ? new OrderedScheduler({ jobs: this.#jobs.expected, toolbox, lists, settings, budget, hooks, signal })
         : unordered;
-    if (scheduling === "ordered" && jobs.length > 1) this.#throttling = new ThrottleWatch(settings.audience);
+    if (scheduling === "ordered" && (this.#jobs.expected.length > 1 || plan.cases.some(({ auto }) => auto)))
+      this.#throttling = new ThrottleWatch(settings.audience);
   }
 
   get termination(): Termination {
     if (this.context.plan.settings.signal?.aborted) return "aborted";
     // To bail out at the very end cuts nothing off.
     const isWhole =
-      this.#bail.at && caseState(this.log.iterations.map(({ result }) => result)) === "completed";
+      this.#jobs.bail.at && caseState(this.log.iterations.map(({ result }) => result)) === "completed";
     return this.#halt.signal.aborted && !isWhole ? "stopped" : "completed";
   }
 
@@ -123,8 +120,8 @@ export class RunLoop {
     await this.#cleanUpOwed(this.context.lane);
     for (const key of this.parts.earlier?.owing ?? []) this.parts.store?.owing?.(key, false);
     await Promise.all(
-      this.#unjudged.map(({ job, attempt, scoresOf }) => {
-        this.#progress.get(job.plan)?.start();
+      this.#jobs.unjudged.map(({ job, attempt, scoresOf }) => {
+        this.#jobs.started(job);
         return this.#finish(job, this.#grade(job, attempt, scoresOf));
       }),
     );
@@ -139,15 +136,12 @@ export class RunLoop {
   }
 
   async #finish(job: Job, work: Promise<IterationRecord>): Promise<Outcome> {
-    const { result } = await work.catch((error: unknown) => {
+    const iteration = await work.catch((error: unknown) => {
       this.#raise("INTERNAL_ERROR", messageOf(error), job);
       return this.log.addUnstarted(job, "cancelled");
     });
-    this.#progress.get(job.plan)?.end(result);
-    const outcome = outcomeOf(result);
-    if (this.context.plan.settings.bail && !this.#halt.signal.aborted && this.#bail.ended(job.plan, outcome))
-      this.#halt.abort();
-    return outcome;
+    this.#jobs.graded(job, iteration);
+    return outcomeOf(iteration.result);
   }
 
   /** The run's state now. What has happened to the servers joins its issues here. */
@@ -174,7 +168,7 @@ export class RunLoop {
         ...(budget && { budgetUsd: budget.limitUsd }),
         ...(unpriced.calls > 0 && { unpricedCalls: unpriced.calls }),
       },
-      bailedAt: this.#bail.at,
+      bailedAt: this.#jobs.bail.at,
       discarded,
       heldBackBy: [...this.#scheduler.heldBackBy].sort(),
       tools: lanes.offered,
@@ -182,42 +176,17 @@ export class RunLoop {
     };
   }
 
-  /** Takes over the iterations that are finished already, and gives the others. */
-  #jobsLeft(): Job[] {
-    const { plan, agents, observer } = this.context;
-    const finished = new Map(this.parts.earlier?.iterations.map((each) => [keyText(each.key), each]));
-    const unjudged = new Map(this.parts.earlier?.unjudged?.map((each) => [keyText(each.key), each]));
-    const jobs: Job[] = [];
-    for (const [index, each] of plan.cases.entries()) {
-      const progress = new CaseProgress(each, { index, total: plan.cases.length }, observer);
-      this.#progress.set(each, progress);
-      const price = agents.get(each.modelId)?.price;
-      for (let iterationNumber = 1; iterationNumber <= each.iterations; iterationNumber++) {
-        const job = { order: jobs.length, plan: each, iterationNumber, price };
-        const key = this.parts.earlier ? keyText(keyOf(job)) : "";
-        const [done, waiting] = [finished.get(key), unjudged.get(key)];
-        if (waiting) this.#unjudged.push({ ...waiting, job });
-        else if (done) {
-          this.log.addEarlier(done);
-          progress.start();
-          progress.end(done.result);
-        } else jobs.push(job);
-      }
-    }
-    return jobs;
-  }
-
   #unstarted(job: Job, unanswered?: Entry[]): IterationRecord {
     this.#unrecorded++;
     if (unanswered) {
-      this.#progress.get(job.plan)?.start();
+      this.#jobs.started(job);
       return this.log.addStoppedEarly(job, unanswered);
     }
     return this.log.addUnstarted(job, this.termination === "aborted" ? "cancelled" : "skipped");
   }
 
   #laneless(job: Job, interruption: Interruption): Promise<IterationRecord> {
-    this.#progress.get(job.plan)?.start();
+    this.#jobs.started(job);
     return this.#grade(job, { entries: [], elapsedMs: 0, interruption, earlyEnd: { step: 0 } });
   }
 
@@ -240,7 +209,7 @@ export class RunLoop {
     let made: Attempt;
     try {
       if (signal.aborted) return this.#unstarted(job, turn.unanswered);
-      this.#progress.get(job.plan)?.start();
+      this.#jobs.started(job);
       if (owes) store?.owing?.(key, true);
       made = await attempt(context, job, turn, signal, lane);
       if (owes) store?.owing?.(key, false);
@@ -322,6 +291,7 @@ export class RunLoop {
   #modelFailed(cause: ModelFailure["cause"] | undefined, message: string, job: Job): void {
     const code = cause && ISSUE_OF_FAILURE[cause];
     if (code) this.#raise(code, message, job);
+    if (cause === "replayMiss") this.#jobs.missedInReplay(job);
   }
 
   #raise(code: IssueCode, message: string, { plan, iterationNumber }: Job): void {

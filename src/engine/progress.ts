@@ -1,4 +1,4 @@
-import type { IterationResult } from "../core/result.js";
+import type { CaseResult, IterationResult } from "../core/result.js";
 import { caseState } from "../record/cases.js";
 import type { Observer } from "./observer.js";
 import type { CasePlan } from "./plan/case-plan.js";
@@ -7,6 +7,7 @@ import type { CasePlan } from "./plan/case-plan.js";
 export class CaseProgress {
   readonly #ended: IterationResult[] = [];
   #started = false;
+  #total = 0;
   #ran = 0;
 
   constructor(
@@ -15,6 +16,13 @@ export class CaseProgress {
     private readonly observer: Observer,
   ) {}
 
+  /** A round of `count` iterations begins. */
+  expect(count: number): void {
+    if (this.#total > 0 && count > 0)
+      this.observer.emit({ type: "moreIterations", caseId: this.plan.testCase.id, count });
+    this.#total += count;
+  }
+
   start(): void {
     if (this.#started) return;
     this.#started = true;
@@ -22,18 +30,19 @@ export class CaseProgress {
       type: "caseStart",
       caseId: this.plan.testCase.id,
       ...this.place,
-      iterations: this.plan.iterations,
+      iterations: this.#total,
     });
   }
 
   end(result: IterationResult): void {
+    this.#ended.push(result);
+    if (!result.transcript) return;
     const { id: caseId } = this.plan.testCase;
-    const total = this.plan.iterations;
-    if (result.transcript) {
-      const outcome = result.taskVerdict ?? "notMeasured";
-      this.observer.emit({ type: "iteration", caseId, completed: ++this.#ran, total, outcome });
-    }
-    if (this.#ended.push(result) === total)
-      this.observer.emit({ type: "caseFinish", caseId, state: caseState(this.#ended) });
+    const outcome = result.taskVerdict ?? "notMeasured";
+    this.observer.emit({ type: "iteration", caseId, completed: ++this.#ran, total: this.#total, outcome });
+  }
+
+  finish(state: CaseResult["state"] = caseState(this.#ended)): void {
+    this.observer.emit({ type: "caseFinish", caseId: this.plan.testCase.id, state });
   }
 }

@@ -40,7 +40,13 @@ function checkSamePlan(before: RecordedPlan, plan: Plan): void {
   );
   const outline = ({ cases }: RecordedPlan): string =>
     cases
-      .map(({ facts, script }) => [facts.caseId, facts.configuredIterations, script?.hash, script?.checks])
+      .map(({ facts, script }) => [
+        facts.caseId,
+        facts.configuredIterations,
+        facts.auto?.cap,
+        script?.hash,
+        script?.checks,
+      ])
       .join();
   if (outline(before) !== outline(now))
     throw cannotResume(

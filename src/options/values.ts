@@ -19,6 +19,8 @@ export type ProgressEvent =
       total: number;
       outcome: "passed" | "failed" | "notMeasured";
     }
+  /** With `iterations: "auto"`, a case that is not settled yet begins another round. */
+  | { type: "moreIterations"; caseId: string; count: number }
   | { type: "caseFinish"; caseId: string; state: CaseResult["state"] };
 
 export interface HookContext {

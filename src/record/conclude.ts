@@ -2,6 +2,7 @@ import type { EvalVerdictDecision } from "../core/decision.js";
 import { messageOf } from "../core/errors.js";
 import type { CaseResult, ReportMetadata, RunFacts, SuiteFileRunResult } from "../core/result.js";
 import { assembleReport } from "../report/assemble.js";
+import { countedIterations } from "../report/outcomes.js";
 import { pooledRateOf } from "../report/pooled.js";
 import { decide } from "../verdict/decide.js";
 import type { DecisionRow } from "../verdict/input.js";
@@ -11,6 +12,7 @@ import { type CaseRecord, casesOf } from "./cases.js";
 import { coverageOf } from "./coverage.js";
 import { issueOf } from "./issues.js";
 import type { RunRecord } from "./record.js";
+import { settledCases } from "./settled-cases.js";
 
 const UPLOAD_NOTES = {
   file: "Upload was off: no result left this machine.",
@@ -18,19 +20,15 @@ const UPLOAD_NOTES = {
   upload: "The hub was sent these results, and keeps them.",
 };
 
-function rowOf({
-  caseId,
-  executionVariant,
-  configuredIterations,
-  passThreshold,
-  iterations,
-}: CaseResult): DecisionRow {
+function rowOf(result: CaseResult): DecisionRow {
+  const { caseId, executionVariant, passThreshold, ruling, knownFailure } = result;
+  const trials = countedIterations(result);
   return {
-    caseId,
+    ...{ caseId, passThreshold, trials },
     ...(executionVariant && { executionVariant }),
-    configuredTrials: configuredIterations,
-    passThreshold,
-    trials: iterations,
+    configuredTrials: trials.length,
+    ruling: ruling?.reason,
+    knownFailure: knownFailure !== undefined,
   };
 }
 
@@ -47,7 +45,7 @@ function populationOf(cases: readonly CaseResult[]): ReportMetadata["population"
 }
 
 /** Whether `bail`, a refusal or the budget kept anything from being measured. */
-function wasCutShort({ state }: RunRecord, cases: readonly CaseRecord[]): boolean {
+function wasCutShort({ state }: RunRecord, cases: readonly CaseResult[]): boolean {
   const stopped = state.termination === "stopped" || state.bailedAt !== undefined;
   return stopped && cases.some((each) => each.state !== "completed");
 }
@@ -81,29 +79,32 @@ export function conclude(record: RunRecord, assemble = assembleReport): SuiteFil
   const { toolPolicy: declared, selection } = plan;
   const { termination = "aborted", warnings, policy: snapshot } = state;
   const caseRecords = casesOf(record);
-  const cutShort = wasCutShort(record, caseRecords);
+  const cases = settledCases(caseRecords, record);
+  const cutShort = wasCutShort(record, cases);
   // With the iterations that it cut off left out of the rates, a case would fail on its first few.
   const validity = cutShort ? { ...plan.validity, minEligibleTrials: undefined } : plan.validity;
-  const cases = caseRecords.map(({ planned, ...outcome }): CaseResult => ({ ...planned.facts, ...outcome }));
   const issues = [
     ...state.issues,
     ...serversThatNeverWorked(caseRecords).map((message) => issueOf("EVERY_CALL_FAILED", message)),
   ];
+  const { minPassRate } = plan;
+  // An upload's rate also counts results that are of no case, so its decision cannot hold it.
+  const isUpload = plan.origin === "upload";
   let decision: EvalVerdictDecision | null = null;
   try {
-    decision = decide({ rows: cases.map(rowOf), validity });
+    decision = decide({ rows: cases.map(rowOf), validity, minPassRate: isUpload ? undefined : minPassRate });
   } catch (error) {
     issues.push(issueOf("DECISION_INVALID", messageOf(error)));
   }
   const complete = termination === "completed" && cases.every((each) => each.state === "completed");
-  const { minPassRate } = plan;
   const pooled =
     minPassRate === undefined ? undefined : pooledRateOf(cases, decision, minPassRate, state.missing);
-  const failedEarly = cutShort && !pooled && decision?.verdict === "failed";
+  const failedEarly = cutShort && !(pooled && isUpload) && decision?.verdict === "failed";
   // A pooled rate counts an iteration that never ran as lost, unless it is excused.
-  const standing = pooled
-    ? { decision: decision && { verdict: pooledVerdict(pooled) }, complete: termination === "completed" }
-    : { decision, complete: complete || failedEarly };
+  const standing =
+    pooled && isUpload
+      ? { decision: decision && { verdict: pooledVerdict(pooled) }, complete: termination === "completed" }
+      : { decision, complete: complete || failedEarly };
   const verdict = runVerdict({ ...standing, issues, validity });
   const decided = (index: number): CaseResult["aggregation"] =>
     cases[index]?.state === "notStarted" ? undefined : decision?.cases[index];

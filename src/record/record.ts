@@ -65,12 +65,14 @@ export interface PlannedCase {
   /** What tells this column of the run from the others: the model's id. */
   variant: string;
   /** As the report gives it. */
-  facts: Omit<CaseResult, "state" | "iterations" | "cost" | "frames" | "aggregation">;
+  facts: Omit<CaseResult, "state" | "iterations" | "cost" | "frames" | "aggregation" | "ruling" | "rate">;
   /** Every tool that a check mentions, and those that one requires. */
   namedTools: string[];
   expectedTools: string[];
   /** A gating check reads what a result or the answer says, so an error may be what the case expects. */
   readsContent: boolean;
+  /** One attempt at a write that it forbids fails it, at any threshold. */
+  forbiddenWriteFails?: boolean;
   /** Absent where the transcripts cannot be graded again. */
   script?: CaseScript;
 }
@@ -175,6 +177,8 @@ export interface RunState {
 export interface RunStore {
   /** Set-up is done. `tools` are the servers' first, redacted, and `state` gives the run's at any time. */
   begin(plan: RecordedPlan, tools: () => Tools, state: () => RunState): void;
+  /** With `auto`: iterations beyond the plan's are about to run, in this order. */
+  expect?(keys: IterationKey[]): void;
   /** A write is about to be sent to this server. */
   writing?(server: string): void;
   /** An iteration is about to act and will owe its clean-up, or has run that. */

@@ -10,7 +10,7 @@ import type {
 } from "../core/result.js";
 import { listSome } from "../core/text.js";
 import { sum } from "../verdict/statistics.js";
-import { rowId, tallyOf } from "./outcomes.js";
+import { failedAsKnown, rowId, tallyOf } from "./outcomes.js";
 import { reportProblems } from "./schema/report.js";
 import { caseError, rowTitle } from "./wording.js";
 
@@ -81,7 +81,8 @@ function summarize(row: ReportCase): CaseSummary {
       iterations: iterationDetails(row),
     },
   };
-  if (verdict === "inconclusive" || verdict === "notRun") summary.classification = "informational";
+  if (verdict === "inconclusive" || verdict === "notRun" || failedAsKnown(row))
+    summary.classification = "informational";
   if (verdict !== "passed") summary.error = caseError(row);
   return summary;
 }

@@ -17,9 +17,17 @@ import { cut, listSome } from "../core/text.js";
 import { barsPass } from "../verdict/run-verdict.js";
 import { sum } from "../verdict/statistics.js";
 import { type SummaryIteration, summarizeDecision } from "../verdict/summarize.js";
-import { caseOutcomeOf, failedScores, isRunSet, outcomeOf, rowId, runsOf } from "./outcomes.js";
+import {
+  caseOutcomeOf,
+  failedScores,
+  isRunSet,
+  outcomeOf,
+  rowId,
+  runsOf,
+  sampledIterations,
+} from "./outcomes.js";
 import { wasLeftPartial } from "./partial.js";
-import { isExcused } from "./pooled.js";
+import { isExcused, rateBesideDecision } from "./pooled.js";
 import { rowTitle, runName, whyWithheld } from "./wording.js";
 
 const STATUSES = { completed: "completed", aborted: "cancelled", stopped: "failed" } as const;
@@ -47,10 +55,12 @@ function whyNoVerdict(report: LocalRunReport): string | undefined {
   return reasons.length > 0 ? [...reasons, ...issues.slice(0, 2)].join(" ") : undefined;
 }
 
-/** What a waiver of the failure must not cover. A pooled rate needs no case decided. */
-function gapsBesideFailure({ metadata: { cases, issues }, run }: LocalRunReport): string[] {
-  if (run.pooled) return issues.filter((issue) => barsPass(issue, {})).map(({ message }) => message);
-  const open = cases.filter((row) => caseOutcomeOf(row) === "unmeasured");
+/** What a waiver of the failure must not cover. An upload's rate needs no case decided. */
+function gapsBesideFailure({ metadata, run }: LocalRunReport): string[] {
+  const { cases, issues } = metadata;
+  if (rateBesideDecision(metadata, run))
+    return issues.filter((issue) => barsPass(issue, {})).map(({ message }) => message);
+  const open = cases.filter((row) => caseOutcomeOf(row) === "unmeasured" && !row.knownFailure);
   return open.length > 0 ? [`Too little was measured of ${listSome(open.map(rowId))}.`] : [];
 }
 
@@ -127,7 +137,8 @@ function caseEvidence(
     ...(!run.origin && { contentHash: row.templateHash ?? row.definitionHash }),
     ...(row.rows && { rows: row.rows.map((each) => ({ id: each.id, place: rowPlace(each) })) }),
     verdict: caseOutcome === "unmeasured" ? "inconclusive" : caseOutcome,
-    iterations: row.iterations.map((iteration) => iterationEvidence(iteration, decision)),
+    ...(row.knownFailure && { knownFailure: true }),
+    iterations: sampledIterations(row).map((iteration) => iterationEvidence(iteration, decision)),
     costUsd: row.cost.usd,
   };
 }
@@ -195,7 +206,7 @@ function summaryIteration(row: ReportCase, iteration: IterationResult): SummaryI
 /** The decision summary of a run that is on no hub. */
 export function summaryOfReport(report: LocalRunReport, runId: string = localRunId(report)): DecisionSummary {
   const { verdict, decision, cases } = report.metadata;
-  const { pooled } = report.run;
+  const pooled = rateBesideDecision(report.metadata, report.run);
   return summarizeDecision({
     runId,
     runStatus: runStatusOf(report),

@@ -7,6 +7,7 @@ import type {
   RunSetReport,
 } from "../core/result.js";
 import { cut, listSome } from "../core/text.js";
+import { caseRateText } from "./case-standing.js";
 import { decisionSection } from "./decision-summary.js";
 import { formatDuration, formatUsd } from "./format.js";
 import { notesOf } from "./notes.js";
@@ -99,13 +100,16 @@ function runSections(report: LocalRunReport): Section[] {
   const rows = WORST_FIRST.flatMap((outcome) =>
     cases
       .filter((row) => caseOutcomeOf(row) === outcome)
-      .map((row) => ({ outcome, cells: [rowTitle(row), caseTally(row), formatUsd(row.cost.usd)] })),
+      .map((row) => ({
+        outcome,
+        cells: [rowTitle(row), caseTally(row), caseRateText(row), formatUsd(row.cost.usd)],
+      })),
   );
-  const failures = cases.filter(({ verdict }) => verdict === "failed").flatMap(failureItems);
+  const failures = cases.filter((row) => row.verdict === "failed" && !row.knownFailure).flatMap(failureItems);
   return [
     {
       heading: `Cases: ${caseTotals(cases)}`,
-      table: { head: ["Case", "Iterations", "Cost"], rows },
+      table: { head: ["Case", "Iterations", "With 95% intervals", "Cost"], rows },
       items: [{ text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` }],
     },
     ...(failures.length > 0 ? [{ heading: "Failures", items: failures }] : []),

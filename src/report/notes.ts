@@ -3,6 +3,7 @@ import { cut, listSome, plural } from "../core/text.js";
 import {
   advisoryFindings,
   caseOutcomeOf,
+  failedAsKnown,
   failedScores,
   groupBy,
   iterationsThat,
@@ -10,7 +11,15 @@ import {
   rowId,
   waysOfFailing,
 } from "./outcomes.js";
-import { BLOCK_WORDS, costText, iterationList, pooledText, scoreMessage, whyUnmeasured } from "./wording.js";
+import {
+  BLOCK_WORDS,
+  caseError,
+  costText,
+  iterationList,
+  pooledText,
+  scoreMessage,
+  whyUnmeasured,
+} from "./wording.js";
 
 export interface Note {
   text: string;
@@ -60,6 +69,8 @@ export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
   }));
   const sections: NoteSection[] = [
     { heading: "Pass rate", warns: false, notes: run.pooled ? [{ text: pooledText(run.pooled) }] : [] },
+    { heading: "Known failures that now pass", warns: true, notes: cases.flatMap(mendedFailure) },
+    { heading: "Known failures", warns: false, notes: cases.filter(failedAsKnown).map(knownFailureNote) },
     { heading: "Not measured", warns: true, notes: lostNotes },
     { heading: "Problems", warns: true, notes: merge([...untold, ...beside]) },
     { heading: "Failed iterations in other cases", warns: true, notes: cases.flatMap(toleratedFailures) },
@@ -137,6 +148,15 @@ function advisories(row: ReportCase): Occurrence[] {
       iterationNumber: iteration.iterationNumber,
     })),
   );
+}
+
+function knownFailureNote(row: ReportCase): Note {
+  return { text: caseError(row), where: rowId(row) };
+}
+
+function mendedFailure(row: ReportCase): Note[] {
+  if (!row.knownFailure || caseOutcomeOf(row) !== "passed") return [];
+  return [{ text: "Remove its knownFailure, so that it can fail the run again.", where: rowId(row) }];
 }
 
 function toleratedFailures(row: ReportCase): Note[] {

@@ -5,6 +5,7 @@ import { toJson } from "../core/exact-json.js";
 import type { GateOutcome, GateVerdict } from "../core/gates.js";
 import type { Outcome } from "../core/outcome.js";
 import type {
+  CaseRate,
   Cost,
   IterationResult,
   LocalRunReport,
@@ -15,6 +16,7 @@ import type {
   Tally,
 } from "../core/result.js";
 import type { Score } from "../core/scores.js";
+import { estimateRate } from "../verdict/case-rate.js";
 
 export type { Outcome };
 
@@ -49,8 +51,43 @@ export function tallyOf(rows: readonly { passed: boolean }[]): Tally {
   return { total: rows.length, passed, failed: rows.length - passed };
 }
 
-export function iterationsThat(outcome: Outcome, { iterations }: ReportCase): IterationResult[] {
+export function iterationsThat(
+  outcome: Outcome,
+  { iterations }: Pick<ReportCase, "iterations">,
+): IterationResult[] {
   return iterations.filter((iteration) => outcomeOf(iteration) === outcome);
+}
+
+/** Those that its verdict is decided on. */
+export function countedIterations({
+  iterations,
+  auto,
+}: Pick<ReportCase, "iterations" | "auto">): IterationResult[] {
+  return auto ? iterations.filter(({ uncounted }) => !uncounted) : iterations;
+}
+
+/** A fair sample of its tries. Where only failed rows are repeated, that is the first try of each. */
+export function sampledIterations({
+  iterations,
+  rows,
+}: Pick<ReportCase, "iterations" | "rows">): IterationResult[] {
+  if (!iterations.some(({ uncounted }) => uncounted)) return iterations;
+  return iterations.filter(({ iterationNumber }) => iterationNumber <= (rows?.length ?? 1));
+}
+
+export function caseRateOf(row: Pick<ReportCase, "iterations" | "rows">): CaseRate | undefined {
+  const outcomes = sampledIterations(row).map(outcomeOf);
+  const passed = outcomes.filter((outcome) => outcome === "passed").length;
+  const total = outcomes.filter((outcome) => outcome !== "unmeasured").length;
+  return total > 0 ? estimateRate({ passed, total }) : undefined;
+}
+
+/** It failed, as its author said that it would. */
+export function failedAsKnown({
+  verdict,
+  knownFailure,
+}: Pick<ReportCase, "verdict" | "knownFailure">): boolean {
+  return verdict === "failed" && knownFailure !== undefined;
 }
 
 /** How a case is shown. One that was cut short has not passed, however its first iterations went. */

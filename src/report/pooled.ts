@@ -1,7 +1,7 @@
 import type { EvalVerdictDecision } from "../core/decision.js";
-import type { IterationResult, PooledRate } from "../core/result.js";
+import type { IterationResult, PooledRate, ReportCase, ReportMetadata, RunFacts } from "../core/result.js";
 import { shortfalls } from "../verdict/decide.js";
-import { outcomeOf } from "./outcomes.js";
+import { countedIterations, outcomeOf } from "./outcomes.js";
 
 /** Whether an unmeasured iteration is in no rate: by its sender's word, or by a tolerance that the run kept to. */
 export function isExcused(
@@ -14,14 +14,22 @@ export function isExcused(
   return !shortfalls(decision.validity).includes(reason);
 }
 
+/** The rate that decides a run in place of its decision, as an upload's does. A suite file's is in its decision. */
+export function rateBesideDecision(
+  { decision }: ReportMetadata,
+  { pooled }: RunFacts,
+): PooledRate | undefined {
+  return decision?.minPassRate === undefined ? pooled : undefined;
+}
+
 export function pooledRateOf(
-  cases: readonly { iterations: readonly IterationResult[] }[],
+  cases: readonly Pick<ReportCase, "iterations" | "auto" | "knownFailure">[],
   decision: EvalVerdictDecision | null,
   minPassRate: number,
   missing = 0,
 ): PooledRate {
   const rate = { minPassRate, passed: 0, measured: 0, lost: missing };
-  for (const iteration of cases.flatMap(({ iterations }) => iterations)) {
+  for (const iteration of cases.flatMap((row) => (row.knownFailure ? [] : countedIterations(row)))) {
     const outcome = outcomeOf(iteration);
     if (outcome === "passed") rate.passed++;
     if (outcome !== "unmeasured") rate.measured++;

@@ -14,15 +14,19 @@ import { type Score, scorerName } from "../core/scores.js";
 import { listSome, plural } from "../core/text.js";
 import type { BlockReason } from "../core/tools.js";
 import { explainDecision } from "../verdict/explain.js";
+import { repeatsText, standingText } from "./case-standing.js";
 import { formatCount, formatPercent, formatUsd } from "./format.js";
 import {
   caseOutcomeOf,
+  countedIterations,
+  failedAsKnown,
   failedScores,
   isRunSet,
   iterationsThat,
   type Outcome,
   waysOfFailing,
 } from "./outcomes.js";
+import { rateBesideDecision } from "./pooled.js";
 import { shellQuote } from "./shell.js";
 
 export const VERDICT_WORDS: Record<RunVerdict, string> = {
@@ -176,8 +180,9 @@ export function whyUnmeasured({ error, scores, status }: IterationResult): strin
 
 /** `3/4`: passed iterations out of the gradeable ones. */
 export function passFraction(row: ReportCase): string {
-  const passed = iterationsThat("passed", row).length;
-  return `${passed}/${passed + iterationsThat("failed", row).length}`;
+  const counted = { iterations: countedIterations(row) };
+  const passed = iterationsThat("passed", counted).length;
+  return `${passed}/${passed + iterationsThat("failed", counted).length}`;
 }
 
 /** `3/4 passed, needs 80%, 1 not measured`. */
@@ -189,7 +194,8 @@ export function caseTally(row: ReportCase): string {
   const rest = unmeasured > 0 ? `, ${unmeasured} not measured` : "";
   const cutShort = row.state === "completed" ? "" : ", interrupted";
   const asking = row.passedAfterAsking ? ` (${row.passedAfterAsking} after asking)` : "";
-  return `${passFraction(row)} passed${asking}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}`;
+  const unit = row.auto && row.rows ? " rows" : "";
+  return `${passFraction(row)}${unit} passed${asking}${repeatsText(row)}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}${standingText(row)}`;
 }
 
 /** Why a case did not pass, in a sentence or two. */
@@ -205,11 +211,12 @@ export function caseError(row: ReportCase): string {
 
 /** `1 failed, 3 passed`. */
 export function caseTotals(cases: readonly ReportCase[]): string {
+  const known = cases.filter(failedAsKnown).length;
   const parts = (["failed", "unmeasured", "passed"] as const).flatMap((outcome) => {
-    const count = cases.filter((row) => caseOutcomeOf(row) === outcome).length;
+    const count = cases.filter((row) => caseOutcomeOf(row) === outcome && !failedAsKnown(row)).length;
     return count > 0 ? [`${count} ${OUTCOME_WORDS[outcome]}`] : [];
   });
-  return parts.join(", ") || "none";
+  return [...parts, ...(known > 0 ? [plural(known, "known failure")] : [])].join(", ") || "none";
 }
 
 export function iterationList(iterations: readonly IterationResult[]): string {
@@ -223,8 +230,9 @@ export function pooledText({ minPassRate, passed, measured, lost }: PooledRate):
 }
 
 /** Why the run neither passed nor failed; empty when it did either. Its issues say the rest. */
-export function whyWithheld({ verdict, metadata, run: { pooled } }: LocalRunReport): string[] {
+export function whyWithheld({ verdict, metadata, run }: LocalRunReport): string[] {
   if (verdict === "passed" || verdict === "failed") return [];
+  const pooled = rateBesideDecision(metadata, run);
   const { decision, termination, complete, cases, population } = metadata;
   const ran = `${population.executedIterations} of ${plural(population.configuredIterations, "iteration")}`;
   const reasons: string[] = [];
@@ -237,7 +245,9 @@ export function whyWithheld({ verdict, metadata, run: { pooled } }: LocalRunRepo
       "A server died, lost its state, hit a rate limit or left a call unanswered. That is no pass, unless the file sets validity.minCompletionRate.",
     );
   } else reasons.push("A problem during the run keeps its results from counting as a verdict.");
-  if (cases.some((row) => row.verdict === "failed")) {
+  if (run.regradeOf !== undefined && decision?.reasons.includes("caseNotSettled"))
+    reasons.push("By these checks, the stored iterations are too few. Run it without --regrade.");
+  if (cases.some((row) => row.verdict === "failed" && !row.knownFailure)) {
     reasons.push("The failed cases are evidence, not a verdict.");
   }
   return reasons;

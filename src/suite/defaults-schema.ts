@@ -5,6 +5,7 @@ import { fraction, notBlank, shortId } from "./fields.js";
 import { conversationDefaultsShape, rubricSchema } from "./keys/conversation.js";
 import { isolationShape } from "./keys/isolation.js";
 import { stateShape } from "./keys/state.js";
+import { pooledShape } from "./keys/verdict.js";
 
 export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
   mode: z
@@ -82,6 +83,7 @@ export const defaultsShape = {
   ...stateShape,
   ...conversationDefaultsShape,
   ...isolationShape,
+  ...pooledShape,
   captureLevel: z.literal("full").optional(),
   judge: judge.optional().describe("A model that grades the conversation."),
   codeEvaluators: z.array(codeEvaluator).max(10).optional().describe(REFUSED),

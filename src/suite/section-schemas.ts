@@ -7,6 +7,7 @@ import { fraction, identifier, jsonUnder, label, notBlank, someOf, TARGET_KEYS }
 import { conversationShape } from "./keys/conversation.js";
 import { eachShape } from "./keys/each.js";
 import { stateShape } from "./keys/state.js";
+import { knownFailureShape } from "./keys/verdict.js";
 
 const optionalText = text.optional();
 
@@ -70,6 +71,7 @@ export const caseShape = {
   assertions,
   tags: z.array(notBlank.max(64)).max(50).optional().describe("Labels that --tag selects by."),
   ...stateShape,
+  ...knownFailureShape,
   model: optionalText.describe("Replaces defaults.model."),
   passThreshold: fraction.optional().describe("Replaces defaults.passThreshold."),
   isNegativeTest: z.boolean().optional().describe("No tool at all may be called."),

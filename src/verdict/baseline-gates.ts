@@ -28,7 +28,6 @@ const COLLAPSE_ALPHA = 0.02;
 export interface RunWithBaseline {
   base: RunEvidence;
   run: RunEvidence;
-  /** Never empty. */
   shared: SharedPair[];
 }
 

@@ -1,12 +1,14 @@
 import type {
   CaseDecision,
+  CaseReason,
   DecisionReason,
   EvalVerdictDecision,
   ValiditySettings,
 } from "../core/decision.js";
-import { verdictDespiteLosses } from "./bounds.js";
+import { type Measurement, verdictDespiteLosses } from "./bounds.js";
 import { checkInput, type DecisionInput, type DecisionRow } from "./input.js";
-import { rate, tally } from "./tally.js";
+import { pooledVerdict } from "./run-verdict.js";
+import { rate, type TrialTally, tally } from "./tally.js";
 
 type Validity = EvalVerdictDecision["validity"];
 
@@ -22,8 +24,11 @@ export function decide(input: DecisionInput): EvalVerdictDecision {
   return applyPolicy(input);
 }
 
-/** A failed case fails the run. A pass needs every case, and all that the file asks to be measured. */
-export function applyPolicy({ rows, validity: asked }: DecisionInput): EvalVerdictDecision {
+/**
+ * A failed case fails the run. A pass needs every case, and all that the file asks to be measured. With
+ * `minPassRate`, one rate stands in for the cases' thresholds. A known failure counts in neither way.
+ */
+export function applyPolicy({ rows, validity: asked, minPassRate }: DecisionInput): EvalVerdictDecision {
   const policy = resolvePolicy(asked);
   const all = tally(rows);
   const measures = {
@@ -42,41 +47,70 @@ export function applyPolicy({ rows, validity: asked }: DecisionInput): EvalVerdi
     evaluatorError: granted(asked.maxEvaluatorErrorRate, "evaluatorErrorRateAboveMaximum"),
   };
   const cases = rows.map((row) => decideCase(row, excuses));
+  const deciding = cases.filter(({ knownFailure }) => !knownFailure);
+  const pooled = minPassRate === undefined ? undefined : pooledReason(rows, excuses, minPassRate);
   const binds = (reason: DecisionReason): boolean =>
-    cases.some((row) => row.reason === reason) ||
+    (!pooled && deciding.some((row) => row.reason === reason)) ||
     (reason === "completionRateBelowMinimum"
       ? asked.minCompletionRate !== undefined
       : reason !== "evaluatorErrorRateAboveMaximum" || asked.maxEvaluatorErrorRate !== undefined);
-  const outcome = runOutcome([...short.filter(binds), ...emptyCases(cases)], cases);
+  const outcome = runOutcome([...short.filter(binds), ...emptyCases(deciding)], deciding, pooled);
   return {
     verdictPolicyVersion: 2,
     ...outcome,
+    ...(minPassRate !== undefined && { minPassRate }),
     validity: { policy, holds: outcome.verdict !== "inconclusive", ...measures },
     cases,
   };
 }
 
-export function decideCase(row: DecisionRow, excuses: Exclusions): CaseDecision {
-  const { caseId, executionVariant: variant, passThreshold } = row;
-  const { configured, attempted, completed, passed, failed, notEligible, notAttempted } = tally([row]);
-  const eligible = passed + failed;
-  const losses: [lost: number, excused: boolean, CaseDecision["reason"]][] = [
+/** What some trials show, and the first kind of loss among them that is not excused. */
+function measure(
+  { configured, attempted, completed, passed, failed }: TrialTally,
+  excuses: Exclusions,
+): Measurement & { lostAs?: CaseReason } {
+  const measured = passed + failed;
+  const losses: [lost: number, excused: boolean, CaseReason][] = [
     [attempted - completed, excuses.unfinished, "completionRateBelowMinimum"],
-    [completed - eligible, excuses.evaluatorError, "evaluatorErrorRateAboveMaximum"],
+    [completed - measured, excuses.evaluatorError, "evaluatorErrorRateAboveMaximum"],
     [configured - attempted, excuses.notAttempted, "configuredTrialsNotAttempted"],
   ];
   const counted = losses.filter(([lost, excused]) => lost > 0 && !excused);
   const lost = counted.reduce((sum, [count]) => sum + count, 0);
+  return { passed, measured, lost, lostAs: counted[0]?.[2] };
+}
+
+const POOLED_REASONS = {
+  passed: "pooledRateMetMinimum",
+  failed: "pooledRateBelowMinimum",
+  inconclusive: "pooledRateNotSettled",
+} as const;
+
+function pooledReason(
+  rows: readonly DecisionRow[],
+  excuses: Exclusions,
+  minPassRate: number,
+): DecisionReason | undefined {
+  const pool = rows.filter(({ knownFailure }) => !knownFailure);
+  if (pool.length === 0) return undefined;
+  return POOLED_REASONS[pooledVerdict({ ...measure(tally(pool), excuses), minPassRate })];
+}
+
+export function decideCase(row: DecisionRow, excuses: Exclusions): CaseDecision {
+  const { caseId, executionVariant: variant, passThreshold, knownFailure } = row;
+  const counts = tally([row]);
+  const { configured, attempted, completed, passed, failed, notEligible, notAttempted } = counts;
+  const eligible = passed + failed;
+  const measurement = measure(counts, excuses);
   // Compare the quotient: 7 of 25 meets 0.28, though 0.28 * 25 is a little over 7.
-  const verdict = verdictDespiteLosses(
-    { passed, measured: eligible, lost },
-    (value) => value >= passThreshold,
-  );
+  const byRate = verdictDespiteLosses(measurement, (value) => value >= passThreshold);
   const reasons = {
     passed: "casePassRateMetThreshold",
     failed: "casePassRateBelowThreshold",
-    inconclusive: (eligible > 0 && counted[0]?.[2]) || "caseHasNoEligibleTrials",
+    inconclusive: (eligible > 0 && measurement.lostAs) || "caseHasNoEligibleTrials",
   } as const;
+  const ruling = eligible > 0 || row.ruling !== "caseNotSettled" ? row.ruling : undefined;
+  const byRuling = ruling && (ruling === "caseNotSettled" ? "inconclusive" : "failed");
   return {
     caseId,
     ...(variant && {
@@ -92,8 +126,9 @@ export function decideCase(row: DecisionRow, excuses: Exclusions): CaseDecision 
     completionRate: rate(completed, attempted, notAttempted),
     observedStability: rate(Math.max(passed, failed), eligible, notEligible),
     mixedVerdict: passed > 0 && failed > 0,
-    verdict,
-    reason: reasons[verdict],
+    verdict: byRuling ?? byRate,
+    reason: ruling ?? reasons[byRate],
+    ...(knownFailure && { knownFailure }),
   };
 }
 
@@ -135,13 +170,25 @@ export function emptyCases(cases: readonly CaseDecision[]): DecisionReason[] {
   return cases.some((row) => row.eligibleTrials === 0) ? ["caseHasNoEligibleTrials"] : [];
 }
 
+const FAILING = [
+  "casePassRateBelowThreshold",
+  "pooledRateBelowMinimum",
+  "forbiddenWriteAttempted",
+  "expectedToolFailed",
+] as const;
+const UNSETTLED = ["caseNotSettled", "pooledRateNotSettled"] as const;
+
 function runOutcome(
-  gaps: DecisionReason[],
+  shortfall: DecisionReason[],
   cases: readonly CaseDecision[],
+  pooled: DecisionReason | undefined,
 ): Pick<EvalVerdictDecision, "verdict" | "reasons"> {
-  if (cases.some((row) => row.verdict === "failed"))
-    return { verdict: "failed", reasons: ["casePassRateBelowThreshold"] };
+  const found = new Set<string | undefined>([pooled, ...cases.map(({ reason }) => reason)]);
+  if (pooled) found.delete("casePassRateBelowThreshold");
+  const failures = FAILING.filter((reason) => found.has(reason));
+  if (failures.length > 0) return { verdict: "failed", reasons: failures };
+  const gaps = [...shortfall, ...UNSETTLED.filter((reason) => found.has(reason))];
   return gaps.length > 0
     ? { verdict: "inconclusive", reasons: gaps }
-    : { verdict: "passed", reasons: ["allMeasuredCasesMetThreshold"] };
+    : { verdict: "passed", reasons: [pooled ?? "allMeasuredCasesMetThreshold"] };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import {
   CASE_REASONS,
+  CASE_RULINGS,
   type CaseDecision,
   DECISION_REASONS,
   type EvalVerdictDecision,
@@ -45,6 +46,7 @@ const caseDecision = z.strictObject({
   mixedVerdict: z.boolean(),
   verdict,
   reason: z.enum(CASE_REASONS),
+  knownFailure: z.literal(true).optional(),
 });
 
 /** A stored or uploaded decision. It is valid only if deciding its own counts again gives the same decision. */
@@ -53,6 +55,7 @@ export const decisionSchema: z.ZodType<EvalVerdictDecision> = z
     verdictPolicyVersion: z.literal(2),
     verdict,
     reasons: z.array(z.enum(DECISION_REASONS)),
+    minPassRate: z.number().optional(),
     validity: z.strictObject({
       policy: z.strictObject({
         coverage: z.discriminatedUnion("kind", [
@@ -90,11 +93,12 @@ export const decisionSchema: z.ZodType<EvalVerdictDecision> = z
   });
 
 /** The decisions that its counts may give. It does not say whether a rate at the default was also written in the file. */
-function* derivations({ cases, validity }: EvalVerdictDecision): Generator<EvalVerdictDecision> {
+function* derivations({ cases, validity, minPassRate }: EvalVerdictDecision): Generator<EvalVerdictDecision> {
   const { policy } = validity;
   const rows = cases.map((row) => ({
     ...row,
     passThreshold: row.effectivePassThreshold,
+    ruling: CASE_RULINGS.find((ruling) => ruling === row.reason),
     trials: trialsOf(row),
   }));
   const { coverage } = policy;
@@ -105,6 +109,7 @@ function* derivations({ cases, validity }: EvalVerdictDecision): Generator<EvalV
     for (const maxEvaluatorErrorRate of readings("maxEvaluatorErrorRate")) {
       const derived = decide({
         rows,
+        minPassRate,
         validity: { minEligibleTrials, minCompletionRate, maxEvaluatorErrorRate },
       });
       yield derived;

@@ -6,7 +6,9 @@ export function explainDecision(decision: EvalVerdictDecision): string[] {
   return decision.reasons.flatMap((reason) => explain(reason, decision) ?? []);
 }
 
-function explain(reason: DecisionReason, { validity, cases }: EvalVerdictDecision): string | undefined {
+function explain(reason: DecisionReason, decision: EvalVerdictDecision): string | undefined {
+  const { validity, minPassRate = 0 } = decision;
+  const cases = decision.cases.filter(({ knownFailure }) => !knownFailure);
   const { policy, attemptedTrials, eligibleTrials } = validity;
   const configured = plural(validity.configuredTrials, "iteration");
   // Without a tolerance, a run falls short only where its losses leave a case open.
@@ -42,6 +44,14 @@ function explain(reason: DecisionReason, { validity, cases }: EvalVerdictDecisio
       const names = cases.filter((row) => row.eligibleTrials === 0).map(nameOf);
       return `No iteration could be graded in ${names.length} of ${plural(cases.length, "case")}: ${listSome(names)}.`;
     }
+    case "caseNotSettled":
+      return `Too little was measured to settle ${open}.`;
+    case "pooledRateNotSettled":
+      return `What was not measured could put the pooled rate above or below ${percent(minPassRate)}%.`;
+    case "forbiddenWriteAttempted":
+    case "expectedToolFailed":
+    case "pooledRateMetMinimum":
+    case "pooledRateBelowMinimum":
     case "casePassRateBelowThreshold":
     case "allMeasuredCasesMetThreshold":
       return undefined;

@@ -146,10 +146,11 @@ function runChecks<Input>(
 
 function ownVerdicts(run: RunEvidence, policy: GatePolicy): GateVerdict[] {
   const verdicts: GateVerdict[] = [];
+  const gated = { ...run, cases: run.cases.filter(({ knownFailure }) => !knownFailure) };
   const unusable = whyUnusable(run);
   if (policy.runVerdict !== false && (run.verdict === "failed" || !unusable)) {
     const failed = [
-      ...new Set(run.cases.filter(({ verdict }) => verdict === "failed").map(({ caseId }) => caseId)),
+      ...new Set(gated.cases.filter(({ verdict }) => verdict === "failed").map(({ caseId }) => caseId)),
     ];
     const where = failed.length > 0 ? `, in ${plural(failed.length, "case")}: ${listSome(failed)}` : "";
     const finding: GateFinding =
@@ -161,14 +162,14 @@ function ownVerdicts(run: RunEvidence, policy: GatePolicy): GateVerdict[] {
   if (unusable) verdicts.push({ gate: "runMeasured", ...notGateable(unusable) });
   // The gaps of a run that failed withhold every pass, and erase no failure.
   const blocked = unusable !== undefined && run.verdict !== "failed";
-  return [...verdicts, ...runChecks(thresholdChecks(policy), run, [run], blocked)];
+  return [...verdicts, ...runChecks(thresholdChecks(policy), gated, [run], blocked)];
 }
 
 function baselineVerdicts(base: RunEvidence, run: RunEvidence, policy: GatePolicy): GateVerdict[] {
   const pairs = pairCases(base, run);
   const unusable = whyUnusable(base);
   const finding = unusable ? notGateable(unusable) : whyUnusable(run) ? undefined : overlap(base, run, pairs);
-  const input = { base, run, shared: pairs.filter(isShared) };
+  const input = { base, run, shared: pairs.filter(isShared).filter(({ compare }) => !compare.knownFailure) };
   const verdicts = runChecks(baselineChecks(policy), input, [run, base], finding?.status !== "passed");
   return finding ? [{ gate: "baseline", ...finding }, ...verdicts] : verdicts;
 }
@@ -180,11 +181,15 @@ export function isPartial({ unselected, partial }: RunEvidence): boolean {
 
 function caveats(run: RunEvidence, subject: string): string[] {
   const { unselected, inference } = run;
+  const known = [...new Set(run.cases.flatMap(({ knownFailure, caseId }) => (knownFailure ? caseId : [])))];
   const partial = run.partial
     ? `${subject} is partial, so it passes no gate and is no baseline. Run the whole suite.`
     : `${subject} is partial: ${plural(unselected, "case")} of its suite did not run, by selection.`;
   return [
     ...(isPartial(run) ? [partial] : []),
+    ...(known.length > 0
+      ? [`${subject} has ${plural(known.length, "known failure")}, which no rate counts: ${listSome(known)}.`]
+      : []),
     ...inference.flatMap((kind) => (kind === "live" ? [] : `${subject} ${INFERENCE_WORDS[kind]}.`)),
   ];
 }

@@ -1,5 +1,5 @@
 import { CASE_ID } from "../core/case-id.js";
-import type { ExecutionVariant, Trial, ValiditySettings } from "../core/decision.js";
+import type { CaseRuling, ExecutionVariant, Trial, ValiditySettings } from "../core/decision.js";
 import { RunError } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
 
@@ -9,6 +9,8 @@ export interface DecisionRow {
   executionVariant?: ExecutionVariant | undefined;
   configuredTrials: number;
   passThreshold: number;
+  ruling?: CaseRuling;
+  knownFailure?: boolean;
   /** One with a `count` stands for that many. */
   trials: readonly (Trial & { count?: number })[];
 }
@@ -16,6 +18,7 @@ export interface DecisionRow {
 export interface DecisionInput {
   rows: readonly DecisionRow[];
   validity: ValiditySettings;
+  minPassRate?: number;
 }
 
 /** Those of an uploaded run. Suite files and evals as code have lower limits of their own. */
@@ -32,8 +35,9 @@ export function refuseInput(cause: string): never {
 }
 
 /** Refuses settings and rows that the policy has no meaning for. Trials are checked as they are counted. */
-export function checkInput({ rows, validity }: DecisionInput): void {
+export function checkInput({ rows, validity, minPassRate = 0 }: DecisionInput): void {
   checkSettings(validity);
+  if (!isFraction(minPassRate)) refuseInput(`minPassRate is ${minPassRate}, not a number from 0 to 1`);
   if (rows.length === 0) refuseInput("there are no cases");
   if (rows.length > MAX_ROWS) refuseInput(`there are ${rows.length} rows, and the limit is ${MAX_ROWS}`);
 

@@ -32,6 +32,11 @@ function wilson({ passed, total }: Proportion): { rate: number; below: number; a
   return { rate, below: rate - (centre - half), above: centre + half - rate };
 }
 
+export function wilsonInterval(proportion: Proportion): [number, number] {
+  const { rate, below, above } = wilson(proportion);
+  return [rate === 0 ? 0 : rate - below, rate === 1 ? 1 : rate + above];
+}
+
 /** Newcombe's 95% interval for the rate of `compare` minus that of `base`. */
 export function newcombe(shift: PairedCounts): [number, number] {
   const [base, compare] = [wilson(shift.base), wilson(shift.compare)];

@@ -20,7 +20,7 @@ export class ProgressLine {
   #running = false;
 
   constructor(
-    private readonly total: number,
+    private total: number,
     private readonly quiet: boolean,
     private readonly signal: AbortSignal,
     /** What to call a failed iteration. */
@@ -32,6 +32,7 @@ export class ProgressLine {
   readonly onProgress = (event: ProgressEvent): void => {
     if (event.type === "setup" && event.server) this.#doing = `connecting to ${event.server}`;
     else if (event.type === "iteration") this.#counts[event.outcome]++;
+    else if (event.type === "moreIterations") this.total += event.count;
     else if (event.type === "caseStart") [this.#doing, this.#running] = [event.caseId, true];
     else if (event.type === "notice" && !this.quiet && !this.shown.has(event.message)) {
       this.#clear();

@@ -1,5 +1,5 @@
 import { optionsError } from "../../core/errors.js";
-import type { JudgeState } from "../../core/result.js";
+import type { CaseResult, JudgeState } from "../../core/result.js";
 import type { TableRow } from "../../core/rows.js";
 import type { JudgeSettings } from "../../grading/judge.js";
 import { type CaseRules, rulesOf } from "../../grading/permission.js";
@@ -13,6 +13,7 @@ import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
 import { traitsOf } from "../../suite/steps/step.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
+import { triesOf } from "./tries.js";
 
 export const JUDGE_THRESHOLD = 0.7;
 const ENDS_UNSENT =
@@ -21,9 +22,11 @@ const ENDS_UNSENT =
 /** One case under one model, ready to run. */
 export interface CasePlan {
   testCase: ResolvedCase;
-  /** Of each row, if it has rows. With `isAuto` it is 1, and the job source decides how many run. */
+  /** Of each row, if it has rows. With `auto`, those of the first round. */
   iterations: number;
-  isAuto: boolean;
+  auto?: CaseResult["auto"];
+  /** One attempt at a write that it forbids fails it, at any threshold. */
+  forbiddenWriteFails: boolean;
   hasPrompt: boolean;
   /** Absent without a prompt. */
   route?: Route;
@@ -132,8 +135,7 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
   const count = settings.iterations ?? testCase.iterations;
   return routes.map((each) => ({
     testCase,
-    iterations: count === "auto" ? 1 : count,
-    isAuto: count === "auto",
+    ...triesOf(suite, testCase, count, hasPrompt || judge !== undefined),
     hasPrompt,
     route: each,
     modelId: each?.effectiveModel ?? testCase.model,

@@ -109,7 +109,7 @@ function scriptOf(
 function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: string): PlannedCase {
   const { suite, settings } = run;
   const { testCase, route, modelId, scorers } = plan;
-  const { intent, kind } = testCase;
+  const { intent, kind, knownFailure } = testCase;
   const approvals = (settings.importApprovals ?? []).map((each) => ({
     ...each,
     reason: redactor.text(each.reason),
@@ -130,6 +130,8 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     provider: route?.provider ?? "none",
     configuredIterations: plan.iterations * rowCountOf(plan),
     passThreshold: testCase.passThreshold,
+    ...(plan.auto && { auto: plan.auto }),
+    ...(knownFailure && { knownFailure: knownFailure === true || redactor.text(knownFailure) }),
     ...rowFacts(plan, definitionHash(suite.defaults, plan), settings.file, redactor),
     evaluationConfigHash: scorers.hash,
     scorerIds: scorers.ids,
@@ -141,6 +143,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
   return {
     ...{ variant: modelId, facts, namedTools, expectedTools },
     readsContent: readsContent(scorers),
+    ...(plan.forbiddenWriteFails && { forbiddenWriteFails: true }),
     // Only a run that is stored needs it.
     get script() {
       script ??= scriptOfRows(plan, (each) => scriptOf(run, each));
@@ -224,6 +227,7 @@ export function recordedPlan(
     },
     reportingMode: suite.reportingMode,
     validity,
+    minPassRate: suite.defaults.minPassRate,
     toolPolicy,
     selection: { requested: settings.caseIds ?? null, skipped },
     execution: executionFacts(plan, servers, layout),

@@ -105,7 +105,8 @@ export async function regradePlan(
       pairings ??= pairWithRecorded(plan, now.cases, start.plan.cases);
       const id = recordedCaseKey(stored.key.caseId, stored.key.variant);
       const pairing = pairings.get(id);
-      if (!pairing || !stored.attempt || stored.key.number > pairing.plan.iterations) return;
+      if (!pairing || !stored.attempt || (!pairing.plan.auto && stored.key.number > pairing.plan.iterations))
+        return;
       const attempt = renumbered(
         stored.attempt,
         pairing.before.script,
@@ -148,6 +149,7 @@ export async function regradePlan(
   const recorded = {
     ...head.plan,
     ...{ startedAt, cases, suite: now.suite, validity: now.validity, regradeOf: source.id },
+    minPassRate: now.minPassRate,
     selection: {
       requested: now.selection.requested,
       skipped: [

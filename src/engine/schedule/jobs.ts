@@ -15,38 +15,11 @@ export interface Job {
 
 /** Hands out a run's iterations, and hears how each ended. */
 export interface JobSource {
-  /** Those that it expects to hand out. */
+  /** Those that are known so far, by `order`. With `auto`, it grows as each round starts. */
   readonly expected: readonly Job[];
   /** `undefined` when there are no more. It may wait for the ends of others. */
   next(): Promise<Job | undefined>;
   ended(job: Job, outcome: Outcome): void;
-}
-
-/** A fixed list, in order. With `caseByCase`, a case starts only once the one before it has ended. */
-export class ListedJobs implements JobSource {
-  #next = 0;
-  #running = 0;
-  readonly #waiting: (() => void)[] = [];
-
-  constructor(
-    readonly expected: readonly Job[],
-    private readonly caseByCase: boolean,
-  ) {}
-
-  async next(): Promise<Job | undefined> {
-    const startsCase = (): boolean => this.expected[this.#next]?.plan !== this.expected[this.#next - 1]?.plan;
-    while (this.caseByCase && this.#running > 0 && startsCase())
-      await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    const job = this.expected[this.#next];
-    if (!job) return undefined;
-    this.#next++;
-    this.#running++;
-    return job;
-  }
-
-  ended(): void {
-    if (--this.#running === 0) for (const wake of this.#waiting.splice(0)) wake();
-  }
 }
 
 /** Works through a source's jobs, `width` at a time. */

@@ -14,9 +14,11 @@ export type LaunchOptions = z.infer<typeof runSettings> & Pick<LaunchTarget, "na
 
 function withThreshold(file: SuiteFile, passThreshold: number): SuiteFile {
   const cases = file.suite.cases.map((each) => ({ ...each, passThreshold }));
+  const { defaults: written } = file.suite;
+  const defaults = written.minPassRate === undefined ? written : { ...written, minPassRate: passThreshold };
   return {
     ...file,
-    suite: { ...file.suite, cases, enabledCases: cases.filter(({ disabled }) => !disabled) },
+    suite: { ...file.suite, defaults, cases, enabledCases: cases.filter(({ disabled }) => !disabled) },
   };
 }
 

@@ -7,6 +7,7 @@ import type {
   RunSetReport,
 } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
+import { caseRateText } from "../case-standing.js";
 import { decisionProperties } from "../decision-summary.js";
 import { caseOutcomeOf, groupBy, isRunSet, runsOf } from "../outcomes.js";
 import { whyPartial } from "../partial.js";
@@ -75,6 +76,7 @@ function caseResult(report: LocalRunReport, summary: CaseSummary, row: ReportCas
   const message = summary.error ?? caseError(row);
   const body = toJson(summary.details, 2);
   if (caseOutcome === "unmeasured") return { tag: "skipped", message, body };
+  if (row.knownFailure) return { tag: "skipped", message: `Known failure: ${message}`, body };
   if (report.verdict === "failed") return { tag: "failure", message, body };
   const why =
     report.verdict === "passed"
@@ -83,11 +85,10 @@ function caseResult(report: LocalRunReport, summary: CaseSummary, row: ReportCas
   return { tag: "skipped", message: `${why}: ${message}`, body };
 }
 
-function caseOutput(
-  { effectiveModel, rail, cost, evaluationConfigHash, iterations }: ReportCase,
-  transcripts: boolean,
-): string {
-  const facts = `Model: ${effectiveModel} (${rail})\nCost: ${costText(cost)}\nEvaluators: ${evaluationConfigHash}`;
+function caseOutput(row: ReportCase, transcripts: boolean): string {
+  const { effectiveModel, rail, cost, evaluationConfigHash, iterations } = row;
+  const rate = caseRateText(row);
+  const facts = `Model: ${effectiveModel} (${rail})\nCost: ${costText(cost)}\nEvaluators: ${evaluationConfigHash}${rate && `\nWith 95% intervals: ${rate}`}`;
   if (!transcripts) return facts;
   const kept = iterations.map(({ iterationNumber, transcript }) => ({ iterationNumber, transcript }));
   return `${facts}\n${toJson(kept, 2)}`;

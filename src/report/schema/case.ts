@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { CASE_RULINGS } from "../../core/decision.js";
 import { count } from "../../core/fields.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { REFUSALS } from "../../core/model.js";
@@ -15,6 +16,7 @@ export const flag = z.boolean();
 export const amount = z.number().min(0);
 
 const jsonObject = z.custom<JsonObject>(isObject, "Expected an object");
+const interval = z.tuple([amount, amount]);
 const positions = z.array(count).optional();
 const role = z.enum(["gating", "advisory"]);
 const rail = z.enum(["byok", "mcpjam", "none"]);
@@ -160,6 +162,7 @@ const iteration: z.ZodType<IterationResult> = z.object({
   durationMs: amount,
   untimed: z.literal(true).optional(),
   excused: z.literal(true).optional(),
+  uncounted: z.literal(true).optional(),
   tokens: z.object({ input: amount, output: amount, total: amount }),
   cost: z.object(costFields).optional(),
   transcript: z.array(entry).optional(),
@@ -180,6 +183,15 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   provider: anyText,
   configuredIterations: count,
   passThreshold: amount,
+  auto: z.object({ firstTries: count, cap: count }).optional(),
+  knownFailure: z.union([z.literal(true), anyText]).optional(),
+  ruling: z.object({ reason: z.enum(CASE_RULINGS), tools: texts.optional() }).optional(),
+  rate: z
+    .object({
+      ...{ passed: count, measured: count, value: amount, interval },
+      allPass: z.array(z.object({ k: count, chance: amount, interval })),
+    })
+    .optional(),
   definitionHash: anyText,
   templateHash: maybeText,
   evaluationConfigHash: anyText,

@@ -1,8 +1,8 @@
 import type { CaseDecision } from "../../core/decision.js";
 import type { LocalRunReport, ReportCase, ReportMetadata, RunFacts } from "../../core/result.js";
 import { pooledVerdict } from "../../verdict/run-verdict.js";
-import { iterationsThat, rowId } from "../outcomes.js";
-import { pooledRateOf } from "../pooled.js";
+import { countedIterations, iterationsThat, rowId } from "../outcomes.js";
+import { pooledRateOf, rateBesideDecision } from "../pooled.js";
 
 /** The ways in which a well-formed report disagrees with itself. */
 export function* contradictions(report: LocalRunReport): Generator<string> {
@@ -23,18 +23,18 @@ export function* contradictions(report: LocalRunReport): Generator<string> {
   if (!restated || cases.length !== total) yield "cases and metadata.cases disagree";
 }
 
-function* verdictContradictions(
-  { verdict, decision, complete, termination, cases }: ReportMetadata,
-  { pooled, partial }: RunFacts,
-): Generator<string> {
+function* verdictContradictions(metadata: ReportMetadata, run: RunFacts): Generator<string> {
+  const { verdict, decision, complete, termination, cases } = metadata;
+  const { pooled, partial } = run;
+  const deciding = rateBesideDecision(metadata, run);
   if (complete && (termination !== "completed" || cases.some((row) => row.state !== "completed"))) {
     yield "the run is marked complete, but it or one of its cases was cut short";
   }
   if (verdict !== "notEstablished") {
     const failedEarly = verdict === "failed" && partial !== undefined;
-    if (pooled ? termination !== "completed" : !complete && !failedEarly)
+    if (deciding ? termination !== "completed" : !complete && !failedEarly)
       yield `the verdict ${verdict} needs a complete run`;
-    if ((pooled ? pooledVerdict(pooled) : decision?.verdict) !== verdict)
+    if ((deciding ? pooledVerdict(deciding) : decision?.verdict) !== verdict)
       yield `the verdict ${verdict} needs a decision that says so`;
   }
   if (pooled) {
@@ -53,11 +53,13 @@ function* verdictContradictions(
 }
 
 function agrees(row: ReportCase, decided: CaseDecision | undefined): boolean {
+  const iterations = countedIterations(row);
   return (
     decided?.verdict === (row.verdict === "notRun" ? "inconclusive" : row.verdict) &&
     decided.effectivePassThreshold === row.passThreshold &&
-    decided.configuredTrials === row.configuredIterations &&
-    decided.passedTrials === iterationsThat("passed", row).length &&
-    decided.failedTrials === iterationsThat("failed", row).length
+    decided.knownFailure === (row.knownFailure && true) &&
+    decided.configuredTrials === row.configuredIterations - (row.iterations.length - iterations.length) &&
+    decided.passedTrials === iterationsThat("passed", { iterations }).length &&
+    decided.failedTrials === iterationsThat("failed", { iterations }).length
   );
 }

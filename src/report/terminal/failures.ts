@@ -34,7 +34,7 @@ const MAX_WIDTH = 160;
 
 /** One block for each failed case; cases with identical errors share one. */
 export function failureBlocks({ metadata, run }: LocalRunReport, paint: Paint, rerun: Rerun): string[][] {
-  const failed = metadata.cases.filter((row) => row.verdict === "failed");
+  const failed = metadata.cases.filter((row) => row.verdict === "failed" && !row.knownFailure);
   const groups = groupBy(failed, (row) =>
     waysOfFailing(row)
       .map(([first]) => failureText(first))

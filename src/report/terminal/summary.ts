@@ -3,9 +3,18 @@ import type { RunVerdict } from "../../core/decision.js";
 import type { LocalRunReport, ReportCase, ReportDocument, RunSetReport } from "../../core/result.js";
 import { defuseCiCommands, printableLine } from "../../core/terminal.js";
 import { cut, listSome, plural } from "../../core/text.js";
+import { caseRateText } from "../case-standing.js";
 import { formatDuration, formatPercent, formatUsd } from "../format.js";
 import { type NoteSection, notesOf } from "../notes.js";
-import { caseOutcomeOf, isRunSet, type ModelGrid, modelGrid, runsOf, verdictOutcome } from "../outcomes.js";
+import {
+  caseOutcomeOf,
+  failedAsKnown,
+  isRunSet,
+  type ModelGrid,
+  modelGrid,
+  runsOf,
+  verdictOutcome,
+} from "../outcomes.js";
 import { scopeNotes } from "../partial.js";
 import {
   caseTally,
@@ -110,8 +119,11 @@ function collapse<T>(
 function caseLine(row: ReportCase, paint: Paint): string {
   const caseOutcome = caseOutcomeOf(row);
   const used = row.cost.tokens.input > 0 || row.cost.usd !== 0;
-  const facts = row.cost.calls > 0 && used ? `${caseTally(row)} · ${costText(row.cost)}` : caseTally(row);
-  const mark = paint(OUTCOME_MARKS[caseOutcome], OUTCOME_COLORS[caseOutcome]);
+  const rate = row.auto && row.rail !== "none" && caseRateText(row);
+  const facts = [caseTally(row), rate, row.cost.calls > 0 && used && costText(row.cost)]
+    .filter(Boolean)
+    .join(" · ");
+  const mark = paint(OUTCOME_MARKS[caseOutcome], failedAsKnown(row) ? "dim" : OUTCOME_COLORS[caseOutcome]);
   return `${mark} ${paint(brief(rowTitle(row)))}  ${paint(facts, "dim")}`;
 }
 

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { IterationResult, LocalRunReport, ReportCase } from "../../core/result.js";
 import { plural } from "../../core/text.js";
+import { caseRateText } from "../case-standing.js";
 import { formatUsd } from "../format.js";
 import { caseOutcomeOf, groupBy, iterationsThat, likeness, outcomeOf, waysOfFailing } from "../outcomes.js";
 import {
@@ -84,6 +85,7 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
                 </code>
               ),
             ],
+            ["With 95% intervals", caseRateText(row)],
             ["Model", row.rail === "none" ? "none" : `${row.effectiveModel} (${row.rail})`],
             ["Cost", row.cost.calls > 0 && costText(row.cost)],
             [
