@@ -8,14 +8,17 @@ import { advise } from "../options/advice.js";
 import { promptsOf } from "../suite/case-steps.js";
 import { stopsUnsent } from "../suite/keys/conversation.js";
 import type { Plan } from "./plan/plan.js";
+import { rowCountOf, rowPlansOf } from "./plan/row-plan.js";
 import { type RunContext, setUp } from "./setup/context.js";
 
 /** Stands for the calls, results and answer that a judge would be shown beside the prompts. */
 const TYPICAL_TRANSCRIPT = "word ".repeat(600);
 
+/** With `auto`, of the first round: that is all of a run in which everything passes. */
 export function estimate({ plan, agents, judges, redactor, lane }: RunContext): Cost {
+  const cases = plan.cases.flatMap(rowPlansOf);
   const talking = [...agents].map(([model, open]) => {
-    const conversations = plan.cases
+    const conversations = cases
       .filter(({ hasPrompt, modelId }) => hasPrompt && modelId === model)
       .map((each) => ({
         prompts: promptsOf(each.testCase),
@@ -28,7 +31,7 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
     return estimateCost({ ...open, conversations });
   });
   const judging = [...judges].map(([model, open]) => {
-    const conversations = plan.cases.flatMap((each) => {
+    const conversations = cases.flatMap((each) => {
       if (each.judge?.settings.model !== model) return [];
       const text = [...promptsOf(each.testCase), TYPICAL_TRANSCRIPT].join("\n");
       const prompt = judgePrompt(each.judge.settings, [{ kind: "prompt", step: 0, text }], redactor);
@@ -37,6 +40,21 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
     return estimateCost({ ...open, conversations });
   });
   return sumCosts([...talking, ...judging]);
+}
+
+function countIterations({ cases }: Plan): number {
+  return cases.reduce((sum, each) => sum + each.iterations * rowCountOf(each), 0);
+}
+
+/** The figures of a run in which every `auto` case reaches its cap. */
+function atMost(context: RunContext): DryRunReport["atMost"] {
+  if (!context.plan.cases.some(({ auto }) => auto)) return undefined;
+  const cases = context.plan.cases.map((each) => ({
+    ...each,
+    iterations: each.auto?.cap ?? each.iterations,
+  }));
+  const plan = { ...context.plan, cases };
+  return { iterations: countIterations(plan), estimate: estimate({ ...context, plan }) };
 }
 
 /** Sets a run up as far as its first call, and says what it would do and cost. */
@@ -50,6 +68,7 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
   );
   const warnings = [...context.warnings, ...opened.flatMap(({ model }) => [...model.warnings]), ...notices];
   const expected = estimate(context);
+  const most = atMost(context);
   const { maxCostUsd = Number.POSITIVE_INFINITY } = plan.settings;
   if ((expected.usd ?? 0) > maxCostUsd)
     warnings.push(
@@ -67,9 +86,10 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
     tools: context.lane.toolbox.offered.length,
     models: [...new Set([...context.agents.keys(), ...context.judges.keys()])],
     cases: new Set(plan.cases.map(({ testCase }) => testCase)).size,
-    iterations: plan.cases.reduce((sum, { iterations }) => sum + iterations, 0),
+    iterations: countIterations(plan),
     prefixTokens: opened[0] ? prefixTokens(opened[0].setup) : 0,
     estimate: { ...expected, pricesAsOf: PRICES_AS_OF },
+    ...(most && { atMost: most }),
     warnings: warnings.map((warning) => context.redactor.text(warning)),
   };
 }

@@ -46,7 +46,7 @@ export function knownFailureText({ knownFailure }: ReportCase): string {
 }
 
 /** What follows a case's tally, such as `; tried a forbidden write`. */
-export function standingText(row: ReportCase): string {
+export function tallySuffix(row: ReportCase): string {
   const known = row.verdict === "passed" ? "marked as a known failure" : knownFailureText(row);
   return [rulingText(row), row.knownFailure && known].map((text) => (text ? `; ${text}` : "")).join("");
 }

@@ -14,7 +14,7 @@ import { type Score, scorerName } from "../core/scores.js";
 import { listSome, plural } from "../core/text.js";
 import type { BlockReason } from "../core/tools.js";
 import { explainDecision } from "../verdict/explain.js";
-import { repeatsText, standingText } from "./case-standing.js";
+import { repeatsText, tallySuffix } from "./case-standing.js";
 import { formatCount, formatPercent, formatUsd } from "./format.js";
 import {
   caseOutcomeOf,
@@ -195,7 +195,7 @@ export function caseTally(row: ReportCase): string {
   const cutShort = row.state === "completed" ? "" : ", interrupted";
   const asking = row.passedAfterAsking ? ` (${row.passedAfterAsking} after asking)` : "";
   const unit = row.auto && row.rows ? " rows" : "";
-  return `${passFraction(row)}${unit} passed${asking}${repeatsText(row)}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}${standingText(row)}`;
+  return `${passFraction(row)}${unit} passed${asking}${repeatsText(row)}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}${tallySuffix(row)}`;
 }
 
 /** Why a case did not pass, in a sentence or two. */

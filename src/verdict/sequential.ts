@@ -25,7 +25,7 @@ const GROWTH = 1 / 3;
 /** Fewer losses than this are no sign of an outage. */
 const OUTAGE_LOSSES = 4;
 
-export function isOutage(unmeasured: number, measured: number): boolean {
+export function isMostlyLost(unmeasured: number, measured: number): boolean {
   return unmeasured >= OUTAGE_LOSSES && unmeasured > measured;
 }
 
@@ -74,7 +74,7 @@ export class SequentialTest {
     const { passed, failed, lost, excused } = counts;
     const [measured, tries] = [passed + failed, passed + failed + lost];
     if (tries + excused === 0) return this.firstTries;
-    if (this.settle(counts) || isOutage(lost + excused, measured)) return 0;
+    if (this.settle(counts) || isMostlyLost(lost + excused, measured)) return 0;
     if (this.verdictOf(measured, lost) === "failed") return 0;
     const room = this.cap - tries;
     for (let more = 1; more <= room; more++) {

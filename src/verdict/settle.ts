@@ -1,7 +1,7 @@
 import type { Trial, ValiditySettings } from "../core/decision.js";
 import type { CaseResult, IterationResult } from "../core/result.js";
 import { iterationNumberOf, rowIndexOf } from "../core/rows.js";
-import { isOutage, SequentialTest, type Settled, type TryCounts } from "./sequential.js";
+import { isMostlyLost, SequentialTest, type Settled, type TryCounts } from "./sequential.js";
 
 type Try = Trial & Pick<IterationResult, "iterationNumber" | "policyBlocks">;
 
@@ -128,7 +128,7 @@ function nextRound(
   matters: (row: RowSoFar) => boolean,
 ): number[] {
   const { passed, failed, lost, excused } = countKinds(rows.flatMap(({ kinds }) => kinds));
-  if (isOutage(lost + excused, passed + failed)) return [];
+  if (isMostlyLost(lost + excused, passed + failed)) return [];
   const test = new SequentialTest(soFar.passThreshold);
   const numbers = rows.flatMap((row, index) => {
     // One round of repeats tells a row that is flaky from one that always fails.

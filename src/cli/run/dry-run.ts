@@ -20,16 +20,25 @@ function describe({
   iterations,
   prefixTokens,
   estimate,
+  atMost,
   warnings,
 }: DryRunReport): string[] {
   const { calls, tokens, usd, pricesAsOf } = estimate;
+  const count = atMost
+    ? `${iterations} to ${plural(atMost.iterations, "iteration")}`
+    : plural(iterations, "iteration");
   const spending = [
     `  Models: ${models.join(", ")}; the tools and system prompt add about ${formatCount(prefixTokens)} tokens to each call`,
     `  Estimate: ${plural(calls, "model call")}, ${formatCount(tokens.input)} tokens in (${formatCount(tokens.cacheRead)} cached), ${formatCount(tokens.output)} out`,
     `  Estimated price: ${formatUsd(usd)} (prices as of ${pricesAsOf})`,
+    ...(atMost
+      ? [
+          `  That is if all passes. If every auto case ran to its cap: ${plural(atMost.estimate.calls, "model call")}, ${formatUsd(atMost.estimate.usd)}`,
+        ]
+      : []),
   ];
   return [
-    `${file ?? suite.id}: ready to run ${plural(cases, "case")}, ${plural(iterations, "iteration")}`,
+    `${file ?? suite.id}: ready to run ${plural(cases, "case")}, ${count}`,
     `  Connected to ${servers.map(({ name, transport }) => `${name} (${transport})`).join(", ")}: ${plural(tools, "tool")}`,
     ...(models.length > 0 ? spending : ["  No model is needed"]),
     ...warnings.map((warning) => `  Warning: ${warning}`),
@@ -54,7 +63,9 @@ export async function printDryRuns(
   }
   const estimate = sumCosts(runs.map((each) => each.estimate));
   const document = several ? { schemaVersion: 1, kind: "eval-dry-run-set", estimate, runs } : { ...runs[0] };
-  const total = several ? [`Estimated price of all files: ${formatUsd(estimate.usd)}`] : [];
+  const most = sumCosts(runs.map((each) => (each.atMost ?? each).estimate));
+  const range = most.usd === estimate.usd ? "" : ` to ${formatUsd(most.usd)}`;
+  const total = several ? [`Estimated price of all files: ${formatUsd(estimate.usd)}${range}`] : [];
   const human = [
     ...runs.flatMap(describe),
     ...total,

@@ -2,7 +2,7 @@ import type { IterationResult } from "../../core/result.js";
 import { numbersByCase, withoutGaps } from "../../record/cases.js";
 import { type IterationRecord, keyText } from "../../record/record.js";
 import { outcomeOf } from "../../report/outcomes.js";
-import { isOutage } from "../../verdict/sequential.js";
+import { isMostlyLost } from "../../verdict/sequential.js";
 import { type Settlement, settleCase } from "../../verdict/settle.js";
 import { Bail } from "../bail.js";
 import type { CasePlan } from "../plan/case-plan.js";
@@ -133,7 +133,7 @@ export class Rounds implements JobSource {
   #startRound(): void {
     const { measured, unmeasured } = this.#round;
     const unsettled = [...this.#cases.values()].filter(({ next }) => next.length > 0);
-    const isDown = measured === 0 && isOutage(unmeasured, measured);
+    const isDown = measured === 0 && isMostlyLost(unmeasured, measured);
     this.#isOver = unsettled.length === 0 || isDown || this.input.halt.signal.aborted;
     if (this.#isOver) {
       for (const { progress } of unsettled) progress.finish(isDown ? undefined : "interrupted");

@@ -1,10 +1,12 @@
 import { once } from "node:events";
+import { rowIndexOf } from "../../core/rows.js";
 import type { EarlierWork, Parts } from "../../engine/index.js";
 import { TranscriptAllowance } from "../../record/allowance.js";
-import type { IterationKey, RunState, RunStore, WholeIteration } from "../../record/record.js";
+import type { IterationKey, RecordedPlan, RunState, RunStore, WholeIteration } from "../../record/record.js";
 import { outcomeOf } from "../../report/outcomes.js";
 import { type Db, ROWS_PER_STATEMENT } from "../db/database.js";
 import { json } from "../db/text.js";
+import { type AddedIteration, addIterations } from "../store/added-iterations.js";
 import type { FinishedIteration } from "../store/checkpoint.js";
 import { type IterationId, iterationKey } from "../store/iterations.js";
 import { type History, rowIdOf } from "./history.js";
@@ -36,6 +38,9 @@ export class SqlRunStore implements RunStore {
   readonly #writing = new Set<string>();
   readonly #unmarked: IterationId[] = [];
   readonly #unsaved: FinishedIteration[] = [];
+  /** Rounds of `auto` that are not stored yet, each after the results that it follows from. */
+  readonly #rounds: { finished: FinishedIteration[]; added: AddedIteration[] }[] = [];
+  readonly #rowCounts = new Map<string, number | undefined>();
   readonly #timers: NodeJS.Timeout[] = [];
   #notes = (): Pick<RunState, "issues" | "warnings"> => this.#earlier;
   #progress = "";
@@ -69,9 +74,19 @@ export class SqlRunStore implements RunStore {
     };
   }
 
-  begin(_plan: unknown, _tools: unknown, state: () => RunState): void {
+  begin({ cases }: RecordedPlan, _tools: unknown, state: () => RunState): void {
+    for (const { facts } of cases) this.#rowCounts.set(facts.caseId, facts.rows?.length);
     this.#notes = state;
     for (const iteration of this.history.cutOff) this.add(iteration);
+  }
+
+  expect(keys: IterationKey[]): void {
+    if (this.claim.stop) return;
+    const added = keys.map((key) => ({
+      ...rowIdOf(key),
+      firstTry: rowIndexOf(key.number, this.#rowCounts.get(key.caseId) ?? 1) + 1,
+    }));
+    this.#rounds.push({ finished: this.#unsaved.splice(0), added });
   }
 
   async #beforeWrite(key: IterationKey, server: string): Promise<void> {
@@ -144,6 +159,15 @@ export class SqlRunStore implements RunStore {
     clearTimeout(this.#batch);
     this.#batch = undefined;
     const [writing, finished] = [this.#unmarked.splice(0), this.#unsaved.splice(0)];
+    for (const round of this.#rounds.splice(0)) {
+      // A next worker then finds the results from which it derives the same round.
+      await this.#saveIterations([], round.finished);
+      await this.claim.commit((trx) => addIterations(trx, this.claim.run.id, round.added));
+    }
+    return this.#saveIterations(writing, finished);
+  }
+
+  async #saveIterations(writing: IterationId[], finished: FinishedIteration[]): Promise<boolean> {
     const { issues, warnings } = this.#notes();
     const progress = json({
       version: 1,
