@@ -28,6 +28,21 @@ const englishOnly = {
     })),
 };
 
+/** The AI SDK adds its name by copying all headers into a `Headers` and out again, three times for each model call. */
+const plainHeaders = {
+  name: "plain-headers",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /provider-utils.dist.index\.mjs$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      const contents = source.replace(
+        "new Headers(normalizeHeaders(headers))",
+        "new Map(Object.entries(normalizeHeaders(headers)))",
+      );
+      if (contents === source) throw new Error(`${path} has changed. Update or remove plainHeaders.`);
+      return { contents };
+    }),
+};
+
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: {
@@ -51,7 +66,7 @@ const { metafile } = await build({
   metafile: true,
   external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
   alias: { "@modelcontextprotocol/client/_shims": "./src/servers/session/client-shims.ts" },
-  plugins: [englishOnly],
+  plugins: [englishOnly, plainHeaders],
   // Bundled CommonJS packages expect `__filename` and `require`.
   define: { __filename: "import.meta.filename" },
   banner: {

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import module from "node:module";
 import { CommanderError } from "commander";
 import { asUsageError, faultCode, flagsSoFar, program, retireOutputs } from "./command-tree.js";
 import { EXIT, exitCodeOfError, worstExitCode } from "./exit-codes.js";
@@ -11,6 +12,9 @@ function fail(error: unknown): number {
   const code = exitCodeOfError(known);
   return code === EXIT.usage ? code : (faultCode() ?? code);
 }
+
+// From Node 22.8, the chunks that a command loads are compiled once and kept in the temporary folder.
+(module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
 // Node's own exit code for a crash is 1, which here means that the server failed its suite.
 process.on("uncaughtException", (error) => process.exit(fail(error)));

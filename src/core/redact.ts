@@ -11,6 +11,8 @@ export const REDACTED = "[REDACTED]";
 
 /** As in a URL inside JSON inside JSON. */
 const MOST_LAYERS = 3;
+/** How many texts without a secret are remembered, and how long each may be. */
+const CLEAN = { texts: 4096, length: 1024 };
 
 /** What `find` finds in a text and under its layers of escapes, in order and disjoint. */
 export function findThroughEscapes(
@@ -39,6 +41,8 @@ function keyOfMember(object: JsonObject, name: string): string {
 /** Removes credentials from observed text: those it was told of, and those that a format or a label gives away. */
 export class Redactor {
   readonly #known = new KnownSecrets();
+  /** The iterations of a case repeat its prompts, names and results. */
+  readonly #clean = new Set<string>();
   readonly #findCertain = (text: string): Span[] => [...this.#known.find(text), ...findTokens(text)];
   readonly #findAll = (text: string): Span[] => [...this.#findCertain(text), ...findLabelled(text)];
 
@@ -52,13 +56,21 @@ export class Redactor {
   }
 
   add(secrets: Iterable<string | undefined>): void {
+    const before = this.known.size;
     for (const secret of secrets) this.#known.add(secret?.trim() ?? "");
+    if (this.known.size > before) this.#clean.clear();
   }
 
   /** Where a text holds secrets, in order. `key` is its key, if it is a value in an object. */
   spans(text: string, key?: string): Span[] {
     if (key !== undefined && isSecretUnder(key, text)) return [{ start: 0, end: text.length }];
-    return text.length < MIN_SECRET_LENGTH ? [] : findThroughEscapes(text, this.#findAll);
+    const isShort = text.length <= CLEAN.length;
+    if (text.length < MIN_SECRET_LENGTH || (isShort && this.#clean.has(text))) return [];
+    const spans = findThroughEscapes(text, this.#findAll);
+    if (this.#clean.size === CLEAN.texts) this.#clean.clear();
+    // A copy, since a slice would keep the whole of its original alive.
+    if (isShort && spans.length === 0) this.#clean.add(` ${text}`.slice(1));
+    return spans;
   }
 
   text(text: string): string {

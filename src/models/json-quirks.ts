@@ -14,8 +14,8 @@ export function wellFormed(json: string): string {
 }
 
 /** The SDK throws on a reply with these keys, though in a tool's arguments they are only data. */
-export function hideGuardedKeys(json: Buffer): Buffer {
-  return json.includes("proto") ? Buffer.from(json.toString().replace(GUARDED_KEY, '"\\u0000$1"')) : json;
+export function hideGuardedKeys(json: string): string {
+  return json.replace(GUARDED_KEY, '"\\u0000$1"');
 }
 
 function withMaskedArguments(value: unknown): unknown {
@@ -30,12 +30,9 @@ function withMaskedArguments(value: unknown): unknown {
 }
 
 /** Some APIs send arguments as JSON within the reply, which the SDK would round. Its other numbers stay numbers. */
-export function maskArguments(json: Buffer): Buffer {
-  const text = json.toString();
-  const reply = maskText(text) !== text && parseObject(text);
-  return reply && !nestsTooDeep(reply, 2 * MAX_NESTING)
-    ? Buffer.from(toJson(withMaskedArguments(reply)))
-    : json;
+export function maskArguments(json: string): string {
+  const reply = maskText(json) !== json && parseObject(json);
+  return reply && !nestsTooDeep(reply, 2 * MAX_NESTING) ? toJson(withMaskedArguments(reply)) : json;
 }
 
 export function restoreGuardedKeys(json: string): string {

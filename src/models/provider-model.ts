@@ -56,25 +56,24 @@ interface Prepared {
 }
 
 /** As much of a `Response` as the SDK reads. A real one would put every reply through web streams. */
-function asResponse({ status, body }: HttpReply): Response {
-  const chunks = [hideGuardedKeys(maskArguments(body))].values();
+function asResponse(status: number, json: string): Response {
+  const masked = maskArguments(json);
+  const chunks = [Buffer.from(hideGuardedKeys(masked))].values();
   const reader = { read: async () => chunks.next(), cancel: async () => {}, releaseLock: () => {} };
-  const text = async (): Promise<string> => maskArguments(body).toString();
   return {
     ok: true,
     status,
     headers: new Map(),
     body: { getReader: () => reader },
-    text,
+    text: async () => masked,
   } as unknown as Response;
 }
 
-function filledIn(reply: HttpReply, { fillIn, fillInIf }: Dialect): HttpReply {
-  const text = reply.body.toString();
-  const json = fillInIf?.test(text) && parseObject(text);
-  if (!json) return reply;
-  fillIn?.(json);
-  return { ...reply, body: Buffer.from(toJson(json)) };
+function filledIn(json: string, { fillIn, fillInIf }: Dialect): string {
+  const reply = fillInIf?.test(json) && parseObject(json);
+  if (!reply) return json;
+  fillIn?.(reply);
+  return toJson(reply);
 }
 
 /** A model behind a provider's API. */
@@ -195,7 +194,8 @@ export class ProviderModel implements Model {
       wire.ms = Math.round(performance.now() - started);
       wire.bytes = head.length + own.length;
       if (!("status" in wire.outcome) || wire.outcome.status >= 300) throw new Error("No answer");
-      return asResponse(custom ? filledIn(wire.outcome, dialect) : wire.outcome);
+      const json = wire.outcome.body.toString();
+      return asResponse(wire.outcome.status, custom ? filledIn(json, dialect) : json);
     }
 
     try {

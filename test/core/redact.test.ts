@@ -119,3 +119,12 @@ test("an inherited environment gives up its credentials, and nothing else", () =
   };
   expect(secretsInEnvironment({ ...env, ...secret })).toEqual(["hunter22", "hunter23", TOKEN, "hunter24"]);
 });
+
+test("a text that held no secret loses one that is learnt later, and one that its key gives away", () => {
+  const redactor = new Redactor();
+  expect(redactor.text("say plum-jam-77")).toBe("say plum-jam-77");
+  expect(redactor.text("quince-88x")).toBe("quince-88x");
+  expect(redactor.value({ password: "quince-88x" })).toEqual({ password: "[REDACTED]" });
+  redactor.add(["plum-jam-77"]);
+  expect(redactor.text("say plum-jam-77")).toBe("say [REDACTED]");
+});

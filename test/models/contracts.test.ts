@@ -77,7 +77,7 @@ describe("requests", () => {
     const property = fc.property(fc.string({ unit }), (value) => {
       expect(JSON.parse(wellFormed(JSON.stringify(value)))).toBe(Buffer.from(value).toString());
       const json = JSON.stringify({ [value]: value });
-      const hidden = hideGuardedKeys(Buffer.from(json)).toString();
+      const hidden = hideGuardedKeys(json);
       expect(Object.entries(JSON.parse(hidden))).toEqual([[expect.not.stringMatching(/^__proto__$/), value]]);
       expect(restoreGuardedKeys(hidden)).toBe(json);
     });

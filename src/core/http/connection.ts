@@ -24,6 +24,19 @@ export function lookupOf(addresses: LookupAddress[]): LookupFunction {
     process.nextTick(() => (all ? done(null, addresses) : done(null, first?.address ?? "", first?.family)));
 }
 
+/** Given the URL itself, Node makes an object of it that slows each later step of the request. */
+function targetOf(url: URL): RequestOptions {
+  const { protocol, port, username, password } = url;
+  return {
+    protocol,
+    hostname: hostOf(url),
+    port,
+    path: url.pathname + url.search,
+    auth:
+      username || password ? `${decodeURIComponent(username)}:${decodeURIComponent(password)}` : undefined,
+  };
+}
+
 /** One kept-alive connection to an origin, direct or through the environment's proxy. */
 export class HttpConnection {
   /** Known once a request has used it. */
@@ -89,7 +102,7 @@ export class HttpConnection {
       let sending: ClientRequest;
       try {
         signal?.throwIfAborted();
-        sending = this.#request(url, { ...this.#options, ...servername, method, headers });
+        sending = this.#request({ ...targetOf(url), ...this.#options, ...servername, method, headers });
       } catch (error) {
         onOver();
         throw error;

@@ -39,8 +39,18 @@ export function isRepeatable({ method, repeatable }: Outgoing): boolean {
   return repeatable ?? (method === "GET" || method === "HEAD");
 }
 
+function hasArrived(body: Readable): boolean {
+  return "complete" in body && body.complete === true;
+}
+
 /** The whole body, or `undefined` as soon as it passes `limit` bytes. */
 export async function readBody({ body }: Pick<Incoming, "body">, limit: number): Promise<Buffer | undefined> {
+  // Most replies come in one piece with their headers, and need no iterator.
+  if (hasArrived(body) && body.readableLength <= limit) {
+    const whole: Buffer = body.read() ?? Buffer.alloc(0);
+    body.resume();
+    return whole;
+  }
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body) {
@@ -53,6 +63,6 @@ export async function readBody({ body }: Pick<Incoming, "body">, limit: number):
 
 /** Drops a body that may never end. The connection is kept if all of it has come already. */
 export function discard({ body }: Pick<Incoming, "body">): void {
-  if ("complete" in body && body.complete) body.resume();
+  if (hasArrived(body)) body.resume();
   else body.destroy();
 }

@@ -7,7 +7,7 @@ export function isLoopback({ hostname }: URL): boolean {
 
 /** A URL's host as sockets take it: an IPv6 address without its brackets. */
 export function hostOf(url: string | URL): string {
-  return new URL(url).hostname.replace(/^\[|\]$/g, "");
+  return (typeof url === "string" ? new URL(url) : url).hostname.replace(/^\[|\]$/g, "");
 }
 
 function variable(name: string): string {

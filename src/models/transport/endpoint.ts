@@ -34,6 +34,7 @@ export interface NoReply {
 /** One API. No redirect leaves its origin, so a key goes only where the user sent it. */
 export class ApiEndpoint {
   readonly base: URL;
+  readonly #urls = new Map<string, URL>();
   readonly #client = new HttpClient({ cookies: new Cookies() });
 
   /** Rejects if the proxy for it is set wrongly, so that this is known before any call. */
@@ -49,8 +50,7 @@ export class ApiEndpoint {
   async post(request: HttpRequest): Promise<HttpReply | NoReply> {
     const { path, headers, body, timeoutMs, signal } = request;
     if (signal.aborted) return { lost: "cancelled", detail: "", sent: false };
-    const url = new URL(this.base);
-    url.pathname = path;
+    const url = this.#urlOf(path);
     const stop = new AbortController();
     const timer = setTimeout(() => stop.abort("timeout"), Math.min(timeoutMs, MAX_TIMER_MS));
     const stopListening = onAbort(signal, () => stop.abort("cancelled"));
@@ -77,6 +77,12 @@ export class ApiEndpoint {
       clearTimeout(timer);
       stopListening();
     }
+  }
+
+  #urlOf(path: string): URL {
+    const url = this.#urls.get(path) ?? Object.assign(new URL(this.base), { pathname: path });
+    this.#urls.set(path, url);
+    return url;
   }
 
   close(): void {
