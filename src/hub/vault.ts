@@ -60,7 +60,7 @@ export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Prom
       .select("value")
       .where("name", "=", "secretKeyCheck")
       .executeTakeFirst();
-    let secret = given || (await readTextIfPresent(file, `the key file ${file}`))?.trim();
+    let secret = given || readTextIfPresent(file, `the key file ${file}`)?.trim();
     if (secret === undefined) {
       if (known) throw keyError(`The database has an encryption key, but there is no ${file}.`, restore);
       secret = newSecret("");

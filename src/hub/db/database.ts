@@ -1,4 +1,11 @@
-import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPoolClient, sql } from "kysely";
+import {
+  CamelCasePlugin,
+  Kysely,
+  PostgresDialect,
+  type PostgresPoolClient,
+  type RawBuilder,
+  sql,
+} from "kysely";
 import type { Log } from "../log.js";
 import type { SqlConnection, SqlDriver } from "./driver.js";
 import type { Tables } from "./tables.js";
@@ -20,6 +27,22 @@ export const ROWS_PER_STATEMENT = 1000;
 /** The rows, as many at a time as one statement takes. */
 export function* batchesOf<Row>(rows: readonly Row[]): Generator<Row[]> {
   for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) yield rows.slice(at, at + ROWS_PER_STATEMENT);
+}
+
+/**
+ * Rows to select from, with these columns and SQL types. Each column is one parameter: with one for each cell,
+ * writing and planning the statement takes longer than running it.
+ */
+export function unnested<Row>(
+  rows: readonly Row[],
+  types: { [Column in keyof Row]?: "text" | "int" | "float8" | "json" },
+): RawBuilder<unknown> {
+  const columns = Object.entries(types) as [keyof Row & string, string][];
+  // As text, since the drivers would encode each item of a `json[]` again.
+  const lists = columns.map(([name]) => sql`${rows.map((row) => row[name]?.toString() ?? null)}::text[]`);
+  const cells = columns.map(([name, type]) => sql`${sql.ref(name)}::${sql.raw(type)}`);
+  const names = columns.map(([name]) => sql.ref(name));
+  return sql`(select ${sql.join(cells)} from unnest(${sql.join(lists)}) given (${sql.join(names)}))`;
 }
 
 export interface DatabasePlace {

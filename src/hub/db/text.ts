@@ -6,6 +6,8 @@ import { toJson } from "../../core/exact-json.js";
  */
 const MARK = "\ufdd0";
 const UNSTORABLE = /[\0\ufeff\ufdd0\p{Surrogate}]/gu;
+/** Without the `u` flag, a search is many times faster. */
+const MAYBE_UNSTORABLE = /[\0\ufeff\ufdd0\ud800-\udfff]/;
 
 function hex(character: string): string {
   return character.charCodeAt(0).toString(16).padStart(4, "0");
@@ -13,7 +15,8 @@ function hex(character: string): string {
 
 export function toStored(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toStored);
-  return typeof value === "string" ? value.replace(UNSTORABLE, (found) => MARK + hex(found)) : value;
+  if (typeof value !== "string" || !MAYBE_UNSTORABLE.test(value)) return value;
+  return value.replace(UNSTORABLE, (found) => MARK + hex(found));
 }
 
 export function fromStored(text: string): string {

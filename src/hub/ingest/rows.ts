@@ -7,6 +7,7 @@ import { batchesOf, type Db } from "../db/database.js";
 import { json } from "../db/text.js";
 import { newId } from "../ids.js";
 import { caseKey, type IterationId, type IterationRow } from "../store/iterations.js";
+import { insertIterationRows } from "../store/run-writes.js";
 import type { RunRow } from "../store/runs.js";
 
 export interface NewIteration
@@ -70,7 +71,7 @@ async function insertSome(trx: Db, run: RunRow, rows: NewIteration[]): Promise<R
       result: json({ iterationNumber, ...result }),
     };
   });
-  await trx.insertInto("iterations").values(values).execute();
+  await insertIterationRows(trx, values);
   if (transcripts.length > 0) await trx.insertInto("transcripts").values(transcripts).execute();
   return trx
     .updateTable("runs")

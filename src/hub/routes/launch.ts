@@ -104,8 +104,8 @@ export const LAUNCH_ROUTES: ApiRoute[] = [
     reply: wireRunSchema,
     async handle({ hub, project, params }) {
       const { id } = await getRunRow(hub.db, project.id, params.runId);
-      await cancelRun(hub, id);
       const deadline = performance.now() + CANCEL_WAIT_MS;
+      await cancelRun(hub, id, CANCEL_WAIT_MS);
       let run = await getRun(hub.db, project.id, id);
       while (isLive(run.status) && performance.now() < deadline) {
         await sleep(50);

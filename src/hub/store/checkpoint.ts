@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Cost, IterationResult } from "../../core/result.js";
 import { type Outcome, outcomeOf } from "../../report/outcomes.js";
-import { after, type Db } from "../db/database.js";
+import { after, type Db, unnested } from "../db/database.js";
 import { json } from "../db/text.js";
 import type { IterationId } from "./iterations.js";
 
@@ -22,17 +22,32 @@ export interface Checkpoint {
   claim?: { number: number; lifetimeMs: number };
 }
 
-function key({ caseId, model, iterationNumber }: IterationId): RawBuilder<unknown> {
-  return sql`${caseId}, ${model}, ${iterationNumber}::int`;
+const KEY = { caseId: "text", model: "text", iterationNumber: "int" } as const;
+
+function rowsOfFinished(finished: readonly FinishedIteration[]): RawBuilder<unknown> {
+  const rows = finished.map(({ cost, result: { transcript, screenshot, ...result }, ...id }) => ({
+    ...id,
+    status: result.status,
+    outcome: outcomeOf(result),
+    ms: result.durationMs,
+    cost: cost && json(cost),
+    result: json(result),
+    entries: transcript && json(transcript),
+    screenshot,
+  }));
+  return unnested(rows, {
+    ...KEY,
+    status: "text",
+    outcome: "text",
+    ms: "float8",
+    cost: "json",
+    result: "json",
+    entries: "json",
+    screenshot: "text",
+  });
 }
 
-function row({ cost, result: whole, ...id }: FinishedIteration): RawBuilder<unknown> {
-  const { transcript, screenshot = null, ...result } = whole;
-  return sql`(${key(id)}, ${result.status}, ${outcomeOf(result)}, ${result.durationMs}::float8,
-    ${cost && json(cost)}::json, ${json(result)}::json, ${transcript ? json(transcript) : null}::json, ${screenshot}::text)`;
-}
-
-const SAME = sql`(i.run_id, i.case_id, i.model, i.iteration_number) = (run.id, v.case_id, v.model, v.number)`;
+const SAME = sql`(i.run_id, i.case_id, i.model, i.iteration_number) = (run.id, v.case_id, v.model, v.iteration_number)`;
 
 function raised(outcome: Outcome): RawBuilder<unknown> {
   return sql`${sql.ref(outcome)} = ${sql.ref(outcome)} + (select count(*) from saved where outcome = ${sql.lit(outcome)})`;
@@ -51,15 +66,13 @@ export async function saveCheckpoint(
     steps.push(sql`noted as (update run_details set progress = ${progress} from run where run_id = run.id)`);
   if (writing.length > 0) {
     steps.push(sql`marked as (update iterations i set may_have_written = true
-      from run, (values ${sql.join(writing.map((id) => sql`(${key(id)})`))}) v (case_id, model, number)
-      where ${SAME})`);
+      from run, ${unnested(writing, KEY)} v where ${SAME})`);
   }
   if (finished.length > 0) {
     steps.push(
       sql`saved as (update iterations i
         set (status, outcome, duration_ms, cost, result) = (v.status, v.outcome, v.ms, v.cost, v.result)
-        from run, (values ${sql.join(finished.map(row))})
-          v (case_id, model, number, status, outcome, ms, cost, result, entries, screenshot)
+        from run, ${rowsOfFinished(finished)} v
         where ${SAME} and i.outcome is null
         returning i.id, v.outcome, v.entries, v.screenshot)`,
       sql`kept as (insert into transcripts (iteration_id, entries, screenshot)

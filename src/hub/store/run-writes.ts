@@ -4,8 +4,8 @@ import type { JsonObject } from "../../core/json.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { runWithoutTranscripts } from "../../report/json.js";
 import { whyPartial } from "../../report/partial.js";
-import { batchesOf, type Db, NOW } from "../db/database.js";
-import type { RunTable } from "../db/tables.js";
+import { batchesOf, type Db, NOW, unnested } from "../db/database.js";
+import type { RunTable, Tables } from "../db/tables.js";
 import { json } from "../db/text.js";
 import { noteRun } from "../github/changes.js";
 import { newId } from "../ids.js";
@@ -22,6 +22,29 @@ const CALLED = sql`filter (where (cost->>'calls')::float8 > 0)`;
 const COST = sql`case when every(cost->>'usd' is not null) ${CALLED} then sum((cost->>'usd')::float8) ${CALLED} end`;
 
 // Each of these takes a transaction. A worker checks its claim in that same transaction first.
+
+const ITERATION_COLUMNS = {
+  id: "text",
+  runId: "text",
+  position: "int",
+  caseId: "text",
+  model: "text",
+  iterationNumber: "int",
+  title: "text",
+  provider: "text",
+  status: "text",
+  outcome: "text",
+  durationMs: "float8",
+  expectedToolCalls: "json",
+  definition: "json",
+  cost: "json",
+  result: "json",
+} as const;
+
+export async function insertIterationRows(trx: Db, rows: Insertable<Tables["iterations"]>[]): Promise<void> {
+  const columns = Object.keys(ITERATION_COLUMNS).map((name) => sql.ref(name));
+  await sql`insert into iterations (${sql.join(columns)}) ${unnested(rows, ITERATION_COLUMNS)}`.execute(trx);
+}
 
 export interface NewRun
   extends Omit<Insertable<RunTable>, "id" | "runNumber" | "target" | "models" | "planned"> {
@@ -78,9 +101,10 @@ export async function createRun(trx: Db, run: NewRun): Promise<{ run: RunRow; de
     id: newId("itr"),
     runId,
     position,
+    status: "pending" as const,
     expectedToolCalls: json(expectedToolCalls),
   }));
-  for (const batch of batchesOf(rows)) await trx.insertInto("iterations").values(batch).execute();
+  for (const batch of batchesOf(rows)) await insertIterationRows(trx, batch);
   await noteRun(trx, runId);
   return { run: created, deduped: false };
 }

@@ -2,6 +2,7 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import { LIVE_STATUSES, type RunFault, type RunStatus } from "../../cloud/wire/runs.js";
 import { messageOf } from "../../core/errors.js";
 import type { LocalRunReport } from "../../core/result.js";
+import { settlesWithin } from "../../core/waiting.js";
 import { type Db, NOW } from "../db/database.js";
 import type { Tables } from "../db/tables.js";
 import { json } from "../db/text.js";
@@ -96,17 +97,23 @@ export async function endRun(
   await offerNext(hub, trx, run);
 }
 
-const halts = new WeakMap<Hub, Map<string, () => void>>();
+const halts = new WeakMap<Hub, Map<string, () => Promise<unknown>>>();
 
-/** What stops each run that the hub's own worker holds. Other workers hear of a cancel at their next heartbeat. */
-export function haltsOf(hub: Hub): Map<string, () => void> {
+/**
+ * What stops each run that the hub's own worker holds, and settles when the worker has let go of it. Other workers
+ * hear of a cancel at their next heartbeat.
+ */
+export function haltsOf(hub: Hub): Map<string, () => Promise<unknown>> {
   const own = halts.get(hub) ?? new Map();
   halts.set(hub, own);
   return own;
 }
 
-/** Ends a run that no worker holds, and asks the worker of any other to. One that has ended is left alone. */
-export async function cancelRun(hub: Hub, id: string): Promise<void> {
+/**
+ * Ends a run that no worker holds, and asks the worker of any other to. One that has ended is left alone. The hub's
+ * own worker is waited for, up to `waitMs`.
+ */
+export async function cancelRun(hub: Hub, id: string, waitMs = 0): Promise<void> {
   await hub.db.transaction().execute(async (trx) => {
     const run = await trx
       .updateTable("runs")
@@ -117,6 +124,7 @@ export async function cancelRun(hub: Hub, id: string): Promise<void> {
       .executeTakeFirst();
     if (run?.claimedBy === null) await endRun(hub, trx, id, { status: "cancelled" });
   });
-  haltsOf(hub).get(id)?.();
+  const released = haltsOf(hub).get(id)?.();
   hub.queue.wake(RUN_JOB);
+  if (released && waitMs > 0) await settlesWithin(released, waitMs);
 }

@@ -23,11 +23,15 @@ export async function startWorker(hub: Hub, runs = DEFAULT_RUNS): Promise<{ work
     if (!run) return;
     log.info("run.claimed", { runId, claim: run.claim });
     const claim = new RunClaim(hub, run, lifetimeMs, claimedAt);
-    haltsOf(hub).set(runId, () => claim.halt("cancelled"));
-    const outcome = await execute(hub, claim).finally(() => {
+    const released = execute(hub, claim).finally(() => {
       haltsOf(hub).delete(runId);
       claim.close();
     });
+    haltsOf(hub).set(runId, () => {
+      claim.halt("cancelled");
+      return released;
+    });
+    const outcome = await released;
     log[outcome === "lost" ? "warn" : "info"]("run.released", { runId, outcome });
   }
 
