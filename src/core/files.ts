@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { RunError } from "./errors.js";
 import { isObject } from "./json.js";
@@ -63,16 +63,20 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   }
 }
 
+function checkFileSize(bytes: number, name: string, mostMb: number): void {
+  if (bytes <= mostMb * MB) return;
+  throw new FileError(
+    "unreadable",
+    `Cannot read ${name}: it is larger than ${mostMb} MB.`,
+    "Check its path.",
+  );
+}
+
 export async function readFileBytes(path: string, name: string, mostMb: number): Promise<Buffer> {
   const refuse = (error: unknown): never => {
     throw unreadable(name, error);
   };
-  if ((await stat(path).catch(refuse)).size > mostMb * MB)
-    throw new FileError(
-      "unreadable",
-      `Cannot read ${name}: it is larger than ${mostMb} MB.`,
-      "Check its path.",
-    );
+  checkFileSize((await stat(path).catch(refuse)).size, name, mostMb);
   return readFile(path).catch(refuse);
 }
 
@@ -80,19 +84,22 @@ export async function readText(path: string, name: string): Promise<string> {
   return decodeText(await readFileBytes(path, name, MAX_INPUT_MB), name);
 }
 
-export function readTextIfPresent(path: string, name: string): Promise<string | undefined> {
-  return readText(path, name).catch((error: unknown) => {
-    if (FileError.is(error, "missing")) return undefined;
-    throw error;
-  });
-}
-
-/** For a test runner, which collects tests without waiting. */
+/** For a caller that cannot wait, and for many small files: each asynchronous read is five trips to another thread. */
 export function readTextNow(path: string, name: string): string {
   try {
+    checkFileSize(statSync(path).size, name, MAX_INPUT_MB);
     return decodeText(readFileSync(path), name);
   } catch (error) {
     throw error instanceof FileError ? error : unreadable(name, error);
+  }
+}
+
+export function readTextIfPresent(path: string, name = path): string | undefined {
+  try {
+    return readTextNow(path, name);
+  } catch (error) {
+    if (FileError.is(error, "missing")) return undefined;
+    throw error;
   }
 }
 

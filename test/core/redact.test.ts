@@ -128,3 +128,8 @@ test("a text that held no secret loses one that is learnt later, and one that it
   redactor.add(["plum-jam-77"]);
   expect(redactor.text("say plum-jam-77")).toBe("say [REDACTED]");
 });
+
+test("a token in an address is found though slashes cut it into short parts", () => {
+  const hook = ["https://hooks.slack.com", "services", "T0000AAAA", "B0000BBBB", "kq3vz8wd1mp7"].join("/");
+  expect(new Redactor().withoutKnown(`see ${hook}`)).toBe("see [REDACTED]");
+});

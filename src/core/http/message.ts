@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Readable } from "node:stream";
+import { finished, type Readable } from "node:stream";
 
 export interface Outgoing {
   method: string;
@@ -39,30 +39,23 @@ export function isRepeatable({ method, repeatable }: Outgoing): boolean {
   return repeatable ?? (method === "GET" || method === "HEAD");
 }
 
-function hasArrived(body: Readable): boolean {
-  return "complete" in body && body.complete === true;
-}
-
 /** The whole body, or `undefined` as soon as it passes `limit` bytes. */
-export async function readBody({ body }: Pick<Incoming, "body">, limit: number): Promise<Buffer | undefined> {
-  // Most replies come in one piece with their headers, and need no iterator.
-  if (hasArrived(body) && body.readableLength <= limit) {
-    const whole: Buffer = body.read() ?? Buffer.alloc(0);
-    body.resume();
-    return whole;
-  }
+export function readBody({ body }: Pick<Incoming, "body">, limit: number): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > limit) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  return new Promise((resolve, reject) => {
+    finished(body, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks))));
+    body.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limit) return void chunks.push(chunk);
+      resolve(undefined);
+      body.destroy();
+    });
+  });
 }
 
 /** Drops a body that may never end. The connection is kept if all of it has come already. */
 export function discard({ body }: Pick<Incoming, "body">): void {
-  if (hasArrived(body)) body.resume();
+  if ("complete" in body && body.complete) body.resume();
   else body.destroy();
 }

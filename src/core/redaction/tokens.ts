@@ -24,8 +24,11 @@ const MORE_FORMATS = new RegExp(
   "g",
 );
 
-/** Each format has a stretch like this, which prose, numbers, hashes and UUIDs lack. */
-const CANDIDATE = /(?:[g-zG-Z_][\w+/.-]{19})|PRIVATE KEY/;
+/**
+ * Each format has a stretch like this, which prose, numbers, hashes, UUIDs and most URLs lack. The repeat is written
+ * out, since V8 then searches twice as fast.
+ */
+const CANDIDATE = new RegExp(`[g-zG-Z_]${"[\\w+/.-]".repeat(19)}(?<=[^/]{19}|[A-Z_].{0,18})|PRIVATE KEY`);
 
 type Scanner = (source: { content: string; filePath: string }) => void;
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { messageOf } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
@@ -90,15 +91,13 @@ export function isOurs(content: string): boolean {
   return new RegExp(`"format":\\s*"${FORMAT}"`).test(content);
 }
 
-export function readIfPresent(path: string): Promise<string | undefined> {
-  return readTextIfPresent(path, path);
-}
-
 /** A file's content, or nothing if it does not exist. Throws a `Miss` if it cannot be used. */
 export async function readStored<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  // A replay that calls no tool would otherwise never hear a signal.
+  await setImmediate();
   let value: unknown;
   try {
-    const content = await readIfPresent(path);
+    const content = readTextIfPresent(path);
     if (content === undefined) return undefined;
     value = parseJson(content, path);
   } catch (error) {

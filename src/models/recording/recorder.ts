@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { access, constants, mkdir, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RunError } from "../../core/errors.js";
+import { readTextIfPresent } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Model } from "../../core/model.js";
@@ -9,7 +10,7 @@ import type { ModelSetup } from "../../core/model-setup.js";
 import { replaceFile } from "../../core/replace-file.js";
 import { repliesOf } from "../../core/transcript.js";
 import { advise } from "../../options/advice.js";
-import { asLines, conversationFile, isOurs, readIfPresent, readStored, serialise } from "./format.js";
+import { asLines, conversationFile, isOurs, readStored, serialise } from "./format.js";
 import { Freshness } from "./fresh/detect.js";
 import {
   conversationPath,
@@ -52,7 +53,7 @@ function setupPart(body: JsonObject): SetupPart {
 }
 
 async function readOwn(path: string): Promise<string | undefined> {
-  const existing = await readIfPresent(path);
+  const existing = readTextIfPresent(path);
   if (existing === undefined || isOurs(existing)) return existing;
   throw new Error(`${path} is in the way and is not a recording`);
 }
@@ -74,7 +75,7 @@ async function pruneFolder(folder: string): Promise<void> {
     // macOS leaves a binary ._name beside each file in an archive or on a foreign disk.
     if (!name.endsWith(".json") || basename(name).startsWith(".") || name.startsWith(SETUP_FOLDER)) continue;
     // Read as text, so that a file with a merge conflict keeps what both of its sides need.
-    const content = (await readIfPresent(join(folder, name))) ?? "";
+    const content = readTextIfPresent(join(folder, name)) ?? "";
     for (const [, kind, hash] of content.matchAll(/"(system|tools)":\s*"([0-9a-f]{16})"/g)) {
       used.add(`${kind}-${hash}.json`);
     }
@@ -82,7 +83,7 @@ async function pruneFolder(folder: string): Promise<void> {
   for (const name of await readdir(join(folder, SETUP_FOLDER))) {
     if (used.has(name) || !/^(?:system|tools)-[0-9a-f]{16}\.json$/.test(name)) continue;
     const path = join(folder, SETUP_FOLDER, name);
-    if (isOurs((await readIfPresent(path)) ?? "")) await rm(path);
+    if (isOurs(readTextIfPresent(path) ?? "")) await rm(path);
   }
 }
 
