@@ -34,3 +34,15 @@ test("a hosted run shows the instructions and the current tool list", async () =
   expect(model.requests.map(({ tools }) => tools.length)).toEqual([3, 6, 6]);
   expect(model.requests[0].system).toContain("Mind the steps.");
 });
+
+test("a hosted run follows a case's mocks, ifAsked, tools and execute", async () => {
+  const place = await startBackends();
+  const { api } = await hubFor(place);
+  const own = { ifAsked: "put", execute: "readOnly", tools: ["get", "put"], calls: [{ tool: "put" }] };
+  const mocks = [{ tool: "get", result: "two" }];
+  const path = await launch(api, suite([testCase("c", [prompt("get")], { ...own, mocks })]));
+  await ended(api, path);
+  expect([await outcomes(api, path), place.server.calls]).toEqual([["passed"], []]);
+  const { metadata, run } = await api.get(`${path}/report`);
+  expect([metadata.cases[0].passedAfterAsking, run.calls]).toMatchObject([1, { mocked: 1, unsent: 1 }]);
+});
