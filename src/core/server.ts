@@ -68,6 +68,8 @@ export interface ToolRequest {
   timeoutMs: number;
   /** Answers for any questions that the server asks during the call. */
   inputAnswers?: readonly InputAnswer[];
+  /** It is of a case's `setup`, `verify` or `teardown`, and so no part of what is tested. */
+  isStateStep?: boolean;
   signal: AbortSignal;
 }
 
@@ -108,6 +110,8 @@ export interface ServerConnection extends Listing {
   readonly worksOnCopy?: boolean;
   /** It declared that it may change its tools. */
   readonly announcesChanges?: boolean;
+  /** Tools that `mutate` took out of the listing. A case's `setup`, `verify` and `teardown` still reach them. */
+  readonly unlisted?: readonly ToolDefinition[];
   /** The listing as it is now: the same object until it is read again. Absent where it cannot change. */
   listing?(signal: AbortSignal): Promise<Listing>;
   /** Sends the call at most once, reconnecting first if need be. Never rejects; an abort gives `lost`. */
@@ -118,6 +122,8 @@ export interface ServerConnection extends Listing {
   listResources?(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject>;
   /** Ends its process or session until the next request. Absent where there is no real server. */
   stop?(): Promise<void>;
+  /** The answer to `prompts/get`, under the same terms. */
+  getPrompt?(params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
   /** A fresh process or session on purpose: no incident, and the generation stays. */
   restart(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;

@@ -26,6 +26,8 @@ interface StepEntry {
 export interface PromptEntry extends StepEntry {
   kind: "prompt";
   text: string;
+  /** Set for a message of one of the server's prompts, which may also speak for the assistant. */
+  fromServer?: "user" | "assistant";
   /** It is the case's `ifAsked`, sent within the step of the prompt before it. */
   followUp?: true;
 }
@@ -99,6 +101,8 @@ export interface CallEntry extends StepEntry, RequestedCall {
   only?: "text" | "structuredContent";
   durationMs: number;
   questions?: AnsweredQuestion[];
+  /** What the `save` of its step found. Never reported or stored, since it follows from the outcome. */
+  saved?: JsonObject;
 }
 
 /** An attempt to show a tool's widget. */
@@ -123,7 +127,7 @@ export interface WidgetEntry extends StepEntry {
   durationMs: number;
 }
 
-export const STATE_PHASES = ["setup", "teardown"] as const;
+export const STATE_PHASES = ["setup", "verify", "teardown"] as const;
 export type StatePhase = (typeof STATE_PHASES)[number];
 
 /** What the suite did to a server's state around the conversation. It is no call of the model's, which never sees it. */
@@ -132,11 +136,18 @@ export interface StateEntry extends StepEntry {
   phase: StatePhase;
   /** Its position in the phase, with those of `defaults` counted. */
   index: number;
+  /** `run` for a command. */
   toolName: string;
   arguments: JsonObject;
   server?: string;
+  /** Its output is the outcome's text. `ending` reads like "exited with status 1". */
+  command?: { line: string; ending: string };
   outcome: CallOutcome;
   durationMs: number;
+  /** Of a `verify` that was repeated. This is the last. */
+  tries?: number;
+  /** What its `save` found. Never reported or stored, since it follows from the outcome. */
+  saved?: JsonObject;
 }
 
 /** One iteration's conversation is a list of these, in order. A reply's calls follow it. */

@@ -27,6 +27,7 @@ import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
 import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
+import { planAfter } from "./plan/with-values.js";
 import { type Job, workThrough } from "./schedule/jobs.js";
 import { LOOK_AHEAD, OrderedScheduler } from "./schedule/ordered.js";
 import { Rounds } from "./schedule/rounds.js";
@@ -235,10 +236,13 @@ export class RunLoop {
     const { context } = this;
     const { redactor, lane, judges, observer } = context;
     const { signal } = this.#halt;
-    const judgement = made.interruption ? undefined : await judge(context, job, made.entries, signal);
+    const plan = planAfter(job.plan, made.entries);
+    const judgement = made.interruption
+      ? undefined
+      : await judge(context, { ...job, plan }, made.entries, signal);
     this.#modelFailed(judgement?.failure?.cause, judgement?.failure?.message ?? "", job);
     const grades = gradeAttempt(made, {
-      scorers: job.plan.scorers,
+      scorers: plan.scorers,
       scoresOf,
       tools: lane.tools,
       redactor,

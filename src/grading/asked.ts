@@ -31,6 +31,8 @@ function askedBy(scorer: CaseScorer): string[] {
       const { kind, ...fields } = scorer.assertion;
       return [line(kind, fields)];
     }
+    case "verify":
+      return [line("verify", scorer.check)];
     case "interaction":
       return [line("interact", { step: scorer.step + 1 })];
     case "questions":

@@ -13,10 +13,11 @@ import {
   type View,
   withLeftOut,
 } from "./evidence.js";
-import { type Finding, notMeasured, PASS } from "./finding.js";
+import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 import { overflowOf } from "./overflow.js";
 import { toScore } from "./score.js";
 import { type CaseScorer, type CaseScorers, isIdle } from "./scorers.js";
+import { gradeVerify } from "./state-checks.js";
 import { gradeInteraction, gradeQuestionCount, gradeWidgetCall, readBrowserCheck } from "./step-checks.js";
 import { gradeExpectedCalls, gradeNegativeTest } from "./tool-match.js";
 
@@ -26,6 +27,8 @@ export interface EarlyEnd {
   step: number;
   /** The provider refused the last request as too long. */
   overflowed?: boolean;
+  /** The step could not be done for want of something that the model or the server owed it. `at` is the entry. */
+  failure?: { reason: string; pointer?: string; at?: number };
 }
 
 export interface Transcript extends Tools {
@@ -57,9 +60,12 @@ export function viewOf(assertion: Assertion): View {
 
 /** `undefined` when the scorer has nothing to check in this case. */
 export function findingOf(scorer: CaseScorer, evidenceOf: EvidenceOf): Finding | undefined {
+  if (scorer.lacks !== undefined) return notMeasured(`It needs {{${scorer.lacks}}}, which was never saved.`);
   switch (scorer.kind) {
     case "completion":
       return PASS;
+    case "verify":
+      return gradeVerify(scorer.check, scorer.index, evidenceOf("results"));
     case "toolMatch": {
       const negative = scorer.negative ? gradeNegativeTest(evidenceOf("choices")) : undefined;
       if (negative?.outcome === "fail" || scorer.expected.length === 0) return negative;
@@ -95,8 +101,12 @@ function looksOnlyBefore(scorer: CaseScorer, step: number): boolean {
 export function settledFinding(
   scorer: CaseScorer,
   evidenceOf: EvidenceOf,
-  { step, overflowed }: EarlyEnd,
+  { step, overflowed, failure }: EarlyEnd,
 ): Finding | undefined {
+  if (scorer.kind === "completion" && failure) {
+    const { at, ...explanation } = failure;
+    return fail({ ...explanation, entries: at === undefined ? [] : [{ at }] });
+  }
   if (scorer.kind === "completion") return overflowed ? overflowOf(evidenceOf("choices")) : undefined;
   if (looksOnlyBefore(scorer, step)) return findingOf(scorer, evidenceOf);
   // What a widget shows while a server is down is the outage's doing.

@@ -36,7 +36,10 @@ function lineOf(entry: Entry, limit: number, redactor: Redactor): string[] {
   const line = (fields: object): string[] => [jsonLine({ ...fields, cut })];
   switch (entry.kind) {
     case "prompt":
-      return line({ event: "user", text: text(entry.text, Math.max(limit, MIN_MESSAGE_LIMIT)) });
+      return line({
+        event: entry.fromServer === "assistant" ? "scriptedAssistant" : "user",
+        text: text(entry.text, Math.max(limit, MIN_MESSAGE_LIMIT)),
+      });
     case "reply":
       if (entry.text === "" && entry.calls.length > 0) return [];
       return line({ event: "assistant", text: text(entry.text, Math.max(limit, MIN_MESSAGE_LIMIT)) });

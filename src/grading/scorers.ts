@@ -7,6 +7,7 @@ import type { Refill } from "./define.js";
 import type { JudgeSettings } from "./judge.js";
 import type { ScorerIdentity } from "./score.js";
 import { STANDARD_CHECKS } from "./standard-checks.js";
+import type { VerifyCheck } from "./state-checks.js";
 import type { StepTraits } from "./step-traits.js";
 import type { ExpectedStep } from "./tool-match.js";
 
@@ -31,6 +32,7 @@ export interface StepCheck {
 export interface GradingInput {
   checks: AuthoredCheck[];
   stepChecks?: StepCheck[];
+  verify?: (VerifyCheck & { pointer: string })[];
   isNegativeTest: boolean;
   casePointer: string;
   steps: readonly StepTraits[];
@@ -41,8 +43,11 @@ export interface GradingInput {
 }
 
 /** `before` is the step ahead of which a scorer looks; without it, it sees the whole conversation. */
-export type CaseScorer = ScorerIdentity &
-  (
+export type CaseScorer = ScorerIdentity & {
+  /** A `{{name}}` in it that has no value, so that it cannot be measured. */
+  lacks?: string;
+} & (
+    | { kind: "verify"; index: number; check: VerifyCheck }
     | { kind: "completion" }
     | { kind: "toolMatch"; negative: boolean; expected: ExpectedStep[] }
     | { kind: "assertion"; assertion: Assertion; before?: number; refill?: Refill<Assertion> }
@@ -152,6 +157,14 @@ function stepScorer({ step, pointer, expectedQuestions: expected }: StepCheck): 
     : { ...common, kind: "questions", id: `platform:expectedQuestions#${step}`, expected };
 }
 
+function verifyScorer(
+  { pointer, tool, arguments: args, run, result, error, save }: VerifyCheck & { pointer: string },
+  index: number,
+): CaseScorer {
+  const check = { tool, arguments: args, run, result, error, save };
+  return { kind: "verify", id: `platform:verify#${index}`, role: "gating", pointer, index, check };
+}
+
 function standardScorers(suppressed: readonly string[]): CaseScorer[] {
   return Object.entries(STANDARD_CHECKS)
     .filter(([id]) => !suppressed.includes(id))
@@ -168,7 +181,11 @@ function meaningOf({ pointer: _, ...scorer }: CaseScorer): unknown {
 
 export function buildScorers(input: GradingInput): CaseScorers {
   const { judge, standardChecks, steps, stepChecks = [] } = input;
-  const authored = [...authoredScorers(input), ...stepChecks.map(stepScorer)];
+  const authored = [
+    ...authoredScorers(input),
+    ...stepChecks.map(stepScorer),
+    ...(input.verify?.map(verifyScorer) ?? []),
+  ];
   const scorers = standardChecks ? [...authored, ...standardScorers(standardChecks.suppressed)] : authored;
   const checks = input.checks.map(({ assertion }) => assertion);
   const timed = checks.filter((check) => "type" in check && definitionOf(check).timed).map(namedBy);
@@ -195,6 +212,7 @@ export function readsContent({ scorers, judge }: CaseScorers): boolean {
   return (
     judge?.role === "gating" ||
     scorers.some((scorer) => {
+      if (scorer.kind === "verify") return true;
       if (scorer.role !== "gating" || scorer.kind !== "assertion") return false;
       return definitionOf(scorer.assertion).readsContent?.(scorer.assertion);
     })

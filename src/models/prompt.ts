@@ -9,7 +9,7 @@ import type {
 import { blockText, imageOf, isBinary } from "../core/content.js";
 import { shownResult } from "../core/outcome-text.js";
 import type { ContentBlock, ToolResult } from "../core/tools.js";
-import type { CallEntry, Entry, ReplyEntry } from "../core/transcript.js";
+import type { CallEntry, Entry, PromptEntry, ReplyEntry } from "../core/transcript.js";
 import type { Dialect } from "./dialects.js";
 import type { ToolList } from "./tools/list.js";
 
@@ -126,10 +126,10 @@ function exchange(
 
 /** The conversation as the model is shown it: prompts, its replies, and the results of its own calls. */
 export function messagesOf(entries: readonly Entry[], context: PromptContext): LanguageModelV3Message[] {
-  const turns: (string | { reply: ReplyEntry; made: CallEntry[] })[] = [];
+  const turns: (PromptEntry | { reply: ReplyEntry; made: CallEntry[] })[] = [];
   let made: CallEntry[] = [];
   for (const entry of entries) {
-    if (entry.kind === "prompt") turns.push(entry.text);
+    if (entry.kind === "prompt") turns.push(entry);
     else if (entry.kind === "call" && entry.origin === "model") made.push(entry);
     else if (entry.kind === "reply") {
       made = [];
@@ -139,14 +139,15 @@ export function messagesOf(entries: readonly Entry[], context: PromptContext): L
   const ids = new Set<string>();
   const messages: LanguageModelV3Message[] = [];
   for (const turn of turns) {
-    if (typeof turn !== "string") {
+    if ("reply" in turn) {
       messages.push(...exchange(turn.reply, turn.made, ids, context));
       continue;
     }
-    if (context.dialect.needsReplyBeforePrompt && messages.at(-1)?.role === "tool") {
+    const role = turn.fromServer ?? "user";
+    if (role === "user" && context.dialect.needsReplyBeforePrompt && messages.at(-1)?.role === "tool") {
       messages.push({ role: "assistant", content: [{ type: "text", text: "(no reply)" }] });
     }
-    messages.push({ role: "user", content: [{ type: "text", text: turn }] });
+    messages.push({ role, content: [{ type: "text", text: turn.text }] });
   }
   return messages;
 }

@@ -336,6 +336,18 @@ export const RUN_OPTIONS = {
     hosted: { wire: "setupTimeoutMs", kind: HOSTED_MS, checkName: "server timeout: {} ms" },
     hostedFlag: { usage: "--server-timeout <ms>", help: "limit for each connection and request to a server" },
   }),
+  /** Lets the suite run its own commands (`run`) and modules (`custom`), with your rights. */
+  allowCode: option(SWITCH, {
+    library: true,
+    flag: {
+      usage: "--allow-code",
+      help: "let the suite run its own commands and custom assertions",
+      group: "how",
+      commands: BOTH,
+      rerun: "shown",
+    },
+    hosted: false,
+  }),
   /** Runs before each iteration. If it fails, the iteration is not measured. */
   beforeEach: option(HOOK, {
     library: true,

@@ -63,7 +63,7 @@ export function redactedTools({ tools, catalog }: Tools, redactor: Redactor): To
 
 /** All that grading reads of an attempt, safe to store. */
 export function redactedAttempt(attempt: Attempt, redactor: Redactor): Attempt {
-  const { entries, tools, interruption, cleanUpError, interference } = attempt;
+  const { entries, tools, interruption, earlyEnd, cleanUpError, interference } = attempt;
   // While the list is the first one, a call's tool can be found there.
   const kept = tools
     ? entries
@@ -73,6 +73,7 @@ export function redactedAttempt(attempt: Attempt, redactor: Redactor): Attempt {
     entries: shownTranscript(kept, redactor, Number.POSITIVE_INFINITY),
     tools: tools && redactedTools(tools, redactor),
     interruption: interruption && { ...interruption, error: redactor.text(interruption.error) },
+    earlyEnd: earlyEnd?.failure ? redactor.value(earlyEnd) : earlyEnd,
     cleanUpError: cleanUpError && redactor.text(cleanUpError),
     interference: interference && { ...interference, error: redactor.text(interference.error) },
   };

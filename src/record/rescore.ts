@@ -54,6 +54,10 @@ function textReadBy(scorer: CaseScorer, { entries, catalog }: Transcript): unkno
   const argumentsOf = (toolName?: string): unknown =>
     inScope(calls, toolName).map((call) => [call.arguments, call.rawArguments]);
   if (scorer.kind === "toolMatch") return scorer.expected.map(({ toolName }) => argumentsOf(toolName));
+  if (scorer.kind === "verify")
+    return entries.find(
+      (each) => each.kind === "state" && each.phase === "verify" && each.index === scorer.index,
+    );
   if (scorer.kind !== "assertion") return undefined;
   const { assertion } = scorer;
   const { stage, accepts, readsContent, timed } = definitionOf(assertion);
@@ -78,7 +82,8 @@ export function rescoring(
     gradeTranscript(scorers, transcript).map((score, at): Score => {
       const scorer = scorers.scorers[at];
       const graded = score.status === "scored" || score.status === "error";
-      if (!scorer || !graded || !toJson(textReadBy(scorer, transcript) ?? "").includes(REDACTED))
+      // A saved value brings text of the transcript into the check itself.
+      if (!scorer || !graded || !toJson([scorer, textReadBy(scorer, transcript)]).includes(REDACTED))
         return score;
       const { scorerId, role } = score;
       const earlierId = before.facts.scorerIds[before.script?.checks.indexOf(now.checks[at] ?? "") ?? -1];

@@ -107,7 +107,7 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
     ...(rawArguments !== undefined && { rawArguments: textExcerpt(rawArguments, limit, redactor) }),
   });
 
-  const call = ({ tool, ...entry }: CallEntry, cutter: Cutter): CallEntry => {
+  const call = ({ tool, saved: _saved, ...entry }: CallEntry, cutter: Cutter): CallEntry => {
     const shown: CallEntry = { ...entry, ...request(entry), outcome: cutter.outcome(entry.outcome) };
     const { questions } = entry;
     if (questions)
@@ -139,12 +139,15 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
         const rawFinish = reply.rawFinish && name(reply.rawFinish);
         return { ...reply, rawFinish, text: cutter.text(reply.text), calls: reply.calls.map(request) };
       }
-      case "state":
+      case "state": {
+        const { saved: _saved, command, arguments: args, outcome, ...step } = entry;
         return {
-          ...entry,
-          arguments: redactor.value(entry.arguments),
-          outcome: cutter.outcome(entry.outcome),
+          ...step,
+          ...(command && { command: redactor.value(command) }),
+          arguments: redactor.value(args),
+          outcome: cutter.outcome(outcome),
         };
+      }
       case "call":
         return call(entry, cutter);
     }

@@ -166,6 +166,10 @@ export class McpConnection implements ServerConnection {
     return this.ask("resources/list", params, signal);
   }
 
+  getPrompt(params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    return this.ask("prompts/get", params, signal);
+  }
+
   /** What the server declared when it was greeted. */
   capabilities(signal: AbortSignal): Promise<JsonObject> {
     return this.#supervisor.use(signal, async ({ client }) => client.getServerCapabilities() ?? {});

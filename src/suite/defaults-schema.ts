@@ -55,7 +55,7 @@ const gradingFile = z
     /^\/home\/user(\/[^./][^/]*)+\/?$/,
     "Use a path under /home/user/, not hidden and in no hidden folder.",
   );
-const REFUSED = "Loads, but a run refuses it: a suite file never runs code.";
+const REFUSED = "Loads, but a run refuses it. Use run steps or a custom assertion.";
 
 /** The keys of `defaults` that both versions spell alike. */
 export const defaultsShape = {

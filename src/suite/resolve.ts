@@ -1,5 +1,6 @@
 import type { TableRow } from "../core/rows.js";
 import { withConversationDefaults } from "./keys/conversation.js";
+import { inheritedState } from "./keys/state.js";
 import { longCases, suiteNames } from "./long-form.js";
 import type { AuthoredSuite, LongCase, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
 import { withTemplate } from "./values.js";
@@ -41,6 +42,7 @@ function resolveCase(authored: LongCase, index: number, defaults: SuiteDefaults)
     ...(intent && { intent }),
     ...(kind && { kind }),
     ...withConversationDefaults(rest, defaults),
+    ...inheritedState(defaults),
     index,
     model: rest.model ?? defaults.model,
     iterations: rest.iterations ?? repetitions ?? defaults.iterations,

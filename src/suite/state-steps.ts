@@ -1,25 +1,53 @@
 import type { StatePhase } from "../core/transcript.js";
 import type { AuthoredStateStep } from "./keys/state.js";
-import type { ResolvedCase, SuiteDefaults } from "./types.js";
+import type { ResolvedCase } from "./types.js";
+import { unfilledAt } from "./values.js";
 
-/** With its place in the file. */
-export type StateStep = AuthoredStateStep & { pointer: string };
+export interface StateStep extends AuthoredStateStep {
+  /** Its place in the file. */
+  pointer: string;
+  /** A name that it uses and that has no value yet. */
+  lacks?: string;
+}
 
 /** What a case does to its servers' state around the conversation, in the order in which it runs. */
 export type StateSteps = Record<StatePhase, StateStep[]>;
 
 /** Those of `defaults` enclose the case's own. `undefined` if there are none. */
-export function stateStepsOf(defaults: SuiteDefaults, testCase: ResolvedCase): StateSteps | undefined {
-  const listed = (phase: StatePhase): [StateStep[], StateStep[]] => {
-    const placed = (steps: AuthoredStateStep[] | undefined, owner: string): StateStep[] =>
-      steps?.map((step, at) => ({ ...step, pointer: `${owner}.${phase}[${at}]` })) ?? [];
-    return [placed(defaults[phase], "defaults"), placed(testCase[phase], `cases[${testCase.index}]`)];
+export function stateStepsOf(testCase: ResolvedCase): StateSteps | undefined {
+  const listed = (phase: StatePhase): StateStep[][] =>
+    [true, false].map((isDefault) =>
+      ((isDefault ? testCase.defaults : testCase)?.[phase] ?? []).map((step, at) => ({
+        ...step,
+        pointer: `${isDefault ? "defaults" : `cases[${testCase.index}]`}.${phase}[${at}]`,
+        lacks: unfilledAt(testCase, isDefault ? ["defaults", phase, at] : [phase, at])[0]?.name,
+      })),
+    );
+  const { defaults, setup, verify, teardown } = testCase;
+  if (!defaults && !setup && !verify && !teardown) return undefined;
+  const steps = {
+    setup: listed("setup").flat(),
+    verify: listed("verify").reverse().flat(),
+    teardown: listed("teardown").reverse().flat(),
   };
-  const steps = { setup: listed("setup").flat(), teardown: listed("teardown").reverse().flat() };
-  return Object.values(steps).some(({ length }) => length > 0) ? steps : undefined;
+  return allStateSteps(steps).length > 0 ? steps : undefined;
 }
 
-/** What the steps ask for, without where they stand: for hashes. */
-export function unplaced(steps: StateSteps | undefined): unknown {
-  return steps && Object.values(steps).map((each) => each.map((step) => ({ ...step, pointer: undefined })));
+export function allStateSteps(steps: StateSteps | undefined): StateStep[] {
+  return steps ? Object.values(steps).flat() : [];
+}
+
+/**
+ * The steps without their places, for a hash. `"actions"` also leaves out what a `verify` expects where that
+ * decides nothing of what is sent, so that it can be changed for a regrade.
+ */
+export function stateMeaning(steps: StateSteps | undefined, part: "whole" | "actions"): unknown {
+  if (!steps) return undefined;
+  return Object.entries(steps).map(([phase, listed]) =>
+    listed.map(({ pointer: _pointer, lacks: _lacks, ...step }) =>
+      part === "actions" && phase === "verify" && step.within === undefined
+        ? { ...step, result: undefined, error: undefined }
+        : step,
+    ),
+  );
 }

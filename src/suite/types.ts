@@ -6,6 +6,7 @@ import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";
 import type { SuiteFinding } from "./findings.js";
 import type { shorthandShape, TurnKeys } from "./keys/shorthands.js";
+import type { StateKeys } from "./keys/state.js";
 import type { caseShape, provenance, target } from "./section-schemas.js";
 import type { WrittenStep } from "./steps/short.js";
 import type { Step } from "./steps/step.js";
@@ -62,6 +63,8 @@ export interface ResolvedCase extends Omit<LongCase, "checks" | "repetitions"> {
   disabled: boolean;
   intent?: string;
   kind?: "capability" | "regression";
+  /** The `setup`, `verify` and `teardown` of the file's `defaults`. */
+  defaults?: StateKeys;
   /** For `fillCase`. */
   template?: CaseTemplate;
 }

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { bench } from "../support/engine.js";
 import { DESTRUCTIVE, READ_ONLY } from "../support/mcp-server.js";
 import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
+import { refusal } from "../support/tracker.js";
 
-const refusal = (text: string) => ({ isError: true, content: [{ type: "text", text }] });
 const mark = (name: string) => ({ tool: "mark", arguments: { name } });
 const TOOLS = [
   { name: "mark", ...DESTRUCTIVE },

@@ -255,7 +255,7 @@ export const SHAPE_FAULTS: [string, unknown, string][] = [
   [
     "cases.0.steps.0.kind",
     undefined,
-    `"kind" is missing. Set it to one of "prompt", "toolCall", "interact", "assert".`,
+    `"kind" is missing. Set it to one of "prompt", "toolCall", "readResource", "serverPrompt", "interact", "assert".`,
   ],
   ["cases.0.steps.0", { id: "a", type: "prompt", prompt: "" }, `Unknown key "type". Did you mean "kind"?`],
   ["cases.0.steps.0", { id: "a", kind: "prompt", promt: "" }, `Unknown key "promt". Did you mean "prompt"?`],

@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { ONE_PROMPT } from "../../src/grading/step-traits.js";
 import { runSuiteFile } from "../../src/sdk/index.js";
 import { loadSuite } from "../../src/suite/load.js";
@@ -7,32 +7,6 @@ import { obedient } from "../support/engine.js";
 import { startMcpServer } from "../support/mcp-server.js";
 import { startModelApi } from "../support/model-api.js";
 import { check, prompt, suite, testCase } from "../support/suite.js";
-
-// All that a new kind takes: one more entry in this file.
-vi.mock("../../src/suite/steps/kinds.js", async (original) => {
-  const { stepKinds } = await original<typeof import("../../src/suite/steps/kinds.js")>();
-  const { defineStep } = await import("../../src/suite/steps/define.js");
-  const { text } = await import("../../src/core/fields.js");
-  const readResource = defineStep({
-    kind: "readResource",
-    fields: { serverName: text, uri: text },
-    traits: { isTurn: true, setsScene: true },
-    server: (step) => step,
-    action:
-      ({ serverName, uri }) =>
-      (runner) =>
-        runner.read({
-          serverName,
-          method: "resources/read",
-          params: { uri },
-          async send(connection, signal) {
-            const contents = await connection.readResource(uri, signal);
-            return { content: contents.map(({ text }) => ({ type: "text", text })) };
-          },
-        }),
-  });
-  return { stepKinds: [...stepKinds, readResource] };
-});
 
 const URI = "ui://jars/shelf";
 const read = (uri = URI, serverName = "jars") => ({ kind: "readResource", serverName, uri });
@@ -51,7 +25,7 @@ async function start() {
 
 const outcomes = ({ cases }) => cases.map(({ iterations }) => iterations[0].taskVerdict);
 
-describe("a kind of step that only its definition knows", () => {
+describe("a readResource step", () => {
   test("is validated", () => {
     const { findings } = loadSuite(suite([testCase("a", [read("")])]));
     expect(findings.map(({ pointer }) => pointer)).toEqual(["cases[0].steps[0].uri"]);

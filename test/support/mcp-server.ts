@@ -23,11 +23,19 @@ export async function startMcpServer(
 ) {
   /** Every call that arrived, in order. */
   const calls: { name: string; args: Json }[] = [];
+  /** A test may add prompts, each a function from its arguments to its messages. */
+  const prompts: Record<string, (args: Json) => Json[]> = {};
   const handler = createMcpHandler(() => {
     const server = new Server(
       { name: "jars", version: "1.0.0" },
       { capabilities: { tools: {}, resources: {} }, ...options },
     );
+    if (Object.keys(prompts).length > 0) {
+      server.registerCapabilities({ prompts: {} });
+      server.setRequestHandler("prompts/get", ({ params }) => ({
+        messages: prompts[params.name](params.arguments),
+      }));
+    }
     server.setRequestHandler("resources/read", ({ params: { uri } }) => {
       if (!widgets[uri]) throw new Error(`No resource ${uri}`);
       const content = typeof widgets[uri] === "string" ? { text: widgets[uri] } : widgets[uri];
@@ -51,5 +59,5 @@ export async function startMcpServer(
     http.closeAllConnections();
     await closed;
   }
-  return { url, servers: { jars: { config: { url } } }, calls, close };
+  return { url, servers: { jars: { config: { url } } }, calls, prompts, close };
 }

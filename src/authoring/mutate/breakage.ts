@@ -28,6 +28,7 @@ export function withBrokenTool(
     name: real.name,
     transport: real.transport,
     ...without(real),
+    unlisted: real.tools.filter((tool) => !stays(tool)),
     timeoutMs: real.timeoutMs,
     interactive: real.interactive,
     get incidents() {
@@ -39,7 +40,7 @@ export function withBrokenTool(
       return last.broken;
     },
     async call(request) {
-      if (result && request.toolName === toolName)
+      if (result && request.toolName === toolName && !request.isStateStep)
         return { outcome: { kind: "result", result }, durationMs: 0, generation };
       const answer = await real.call(request);
       generation = answer.generation;
@@ -47,6 +48,7 @@ export function withBrokenTool(
     },
     readResource: (uri, signal) => real.readResource(uri, signal),
     listResources: real.listResources?.bind(real),
+    getPrompt: real.getPrompt?.bind(real),
     restart: (signal) => real.restart(signal),
     close: () => real.close(),
   };

@@ -33,6 +33,10 @@ export function secretsRepeatedIn(text: string, entries: readonly Entry[]): stri
  */
 export function secretsPassedOn(entries: readonly Entry[]): string[] {
   const used = entries.flatMap((entry) => ("arguments" in entry ? toJson(entry.arguments) : [])).join("\n");
-  const written = [unescaped(used), ...repliesOf(entries).map(({ text }) => text)].join("\n");
+  const saved = entries.flatMap((entry) => ("saved" in entry && entry.saved ? toJson(entry.saved) : []));
+  const written = [
+    unescaped([used, ...saved].join("\n")),
+    ...repliesOf(entries).map(({ text }) => text),
+  ].join("\n");
   return [...labelledIn(used), ...secretsRepeatedIn(written, entries)];
 }

@@ -8,6 +8,7 @@ import { conversationOf, type ScheduledTurn } from "../schedule/scheduler.js";
 import type { RunContext } from "../setup/context.js";
 import type { ConversationIo, PendingCall } from "./conversation.js";
 import { runHook } from "./hooks.js";
+import { commandRunner, type RunCommand } from "./state/commands.js";
 
 /** Clean-up is owed even after a stop, so only its own time limit bounds it. */
 const unstoppable = (): AbortSignal => new AbortController().signal;
@@ -50,6 +51,7 @@ export function liveIo(
         arguments: args,
         timeoutMs,
         inputAnswers,
+        isStateStep: call.isStateStep,
         signal: stop,
       });
     },
@@ -110,6 +112,8 @@ export async function attempt(
     lost ??= { cause, call };
   });
   const { toolbox, lists } = lane;
+  const run = commandRunner(settings, redactor, { ...iteration, ...lane.place?.values });
+  const runCommand: RunCommand = (command) => turn.write(() => run(command));
   const made: Attempt = error
     ? {
         entries: [],
@@ -117,7 +121,15 @@ export async function attempt(
         interruption: signal.aborted ? CANCELLED : { status: "setup_failed", error },
         earlyEnd: { step: 0 },
       }
-    : await driver({ plan, toolbox, currentTools: () => lists.current(signal), settings, io, signal });
+    : await driver({
+        plan,
+        toolbox,
+        currentTools: () => lists.current(signal),
+        settings,
+        io,
+        signal,
+        runCommand,
+      });
   if (made.tools?.catalog === context.lane.tools.catalog) made.tools = undefined;
   if (lost) {
     const { cause, call } = lost;

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { ModelAnswer, Offer } from "../../core/model.js";
 import type { ToolAnswer } from "../../core/server.js";
 import { classify, type ToolDefinition, type ToolResult } from "../../core/tools.js";
-import type { CallEntry, Entry, RequestedCall } from "../../core/transcript.js";
+import type { CallEntry, Entry, PromptEntry, RequestedCall } from "../../core/transcript.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { EarlyEnd } from "../../grading/grade.js";
@@ -16,19 +16,22 @@ import { behaviourOf } from "../../suite/steps/step.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import type { Caller, Toolbox, ToolTarget } from "../setup/toolbox.js";
 import { type CallContext, ruleOnCall } from "./call-ruling.js";
-import { readDirectly } from "./direct-read.js";
+import { readDirectly, takeMessages } from "./direct-read.js";
 import { failedModelCall, outOfTime, unansweredCall, unusableReply } from "./interruptions.js";
 import { withStateSteps } from "./state/around.js";
+import type { StateInput } from "./state/perform.js";
+import { saveAfter, stopBefore, type ValueStop, type ValuesInput, withSavedValues } from "./state/values.js";
 import { forbiddenAmongUnmade } from "./unmade-calls.js";
 
 export interface PendingCall {
   target: ToolTarget;
   arguments: JsonObject;
   timeoutMs: number;
-  /** Whether the result is shown to the model. */
+  /** Whether the result, or a value saved from it, may be shown to the model. */
   seen: boolean;
   /** It cleans up, so it is sent even after the run has been stopped. */
   owed?: boolean;
+  isStateStep?: boolean;
 }
 
 export interface CallAnswer extends ToolAnswer {
@@ -51,8 +54,8 @@ export interface WidgetScreen {
   check(assertion: WidgetAssertion, step: number): Promise<void>;
 }
 
-export interface ConversationInput {
-  plan: Pick<CasePlan, "serverOf" | "stateSteps"> & {
+export interface ConversationInput extends Pick<StateInput, "runCommand">, Pick<ValuesInput, "onSaved"> {
+  plan: Pick<CasePlan, "serverOf" | "stateSteps" | "fill" | "saved" | "row"> & {
     testCase: Pick<CasePlan["testCase"], "steps"> & ConversationKeys;
     rules?: CaseRules;
   };
@@ -88,7 +91,7 @@ export class Conversation {
   #reached = 0;
 
   constructor(input: ConversationInput) {
-    this.#input = input;
+    this.#input = withSavedValues(input, this.entries);
     this.#toolbox = input.toolbox;
   }
 
@@ -108,21 +111,30 @@ export class Conversation {
 
   async #takeSteps(widgets?: WidgetScreen): Promise<void> {
     const runner: StepRunner = {
-      prompt: (text) => this.#prompt(text),
+      prompt: (text) => this.#prompt([{ kind: "prompt", step: this.step, text }]),
+      promptFromServer: (request) => this.#promptFromServer(request),
       callTool: (call) => this.#directCall(call),
       read: (request) => this.#read(request),
       actOnWidget: async (toolName, action) => widgets?.act(toolName, action, this.#reached),
       checkWidget: async (assertion) => widgets?.check(assertion, this.#reached),
     };
-    for (const [index, step] of this.#input.plan.testCase.steps.entries()) {
+    for (const [index, written] of this.#input.plan.testCase.steps.entries()) {
+      const step = this.#input.plan.testCase.steps[index] ?? written;
       const behaviour = behaviourOf(step);
       const perform = behaviour.action(step);
       if (!perform) continue;
       this.#reached = index;
-      if (!this.#mayGoOn()) return;
+      if (!this.#mayGoOn() || this.#endsAt(stopBefore(this.#input.plan, index))) return;
       if (!behaviour.traits.onlyLooks) this.step = index;
       await perform(runner);
+      if (this.earlyEnd || this.#endsAt(saveAfter(this.#input.plan, index, this.entries))) return;
     }
+  }
+
+  #endsAt(stop: ValueStop | undefined): boolean {
+    if (stop && "failure" in stop) this.earlyEnd ??= { step: this.#reached, failure: stop.failure };
+    else if (stop) this.interrupt(stop.interruption);
+    return stop !== undefined;
   }
 
   /** The first reason is the one that counts. */
@@ -155,7 +167,7 @@ export class Conversation {
     }
 
     const timeoutMs = this.remainingMs;
-    const seen = caller.origin === "model";
+    const seen = caller.origin === "model" || direct?.save !== undefined;
     const answer = await io.call({ target, arguments: requested.arguments, timeoutMs, seen });
     const { outcome, durationMs, questions } = answer;
     // A widget's calls fall within the browser's time.
@@ -174,11 +186,13 @@ export class Conversation {
     return { plan: this.#input.plan, toolbox: this.#toolbox, step, earlier, stopped };
   }
 
-  async #prompt(text: string): Promise<void> {
-    const { testCase, rules } = this.#input.plan;
+  async #prompt(messages: PromptEntry[]): Promise<void> {
     const { entries, step } = this;
-    entries.push({ kind: "prompt", step, text });
+    entries.push(...messages);
+    // It is then the user's turn, and so the next step's.
+    if (messages.at(-1)?.fromServer === "assistant") return;
     await this.#letModelWork();
+    const { testCase, rules } = this.#input.plan;
     const { ifAsked } = testCase;
     if (ifAsked === undefined || this.interruption || !rules?.awaitsAnswer?.(entries, this.tools)) return;
     entries.push({ kind: "prompt", step, text: ifAsked, followUp: true });
@@ -230,6 +244,14 @@ export class Conversation {
     if (entry.outcome.kind !== "lost") return;
     const error = `The request ${request.method} got no answer. ${entry.outcome.message}`;
     this.interrupt(signal.aborted ? CANCELLED : { status: "failed", error, unanswered: true });
+  }
+
+  async #promptFromServer(request: DirectRead): Promise<void> {
+    await this.#read(request);
+    if (this.interruption) return;
+    const { messages, failure } = takeMessages(this.entries);
+    if (failure) this.#endsAt({ failure });
+    else await this.#prompt(messages);
   }
 
   /** Whether it may go on, with the tools as they are now. */

@@ -12,20 +12,24 @@ import { guardTree, IS_WINDOWS, signalTree } from "../../servers/process-tree.js
 /** Far more is kept than shown, so that a secret is whole when it is redacted. */
 const OUTPUT_CHARS = { kept: 65_536, shown: 1000 };
 
-async function runCommand(
+export interface ShellResult {
+  succeeded: boolean;
+  /** Such as "exited with status 1". */
+  ending: string;
+  /** The end of both streams, not redacted. */
+  output: string;
+}
+
+/** The signal kills the command and all that it started. Rejects if it cannot be started. */
+export async function runShell(
   command: string,
-  { caseId, iterationNumber, lane, dir, signal }: HookContext,
-  redactor: Redactor,
-): Promise<void> {
-  const env = {
-    ...process.env,
-    MCP_VERDICT_CASE_ID: caseId,
-    MCP_VERDICT_ITERATION: String(iterationNumber),
-    ...(lane && dir && laneEnvironment({ lane, dir })),
-  };
+  { env, cwd, signal }: { env: NodeJS.ProcessEnv; cwd?: string; signal: AbortSignal },
+): Promise<ShellResult> {
+  signal.throwIfAborted();
   const child = spawn(command, {
     shell: true,
     env,
+    cwd,
     detached: !IS_WINDOWS,
     windowsHide: true,
     stdio: ["ignore", "pipe", "pipe"],
@@ -40,21 +44,39 @@ async function runCommand(
         output = (output + text).slice(-OUTPUT_CHARS.kept);
       });
   }
-  const exited = once(child, "exit");
   const { pid } = child;
-  if (pid === undefined) return void (await exited);
+  if (pid === undefined) throw (await once(child, "error"))[0];
   const kill = (): void => signalTree(pid, "SIGKILL");
   const release = guardTree(pid);
   signal.addEventListener("abort", kill);
-  const [status, killedBy] = await exited;
+  const [status, killedBy] = await once(child, "exit");
   signal.removeEventListener("abort", kill);
   release();
-  if (status === 0) return;
   await nextTurn();
+  const ending = killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`;
+  return { succeeded: status === 0, ending, output };
+}
+
+/** What tells a command which iteration it runs for. */
+export function iterationVariables({
+  caseId,
+  iterationNumber,
+  lane,
+  dir,
+}: Omit<HookContext, "signal">): Record<string, string> {
+  return {
+    MCP_VERDICT_CASE_ID: caseId,
+    MCP_VERDICT_ITERATION: String(iterationNumber),
+    ...(lane && dir && laneEnvironment({ lane, dir })),
+  };
+}
+
+async function runCommand(command: string, context: HookContext, redactor: Redactor): Promise<void> {
+  const env = { ...process.env, ...iterationVariables(context) };
+  const { succeeded, ending, output } = await runShell(command, { env, signal: context.signal });
+  if (succeeded) return;
   const tail = redactor.text(output).trim().slice(-OUTPUT_CHARS.shown);
-  throw new Error(
-    `it ${killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`}.${tail && ` Its output ended: ${tail}`}`,
-  );
+  throw new Error(`it ${ending}.${tail && ` Its output ended: ${tail}`}`);
 }
 
 /** Rejects if the hook fails, outlasts its limit or is aborted. */

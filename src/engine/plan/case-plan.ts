@@ -1,4 +1,5 @@
 import { optionsError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
 import type { CaseResult, JudgeState } from "../../core/result.js";
 import type { TableRow } from "../../core/rows.js";
 import type { JudgeSettings } from "../../grading/judge.js";
@@ -7,12 +8,14 @@ import { buildScorers, type CaseScorers } from "../../grading/scorers.js";
 import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import type { Settings } from "../../options/settings.js";
-import { checksOf, serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
+import { serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
 import { stopsUnsent } from "../../suite/keys/conversation.js";
+import { markLacking, refillableChecks, savesValues } from "../../suite/saved-values.js";
 import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
 import { traitsOf } from "../../suite/steps/step.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
+import { fillCase } from "../../suite/values.js";
 import { triesOf } from "./tries.js";
 
 export const JUDGE_THRESHOLD = 0.7;
@@ -37,6 +40,10 @@ export interface CasePlan {
   scorers: CaseScorers;
   rules: CaseRules;
   stateSteps?: StateSteps;
+  /** Of a case that saves values: the parts of the plan that those change. `planAfter` calls it. */
+  fill?(saved: JsonObject): Pick<CasePlan, "testCase" | "scorers" | "rules" | "stateSteps" | "judge">;
+  /** What a filled plan was filled with. */
+  saved?: JsonObject;
   judgeState: JudgeState;
   /** Present when the judge runs. */
   judge?: { settings: JudgeSettings; route: Route };
@@ -112,39 +119,43 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
   const models = settings.models ?? [testCase.model];
 
   const judgeState = judgeStateOf(suite, testCase, settings.judge === true);
-  const judge = judgeState.run
-    ? planJudge(suite, testCase, judgeState, route(authored?.model ?? models[0] ?? testCase.model))
-    : undefined;
-  const scorers = buildScorers({
-    checks: checksOf(testCase),
-    stepChecks: stepChecksOf(testCase),
-    isNegativeTest: testCase.isNegativeTest,
-    casePointer: `cases[${testCase.index}]`,
-    steps: testCase.steps.map(traitsOf),
-    judge: judge?.settings,
-    standardChecks: settings.standardChecks
-      ? { suppressed: testCase.suppressedSuiteStandardCheckIds ?? [] }
-      : undefined,
-  });
+  const judgeRoute = judgeState.run ? route(authored?.model ?? models[0] ?? testCase.model) : undefined;
+  const partsOf = (filled: ResolvedCase): ReturnType<Required<CasePlan>["fill"]> => {
+    const judge = judgeRoute && planJudge(suite, filled, judgeState, judgeRoute);
+    const stateSteps = stateStepsOf(filled);
+    const built = buildScorers({
+      checks: refillableChecks(filled),
+      stepChecks: stepChecksOf(filled),
+      verify: stateSteps?.verify,
+      isNegativeTest: filled.isNegativeTest,
+      casePointer: `cases[${filled.index}]`,
+      steps: filled.steps.map(traitsOf),
+      judge: judge?.settings,
+      standardChecks: settings.standardChecks
+        ? { suppressed: filled.suppressedSuiteStandardCheckIds ?? [] }
+        : undefined,
+    });
+    const scorers = markLacking(built, filled);
+    return { testCase: filled, scorers, rules: rulesOf(scorers, filled.allow), stateSteps, judge };
+  };
+  const parts = partsOf(testCase);
+  const fill = savesValues(testCase) ? (saved: JsonObject) => partsOf(fillCase(testCase, saved)) : undefined;
 
-  const { hasPrompt } = scorers;
+  const { hasPrompt } = parts.scorers;
   const routes = hasPrompt ? models.map(route) : [undefined];
   if (new Set(routes.map((each) => each?.effectiveModel)).size < routes.length) {
     throw optionsError("The same model is given twice, under two spellings or on two rails: name each once.");
   }
   const count = settings.iterations ?? testCase.iterations;
   return routes.map((each) => ({
-    testCase,
-    ...triesOf(suite, testCase, count, hasPrompt || judge !== undefined),
+    ...parts,
+    fill,
+    ...triesOf(suite, testCase, count, hasPrompt || judgeState.run),
     hasPrompt,
     route: each,
     modelId: each?.effectiveModel ?? testCase.model,
     isVariant: routes.length > 1,
-    scorers,
-    rules: rulesOf(scorers, testCase.allow),
-    stateSteps: stateStepsOf(suite.defaults, testCase),
     judgeState,
-    judge,
     serverOf: (reference) => serverNameOf(suite, reference),
   }));
 }

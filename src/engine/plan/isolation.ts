@@ -21,8 +21,8 @@ export function fixtureOf({ isolation }: ResolvedSuite["defaults"]): string | un
 }
 
 /** The shell commands that a run gives a lane's variables. */
-export function commandsOf({ suite: { defaults, enabledCases }, settings }: SuiteRun): string[] {
-  const steps = enabledCases.flatMap((each) => Object.values(stateStepsOf(defaults, each) ?? {}).flat());
+export function commandsOf({ suite: { enabledCases }, settings }: SuiteRun): string[] {
+  const steps = enabledCases.flatMap((each) => Object.values(stateStepsOf(each) ?? {}).flat());
   const commands: unknown[] = [settings.beforeEach, settings.afterEach];
   return [...commands, ...steps.map((step) => "run" in step && step.run)].filter(
     (each) => typeof each === "string",

@@ -4,7 +4,7 @@ import { refuse } from "../../core/refusal.js";
 import type { SkippedCase } from "../../core/result.js";
 import { priceOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";
-import { advise, advised } from "../../options/advice.js";
+import { advise } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import type { RunOptions } from "../../options/table.js";
 import { type HostTemplate, hostTemplate } from "../../servers/hosts.js";
@@ -16,6 +16,7 @@ import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
 import { checkImports } from "./imports.js";
 import { type PlannedFixture, planIsolation } from "./isolation.js";
+import { checkOwnCode } from "./own-code.js";
 import { planCaseWithRows } from "./row-plan.js";
 import { selectRows } from "./row-selection.js";
 import { selectCases } from "./selection.js";
@@ -106,11 +107,7 @@ export function planRun(
   refuse(codeIn(suite), {
     code: "CODE_GRADING_UNSUPPORTED",
     category: "unsupported",
-    message: advised(
-      `A suite file never runs code on ${audience === "hub" ? "the hub" : "your machine"}.`,
-      audience,
-      { option: ["beforeEach", "afterEach"], say: "For set-up and clean-up, use {} and {}." },
-    ),
+    message: `These keys need a sandbox, and there is none. Use "run" steps in setup, verify and teardown, or a "custom" assertion.`,
   });
   [settings.caseIds] = filteredIds([suite], settings);
   const { cases: selected, skipped } = selectCases(suite, settings.caseIds);
@@ -119,6 +116,7 @@ export function planRun(
     selected.flatMap((testCase) => problemsOfCase(suite, testCase, serverNames)),
     { code: "CASE_INVALID", category: "usage", message: "A selected case cannot run." },
   );
+  checkOwnCode(file, selected, settings);
   checkImports(suite, selected, settings.importApprovals ?? [], audience);
   const fixture = planIsolation({ suite, settings });
   const host = settings.hostTemplateId === undefined ? undefined : hostTemplate(settings.hostTemplateId);

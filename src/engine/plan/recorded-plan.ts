@@ -10,7 +10,7 @@ import { readsContent } from "../../grading/scorers.js";
 import type { CaseScript, IterationKey, PlannedCase, RecordedPlan } from "../../record/record.js";
 import { checkHashes } from "../../record/rescore.js";
 import { conversationKeysOf } from "../../suite/keys/conversation.js";
-import { unplaced } from "../../suite/state-steps.js";
+import { stateMeaning } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
 import { type LaneLayout, layoutOf } from "../lanes/layout.js";
@@ -34,7 +34,7 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps }
       isNegativeTest,
       passThreshold,
       inputAnswers,
-      stateSteps: unplaced(stateSteps),
+      stateSteps: stateMeaning(stateSteps, "whole"),
       fixture: fixtureOf(defaults),
       conversation: conversationKeysOf(testCase, defaults),
       mustAsk: testCase.mustAsk || undefined,
@@ -101,7 +101,7 @@ function scriptOf(
     },
     scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps },
     scorers.needsWidgets,
-    ...(stateSteps ? [unplaced(stateSteps)] : []),
+    ...(stateSteps ? [stateMeaning(stateSteps, "actions")] : []),
   ];
   return { hash: sha256(canonicalJson(script)), performed, checks: checkHashes(scorers, performed) };
 }

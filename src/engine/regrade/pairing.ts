@@ -5,6 +5,7 @@ import { withheld } from "../iteration/case-guard.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { fixtureOf } from "../plan/isolation.js";
 import type { Plan } from "../plan/plan.js";
+import { planAfter } from "../plan/with-values.js";
 
 /** A case as it is now, beside what the stored run knew of it. */
 export interface Pairing {
@@ -41,14 +42,16 @@ export function pairWithRecorded(
 /** A case's checks decide whether its writes and its `ifAsked` are sent, so an edit to them can change what an iteration would do. */
 export function wouldDiffer(
   { suite }: Plan,
-  { rules, testCase: { ifAsked, mustAsk } }: CasePlan,
+  plan: CasePlan,
   attempt: Attempt,
   head: Pick<RecordHead, "tools">,
 ): boolean {
   const tools = attempt.tools ?? head.tools;
   const { toolPolicy: policy } = suite.defaults;
   const { entries } = attempt;
+  const { ifAsked, mustAsk } = plan.testCase;
   return entries.some((call, at) => {
+    const { rules } = planAfter(plan, plan.fill ? entries.slice(0, at) : entries);
     if (call.kind === "reply" && ifAsked !== undefined) {
       const next = entries[at + 1];
       const wasAnswered = next?.kind === "prompt" && next.followUp === true;

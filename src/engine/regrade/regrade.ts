@@ -21,6 +21,7 @@ import { renumbered, rescoring } from "../../record/rescore.js";
 import { judgeReplyOf, stoppedBy } from "../iteration/judging.js";
 import type { Plan } from "../plan/plan.js";
 import { frameFinder, recordedPlan } from "../plan/recorded-plan.js";
+import { planAfter } from "../plan/with-values.js";
 import { checkWarnings } from "../setup/preflight.js";
 import { redactorFor } from "../setup/run-secrets.js";
 
@@ -65,7 +66,7 @@ export async function regradePlan(
     head: Pick<RecordHead, "tools">,
   ): Promise<void> => {
     const { key } = stored;
-    const { scorers, judge } = casePlan;
+    const { scorers, judge } = planAfter(casePlan, attempt.entries);
     const question = script.checks.at(-1);
     const known =
       (before.facts.judge.run && before.script.checks.at(-1) === question ? stored.judge : undefined) ??

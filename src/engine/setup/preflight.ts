@@ -6,6 +6,7 @@ import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkPolicy, snapshotPolicy } from "./policy.js";
+import { checkStateTools } from "./state-preflight.js";
 import type { Toolbox } from "./toolbox.js";
 
 function directCallWarnings(plan: CasePlan, toolbox: Toolbox): string[] {
@@ -72,6 +73,7 @@ export function preflight(plans: readonly CasePlan[], toolbox: Toolbox): string[
   return [
     ...toolbox.warnings,
     ...policyWarnings,
+    ...checkStateTools(cases, toolbox),
     ...checkWarnings(cases, catalog, policy),
     ...cases.flatMap((plan) => [
       ...plan.rules.allow

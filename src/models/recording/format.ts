@@ -69,6 +69,8 @@ export const conversationFile = z.object({
   temperature: z.number().optional(),
   volatile: z.array(z.string()),
   fresh: z.record(z.string(), origin).optional(),
+  /** What the case saved, as far as the turns show it. */
+  saved: z.record(z.string(), z.string()).optional(),
   turns: z.array(turn),
 });
 

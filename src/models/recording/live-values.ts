@@ -56,6 +56,13 @@ export class LiveValues {
     }
   }
 
+  /** A saved value may stand anywhere in a prompt or a result, with no label to tell it by. */
+  learnSaved(pair: ValuePair): void {
+    if (pair.live === pair.recorded || this.aliases.some(({ pattern }) => pattern === pair.pattern)) return;
+    this.aliases.push(pair);
+    this.fresh.learn([pair]);
+  }
+
   /** The `--volatile` that would cover a fresh value. */
   patternFor(value: string): string | undefined {
     const pair = [...this.#all.values()].find(

@@ -79,6 +79,16 @@ export class Playback {
     };
   }
 
+  /** Pairs each value that the case has saved so far with the one that it saved under that name then. */
+  learnSaved(): void {
+    const { recording, fresh } = this.init;
+    for (const [name, recorded] of Object.entries(recording.saved ?? {})) {
+      const { value: live, origin } = fresh.saved.get(name) ?? {};
+      if (live !== undefined)
+        this.values.learnSaved({ recorded, live, origin, pattern: `{{${name}}}`, before: "" });
+    }
+  }
+
   /** Takes the setup for the replies from here on. `inTools` is what comparing its tools found. */
   useSetup(setup: ModelSetup, recordedSystem: string, inTools: Findings): void {
     const known = this.#inForce;

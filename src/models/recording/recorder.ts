@@ -172,6 +172,7 @@ export function createRecorder(options: RecordingOptions): Recorder {
       temperature: setup.temperature,
       volatile: volatile.patterns,
       fresh: sealed.fresh,
+      saved: sealed.saved,
       turns,
     });
     return { content, systems, tools };

@@ -135,6 +135,7 @@ export class Replay {
     if (first) this.#playing.delete(first);
     if (!isJudge) this.#iterations.delete(key);
     const playback = resumes ? earlier.playback : await this.#start(model, conversation, fresh);
+    playback.learnSaved();
     await this.#compareSetup(playback, setup, shown.length);
     const asked: ShownEntry[] =
       judged && playback.version === 1

@@ -196,16 +196,31 @@ function storedFresh(
   return stored.size > 0 ? Object.fromEntries(stored) : undefined;
 }
 
+/** Likewise only those that the stored texts show. */
+function storedSaved(texts: readonly string[], { saved }: FreshValues): Recording["saved"] {
+  const shown = [...saved].filter(([, { value }]) => texts.some((text) => text.includes(value)));
+  return shown.length > 0 ? Object.fromEntries(shown.map(([name, { value }]) => [name, value])) : undefined;
+}
+
 export function seal(
   systems: readonly string[],
   entries: readonly ShownEntry[],
   options: SealOptions,
-): { systems: string[]; turns: RecordedTurn[]; fresh: Recording["fresh"] } {
+): { systems: string[]; turns: RecordedTurn[] } & Pick<Recording, "fresh" | "saved"> {
   const sealer = new Sealer(options);
   sealer.survey(systems, entries);
   const sealedSystems = systems.map((system) => sealer.shown(system));
   const turns = entries.map((entry) => sealer.turn(entry));
-  return { systems: sealedSystems, turns, fresh: storedFresh(turns, options.fresh) };
+  const texts = [
+    ...sealedSystems,
+    ...turns.flatMap((turn) => ("text" in turn && turn.kind !== "reply" ? turn.text : [])),
+  ];
+  return {
+    systems: sealedSystems,
+    turns,
+    fresh: storedFresh(turns, options.fresh),
+    saved: storedSaved(texts, options.fresh),
+  };
 }
 
 /** The tools as they are stored. A model may use a value from a description, so secrets have labels there too. */

@@ -73,7 +73,13 @@ const placed = { step: count, omitted: count.optional() };
 const timed = { ...placed, durationMs: amount };
 
 export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("prompt"), ...placed, text: anyText, followUp: mark }),
+  z.object({
+    kind: z.literal("prompt"),
+    ...placed,
+    text: anyText,
+    fromServer: z.enum(["user", "assistant"]).optional(),
+    followUp: mark,
+  }),
   z.object({
     kind: z.literal("reply"),
     ...timed,
@@ -102,6 +108,8 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     ...timed,
     phase: z.enum(STATE_PHASES),
     index: count,
+    command: z.object({ line: anyText, ending: anyText }).optional(),
+    tries: count.optional(),
     ...callFields,
     server: maybeText,
     outcome,

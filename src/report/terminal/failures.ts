@@ -19,6 +19,7 @@ import {
   rowTitle,
   scoreMessage,
 } from "../wording.js";
+import { stateStepLines } from "./state-steps.js";
 import { brief, indent, type Paint, some } from "./style.js";
 
 export type Rerun = (file: string | undefined, caseId: string) => string | undefined;
@@ -117,7 +118,15 @@ function iterationLines(
     (count) => paint(`and ${count} more blocked`, "dim"),
   );
   const heading = calls.length + blocked.length === 0 ? "No tool was called." : "Calls:";
-  return [...scores, heading, ...indent([...calls, ...blocked]), ...replyLines(iteration, paint)];
+  return [
+    ...scores,
+    ...stateStepLines(iteration, "setup", paint),
+    heading,
+    ...indent([...calls, ...blocked]),
+    ...replyLines(iteration, paint),
+    ...stateStepLines(iteration, "verify", paint),
+    ...stateStepLines(iteration, "teardown", paint),
+  ];
 }
 
 function replyLines({ reply }: IterationResult, paint: Paint): string[] {

@@ -3,7 +3,7 @@ import { blockText, imageOf, isBinary, ownText } from "../../core/content.js";
 import { toJson } from "../../core/exact-json.js";
 import { halvesDiffer } from "../../core/outcome-text.js";
 import type { ContentBlock } from "../../core/tools.js";
-import type { CallEntry, CallOutcome } from "../../core/transcript.js";
+import type { CallEntry, CallOutcome, StateEntry } from "../../core/transcript.js";
 import { type Marked, markQuotes, type Quote } from "../quotes.js";
 import { argumentsText, BLOCK_WORDS } from "../wording.js";
 import { Anchors, MarkedText, TextBlock } from "./marked-text.js";
@@ -14,7 +14,8 @@ const INLINE_ARGUMENTS = 70;
 type ShownCall = Pick<
   CallEntry,
   "toolName" | "arguments" | "rawArguments" | "outcome" | "only" | "questions" | "mocked"
->;
+> &
+  Pick<StateEntry, "command">;
 
 /** A block of a result, its structured content, or the message that stands for it. */
 interface Part {
@@ -80,7 +81,10 @@ function headingOf(outcome: CallOutcome): { label: string; tone?: string } {
 export function CallView({ call, quotes }: { call: ShownCall; quotes: Quote[] }): VNode {
   const { label, tone } = headingOf(call.outcome);
   const parts = partsOf(call);
-  const sources = markQuotes([...parts.map(({ text = "" }) => text), argumentsText(call)], quotes);
+  const sources = markQuotes(
+    [...parts.map(({ text = "" }) => text), call.command?.line ?? argumentsText(call)],
+    quotes,
+  );
   const args = sources.at(-1) ?? { text: "", marks: [] };
   return (
     <>
@@ -97,7 +101,7 @@ export function CallView({ call, quotes }: { call: ShownCall; quotes: Quote[] })
           <b>Server asks</b> {message} <b>Answer</b> {action} {content && <code>{toJson(content)}</code>}
         </p>
       ))}
-      <b class={tone}>{label}</b>
+      <b class={tone}>{call.command ? `The command ${call.command.ending}` : label}</b>
       {call.mocked && (
         <>
           {" "}

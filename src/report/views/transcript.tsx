@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { CallEntry, Entry } from "../../core/transcript.js";
+import type { CallEntry, Entry, PromptEntry } from "../../core/transcript.js";
 import { formatCount, formatDuration } from "../format.js";
 import { markQuotes, type Quote } from "../quotes.js";
 import { PHASE_WORDS } from "../state-words.js";
@@ -49,11 +49,16 @@ const CALLERS: Record<CallEntry["origin"], string> = {
   widget: "Widget calls",
 };
 
+function speakerOf({ fromServer, followUp }: PromptEntry): string {
+  if (fromServer) return `Server's prompt, as the ${fromServer}`;
+  return followUp ? "User (ifAsked)" : "User";
+}
+
 function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode {
   switch (entry.kind) {
     case "prompt":
       return (
-        <Turn who={entry.followUp ? "User (ifAsked)" : "User"}>
+        <Turn who={speakerOf(entry)}>
           <p>{entry.text}</p>
         </Turn>
       );
@@ -78,6 +83,7 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
     case "state":
       return (
         <Turn who={PHASE_WORDS[entry.phase]} toolName={entry.toolName} durationMs={entry.durationMs}>
+          {entry.tries && <small> the last of {entry.tries} tries</small>}
           <CallView call={entry} quotes={quotes} />
         </Turn>
       );

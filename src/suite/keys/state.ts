@@ -1,26 +1,71 @@
 import * as z from "zod";
 import { text } from "../../core/fields.js";
-import { jsonUnder } from "../fields.js";
+import type { JsonObject } from "../../core/json.js";
+import { matcherSchema } from "../../grading/matcher/rules.js";
+import { saveSchema } from "../../grading/save.js";
+import { jsonUnder, notBlank, someOf } from "../fields.js";
 
-const callFields = {
-  tool: text.describe("The tool to call directly. The model does not see this call."),
+const ACTIONS = ["tool", "run"];
+const OF_CALLS = ["arguments", "server", "save", "result", "error"];
+const milliseconds = z.int().min(1).max(3_600_000);
+
+const commonFields = {
+  tool: text.optional().describe("The tool to call directly. The model does not see this call."),
   arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)).optional(),
   server: text.optional().describe("One of target.servers. By default, the one that has the tool."),
+  result: matcherSchema.optional().describe("A matcher for the result."),
+  save: saveSchema.optional(),
+  run: notBlank.optional().describe("A shell command, in place of a tool. Needs --allow-code."),
+  timeout: milliseconds.optional().describe("The command's time limit in ms. By default, that of --timeout."),
 };
 
-const preparing = z
-  .strictObject({
-    ...callFields,
-    optional: z.boolean().optional().describe("An error from the tool is ignored."),
-  })
-  .meta({ id: "setupStep" });
+function checkKeys(step: JsonObject, context: z.RefinementCtx): void {
+  const has = (key: string): boolean => step[key] !== undefined;
+  const fault = (message: string, ...path: string[]): void =>
+    context.addIssue({ code: "custom", message, path });
+  if (has("tool") && has("run")) fault(`A step calls a "tool" or does a "run". Make them two steps.`, "run");
+  else if (has("run"))
+    for (const key of OF_CALLS.filter(has))
+      fault(`This is for a call to a tool. A command is graded by its exit status alone.`, key);
+  else if (!has("tool")) fault(`Needs a "tool" to call, or a command to "run".`);
+  else if (has("timeout")) fault(`This is for a command. A call has the limit of --timeout.`, "timeout");
+  else if (has("error"))
+    for (const key of ["result", "save"].filter(has))
+      fault(`A call that gives an "error" has no result. Remove one of the two.`, key);
+}
 
-const preparations = z.array(preparing).max(200).optional();
+const preparation = z
+  .strictObject({
+    ...commonFields,
+    optional: z.boolean().optional().describe("It may fail, as when it removes what may not be there."),
+  })
+  .superRefine(checkKeys)
+  .meta({ id: "setupStep", ...someOf(ACTIONS) });
+
+const verification = z
+  .strictObject({
+    ...commonFields,
+    error: matcherSchema
+      .optional()
+      .describe("The call must give an error: any (true), one that contains this text, or one that matches."),
+    within: milliseconds.optional().describe("Repeats the step for up to this many ms, until it passes."),
+  })
+  .superRefine(checkKeys)
+  .meta({ id: "verifyStep", ...someOf(ACTIONS) });
+
+const preparations = z.array(preparation).max(200).optional();
 
 /** The keys of a case, and of `defaults`, that prepare a server's state, check it and clear it. */
 export const stateShape = {
   setup: preparations.describe("Runs before the conversation. If it fails, the iteration is not measured."),
+  verify: z.array(verification).max(200).optional().describe("Checks the state after the conversation."),
   teardown: preparations.describe("Runs last, whatever happened before."),
 };
 
-export type AuthoredStateStep = z.output<typeof preparing>;
+export type AuthoredStateStep = z.output<typeof preparation> & z.output<typeof verification>;
+export type StateKeys = { [Phase in keyof typeof stateShape]?: AuthoredStateStep[] };
+
+/** The steps of `defaults` as each case keeps them, so that its values are filled into them too. */
+export function inheritedState({ setup, verify, teardown }: StateKeys): { defaults?: StateKeys } {
+  return setup || verify || teardown ? { defaults: { setup, verify, teardown } } : {};
+}

@@ -4,6 +4,7 @@ import type { ServerConnection } from "../../core/server.js";
 import type { ToolResult } from "../../core/tools.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
 import type { AuthoredCheck, StepCheck } from "../../grading/scorers.js";
+import type { StateExpectation } from "../../grading/state-checks.js";
 import type { StepTraits } from "../../grading/step-traits.js";
 import type { SuiteFault } from "../findings.js";
 
@@ -19,6 +20,7 @@ export interface DirectCall extends ServerReference {
   arguments: JsonObject;
   approval?: "approve" | "deny";
   renderTimeoutMs?: number;
+  save?: StateExpectation["save"];
 }
 
 /** A request for something other than a tool, such as a resource. It must not change the server. */
@@ -33,6 +35,8 @@ export interface DirectRead extends ServerReference {
 export interface StepRunner {
   /** Sends a user's message, and lets the model work until it answers. */
   prompt(text: string): Promise<void>;
+  /** As `prompt`, with the messages that the server gives for `request`, each a content block with its `role`. */
+  promptFromServer(request: DirectRead): Promise<void>;
   callTool(call: DirectCall): Promise<void>;
   /** The transcript shows it as a call to `method`, so assertions on results read it. */
   read(request: DirectRead): Promise<void>;
@@ -51,6 +55,8 @@ export interface StepBehaviour<S> {
   server?(step: S): ServerReference;
   /** The tool that it calls with no model. */
   call?(step: S): DirectCall;
+  /** The values that it takes from the result of its call. */
+  saves?(step: S): StateExpectation["save"];
   /** What it says to the model, for estimates of cost. */
   says?(step: S): string;
   assertion?(step: S): AuthoredCheck["assertion"];

@@ -2,8 +2,10 @@ import * as z from "zod";
 import { text } from "../../core/fields.js";
 import type { WidgetAssertion } from "../../core/widgets.js";
 import { type Assertion, assertionSchema } from "../../grading/assertions.js";
+import { saveSchema } from "../../grading/save.js";
 import { jsonUnder } from "../fields.js";
 import { defineStep } from "./define.js";
+import { promptRequest, resourceRequest } from "./requests.js";
 import { locatorFaults, widgetAction, widgetAssertion, widgetTool } from "./widget-schema.js";
 
 const prompt = defineStep({
@@ -31,6 +33,7 @@ const toolCall = defineStep({
       .describe("How long its widget may take to render."),
     approval: z.enum(["approve", "deny"]).optional().describe("A denied call is never sent."),
     expectedQuestions: z.int().min(1).max(20).optional(),
+    save: saveSchema.optional(),
   },
   traits: { isTurn: true, setsScene: true },
   problem: ({ id }, { isNegativeTest }) =>
@@ -39,9 +42,36 @@ const toolCall = defineStep({
       : undefined,
   server: (step) => step,
   call: (step) => step,
+  saves: (step) => step.save,
   check: ({ toolName, expectedQuestions }) =>
     expectedQuestions === undefined ? undefined : { toolName, expectedQuestions },
   action: (step) => (runner) => runner.callTool(step),
+});
+
+const readResource = defineStep({
+  kind: "readResource",
+  fields: {
+    serverName: text.describe("The server to ask, from target.servers."),
+    uri: text.describe("The resource to read. The model does not see it; assertions on results do."),
+    save: saveSchema.optional(),
+  },
+  traits: { isTurn: true, setsScene: true },
+  server: (step) => step,
+  saves: (step) => step.save,
+  action: (step) => (runner) => runner.read(resourceRequest(step)),
+});
+
+const serverPrompt = defineStep({
+  kind: "serverPrompt",
+  fields: {
+    serverName: text.describe("The server to ask, from target.servers."),
+    promptName: text.describe("One of the server's prompts. Its messages are sent to the model."),
+    arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)).optional(),
+  },
+  traits: { asksModel: true, isTurn: true },
+  server: (step) => step,
+  says: (step) => step.promptName,
+  action: (step) => (runner) => runner.promptFromServer(promptRequest(step)),
 });
 
 const interact = defineStep({
@@ -67,4 +97,4 @@ const assert = defineStep({
 });
 
 /** Every kind of step. No other file tells one from another. */
-export const stepKinds = [prompt, toolCall, interact, assert] as const;
+export const stepKinds = [prompt, toolCall, readResource, serverPrompt, interact, assert] as const;

@@ -1,7 +1,7 @@
 // Which values a server made afresh. Looking like an id or a time is not enough: another record's id and a due date
 // look the same. Each kind needs evidence from the run itself, and without it a value is data.
 
-import { toJson } from "../../../core/exact-json.js";
+import { isNumeric, toJson } from "../../../core/exact-json.js";
 import { sha256 } from "../../../core/hash.js";
 import { canonicalJson, type JsonObject } from "../../../core/json.js";
 import type { ModelRequest } from "../../../core/model.js";
@@ -50,7 +50,8 @@ function mayBeId(text: string, { value, start, end }: TextToken): boolean {
 /** Reads a conversation, entry by entry, for its fresh values. */
 class FreshDetector {
   readonly #origins = new Map<string, FreshOrigin>();
-  readonly values = new FreshValues(this.#origins);
+  readonly #saved = new Map<string, { value: string; origin: FreshOrigin }>();
+  readonly values = new FreshValues(this.#origins, this.#saved);
   /** What a prompt, an argument or an earlier result has said, and so no later call has made. */
   readonly #given = new Set<string>();
 
@@ -58,7 +59,24 @@ class FreshDetector {
 
   read(entry: Entry, now: number): void {
     if (entry.kind === "prompt") this.#take(entry.text);
-    if (entry.kind !== "call") return;
+    if (entry.kind !== "call" && entry.kind !== "state") return;
+    this.#readCall({ id: "", origin: "step", ...entry, kind: "call" }, now);
+    for (const [name, found] of Object.entries(entry.saved ?? {}))
+      this.#addSaved(name, found, entry.toolName);
+  }
+
+  #addSaved(name: string, found: unknown, toolName: string): void {
+    if (this.#saved.has(name)) this.#addSaved(`${name} again`, found, toolName);
+    else if (typeof found === "string" || isNumeric(found)) {
+      const value = String(found);
+      const origin = this.#origins.get(value) ?? `made by ${toolName} (${name})`;
+      if (value !== "") this.#saved.set(name, { value, origin });
+      // A plain word may well stand elsewhere for another reason.
+      if (/\d/.test(value)) this.#origins.set(value, origin);
+    }
+  }
+
+  #readCall(entry: CallEntry, now: number): void {
     const args = this.#take(toJson(entry.arguments));
     const { text, isError } = recordedResult(entry);
     const mayWrite = !isError && (entry.tool && hintsOf(entry.tool))?.readOnlyHint !== true;

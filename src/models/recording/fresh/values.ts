@@ -30,7 +30,11 @@ const LONGEST_CUT_VALUE = 64;
 
 /** The values of one conversation that its server made afresh, each with its origin. */
 export class FreshValues {
-  constructor(readonly origins: ReadonlyMap<string, FreshOrigin> = new Map()) {}
+  constructor(
+    readonly origins: ReadonlyMap<string, FreshOrigin> = new Map(),
+    /** What the case has saved, by name. These need no guessing, and may be any text. */
+    readonly saved: ReadonlyMap<string, { value: string; origin: FreshOrigin }> = new Map(),
+  ) {}
 
   /** Where they stand in a text. */
   find(text: string): FreshSpan[] {
@@ -48,7 +52,7 @@ export class FreshValues {
   apartFrom(text: string): FreshValues {
     const origins = new Map(this.origins);
     for (const { value } of scanTokens(text)) origins.delete(value);
-    return new FreshValues(origins);
+    return new FreshValues(origins, this.saved);
   }
 
   #originOf(text: string, token: TextToken): FreshOrigin | undefined {

@@ -1,0 +1,73 @@
+import { dirname } from "node:path";
+import { messageOf } from "../../../core/errors.js";
+import { toJson } from "../../../core/exact-json.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { Redactor } from "../../../core/redact.js";
+import { RUN_KEY_VARIABLES } from "../../../core/secrets.js";
+import type { StateEntry } from "../../../core/transcript.js";
+import type { Settings } from "../../../options/settings.js";
+import type { HookContext } from "../../../options/values.js";
+import { iterationVariables, runShell } from "../hooks.js";
+
+const VALUE_PREFIX = "MCP_VERDICT_VALUE_";
+
+export interface SuiteCommand {
+  run: string;
+  timeout?: number;
+  /** The row's, and those saved so far. */
+  values: JsonObject;
+  /** Absent for a teardown, which a stop does not end. */
+  signal?: AbortSignal;
+}
+
+export type RunCommand = (
+  command: SuiteCommand,
+) => Promise<Pick<StateEntry, "command" | "outcome" | "durationMs">>;
+
+/** `MCP_VERDICT_VALUE_ISSUE_KEY` for `issue-key`. */
+function variableFor(name: string): string {
+  return VALUE_PREFIX + name.toUpperCase().replace(/[^\p{L}\p{N}]/gu, "_");
+}
+
+/** A value from a run that encloses this one must not stand in for one that was never saved. */
+function environmentWith(values: JsonObject, variables: Record<string, string>): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !RUN_KEY_VARIABLES.includes(name.toUpperCase()) && !name.startsWith(VALUE_PREFIX),
+  );
+  const own = Object.entries(values).map(([name, value]) => [
+    variableFor(name),
+    typeof value === "string" ? value : toJson(value),
+  ]);
+  return { ...Object.fromEntries([...inherited, ...own]), ...variables };
+}
+
+/** Runs a suite's commands for one iteration. It never rejects. */
+export function commandRunner(
+  { file, setupTimeoutMs }: Pick<Settings, "file" | "setupTimeoutMs">,
+  redactor: Redactor,
+  iteration: Omit<HookContext, "signal">,
+): RunCommand {
+  return async ({ run, timeout = setupTimeoutMs, values, signal: stop }) => {
+    const started = performance.now();
+    const limit = AbortSignal.timeout(timeout);
+    const signal = stop ? AbortSignal.any([stop, limit]) : limit;
+    const ended = (ending: string, outcome: StateEntry["outcome"]): Awaited<ReturnType<RunCommand>> => ({
+      command: { line: run, ending },
+      outcome,
+      durationMs: Math.round(performance.now() - started),
+    });
+    const lost = (cause: "timeout" | "connection", ending: string, fix = ""): ReturnType<typeof ended> =>
+      ended(ending, { kind: "lost", cause, message: `${ending}.${fix}` });
+    try {
+      const env = environmentWith(values, iterationVariables(iteration));
+      const { succeeded, ending, output } = await runShell(run, { env, cwd: dirname(file ?? "."), signal });
+      if (!succeeded && limit.aborted)
+        return lost("timeout", `did not finish within ${timeout} ms`, ` Give it a longer "timeout".`);
+      if (!succeeded && signal.aborted) return lost("connection", "was stopped with the run");
+      const content = [{ type: "text", text: redactor.text(output) }];
+      return ended(ending, { kind: "result", result: { content, ...(!succeeded && { isError: true }) } });
+    } catch (error) {
+      return lost("connection", `could not be started (${messageOf(error)})`);
+    }
+  };
+}

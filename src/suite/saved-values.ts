@@ -1,0 +1,46 @@
+// Where a case saves values, and which of its checks wait for one.
+import type { AuthoredCheck, CaseScorers } from "../grading/scorers.js";
+import { checksOf } from "./case-steps.js";
+import { allStateSteps, stateStepsOf } from "./state-steps.js";
+import { behaviourOf } from "./steps/step.js";
+import type { ResolvedCase } from "./types.js";
+import { fillCase, namesIn, unfilledAt } from "./values.js";
+
+function savedByCheck(check: object): string[] {
+  const calls = "calls" in check && Array.isArray(check.calls) ? check.calls : [];
+  return calls.flatMap(({ save = {} }) => Object.keys(save));
+}
+
+/** Whether the case saves any value. */
+export function savesValues(testCase: ResolvedCase): boolean {
+  return (
+    testCase.steps.some((step) => behaviourOf(step).saves?.(step)) ||
+    allStateSteps(stateStepsOf(testCase)).some(({ save }) => save) ||
+    checksOf(testCase).some(({ assertion }) => savedByCheck(assertion).length > 0)
+  );
+}
+
+/** The case's checks. One that uses a value which it saves itself can be filled again with each candidate. */
+export function refillableChecks(testCase: ResolvedCase): AuthoredCheck[] {
+  const checks = checksOf(testCase);
+  const { template } = testCase;
+  if (!template) return checks;
+  return checks.map((check, at) => {
+    const own = savedByCheck(check.assertion);
+    const written = own.length > 0 && checksOf({ ...testCase, ...template.written })[at]?.assertion;
+    if (!written || !namesIn(written).some(({ name }) => own.includes(name))) return check;
+    return { ...check, refill: (values) => checksOf(fillCase(testCase, values))[at]?.assertion as never };
+  });
+}
+
+/** Marks each check that uses a name with no value, so that it is never graded on the name as text. */
+export function markLacking(all: CaseScorers, testCase: ResolvedCase): CaseScorers {
+  const unfilled = new Set(unfilledAt(testCase).map(({ name }) => name));
+  if (unfilled.size === 0) return all;
+  const scorers = all.scorers.map((scorer) => {
+    const own = "assertion" in scorer ? savedByCheck(scorer.assertion) : [];
+    const lacks = namesIn(scorer).find(({ name }) => unfilled.has(name) && !own.includes(name))?.name;
+    return lacks === undefined ? scorer : { ...scorer, lacks };
+  });
+  return { ...all, scorers };
+}
