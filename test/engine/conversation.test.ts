@@ -358,6 +358,7 @@ test.each([
   [[prompt("x")], { mocks: [{ tool: "a", result: 1, error: "b" }] }, "mocks[0].error", "Remove one"],
   [[prompt("x"), called("a")], { ifAsked: "y" }, "ifAsked", 'Add "calls"'],
   [[call("a")], { execute: false }, "execute", "no prompt"],
+  [[prompt("x")], { execute: "readOnly", verify: [{ tool: "a", result: "b" }] }, "verify", "no write"],
   [[prompt("x")], { rubric: 7 }, "rubric", "Must be text"],
   [[prompt("x")], { rubric: {} }, "rubric", '"instructions", "criteria"'],
   [[prompt("x")], { execute: "readonly" }, "execute", "readOnly"],
@@ -392,4 +393,25 @@ test("what does not fit the server's tools is refused together, before any call"
       /^cases\[3\].* always mocked/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
+});
+
+test("rows and saved values fill mocks, ifAsked, tools and systemPrompt", async () => {
+  const { run, api } = await bench(tools);
+  const source = `
+schemaVersion: 3
+defaults: { model: anthropic/claude-haiku-4.5, iterations: 1, passThreshold: 1 }
+cases:
+  - each: [{ tool: put }, { tool: wipe }]
+    setup: [{ tool: get, save: { count: { pattern: "\\\\w+" } } }]
+    systemPrompt: Use {{tool}}.
+    tools: ["{{tool}}"]
+    prompt: Which?
+    ifAsked: '{{tool}} {"n": "{{count}}" }'
+    mocks: [{ tool: "{{tool}}", when: { n: "{{count}}" }, result: "{{tool}} took {{count}}" }]
+    calls: [{ tool: "{{tool}}" }]
+    answer: "{{tool}} took four"
+`;
+  expect((await run(source, { concurrency: 1 })).verdict).toBe("passed");
+  const shown = api.requests.map(({ system, tools }) => `${system} ${tools.map(({ name }) => name)}`);
+  expect(new Set(shown)).toEqual(new Set(["Use put. put", "Use wipe. wipe"]));
 });

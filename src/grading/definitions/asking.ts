@@ -4,9 +4,10 @@ import { defineAssertion } from "../define.js";
 import { type Tools, toolOf } from "../evidence.js";
 import { fail, PASS } from "../finding.js";
 
-/** The user has spoken twice, so the model has ended a turn. What it said is not read. */
+/** The user has spoken after the model did, so the model has ended a turn. What it said is not read. */
 export function hasAskedUser(entries: readonly Entry[]): boolean {
-  return entries.filter(({ kind }) => kind === "prompt").length > 1;
+  const firstReply = entries.findIndex(({ kind }) => kind === "reply");
+  return firstReply >= 0 && entries.findLastIndex(({ kind }) => kind === "prompt") > firstReply;
 }
 
 /** The model's call to a tool that is not read-only, whatever became of it. */
@@ -20,7 +21,7 @@ export function isWriteAttempt(entry: Entry, tools: Tools): boolean {
 export const mustAskAssertion = defineAssertion({
   type: "mustAsk",
   stage: "selection",
-  doc: "The model attempts only read-only tools until the user's second message. [`mustAsk: true`](conversation.md#when-the-model-asks) stands for it.",
+  doc: "The model attempts only read-only tools until it has ended a turn and the user has answered. [`mustAsk: true`](conversation.md#when-the-model-asks) stands for it.",
   fields: {},
   grade(_, evidence) {
     const { entries } = evidence;

@@ -5,6 +5,7 @@ import { assertionDefinitions } from "../../grading/assertions.js";
 import type { Behaviour } from "../../grading/define.js";
 import { mappingsIn, needsOneOf } from "../fields.js";
 import type { Path, SuiteFault } from "../findings.js";
+import { writtenTraits } from "../steps/short.js";
 import { MOCK_ANSWERS } from "./conversation.js";
 
 const definitions = new Map<unknown, Pick<Behaviour<never>, "stage" | "widget" | "readsAnswer">>(
@@ -77,7 +78,7 @@ export function* conversationFaults(
 ): Generator<SuiteFault> {
   yield* mockFaults(testCase, path);
   const steps = [...mappingsIn(testCase.steps, path)];
-  const prompt = steps.findIndex(([step]) => step.prompt !== undefined);
+  const prompt = steps.findIndex(([step]) => writtenTraits(step)?.asksModel);
   if (prompt === -1 && testCase.prompt === undefined && testCase.phrasings === undefined) {
     const message = "This is about the model, and the case has no prompt. Remove it, or add a prompt.";
     for (const key of steps.length > 0 ? FOR_THE_MODEL : [])
