@@ -1,17 +1,9 @@
-import { toJson } from "../core/exact-json.js";
 import type { Redactor } from "../core/redact.js";
 import { textExcerpt } from "./excerpt.js";
 import type { CaseScorer } from "./scorers.js";
+import { askedLine, checkLine } from "./wording.js";
 
 const MAX_LINE = 240;
-
-/** `toolCalledWith toolName: read_note, args: {"id":7}`. */
-function line(type: string, fields: object = {}): string {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  const shown = (value: unknown): string =>
-    typeof value === "string" && /^[\w.-]+$/.test(value) ? value : toJson(value);
-  return `${type} ${given.map(([key, value]) => `${key}: ${shown(value)}`).join(", ")}`.trimEnd();
-}
 
 /** What a scorer asks for, in the words of the suite file: a line for each assertion, with its type first. */
 function askedBy(scorer: CaseScorer): string[] {
@@ -21,20 +13,18 @@ function askedBy(scorer: CaseScorer): string[] {
     case "toolMatch":
       return [
         ...(scorer.negative ? ["isNegativeTest"] : []),
-        ...scorer.expected.map(({ toolName, args }) => line("toolCalledWith", { toolName, ...args })),
+        ...scorer.expected.map(({ toolName, args }) => checkLine("toolCalledWith", { toolName, ...args })),
       ];
-    case "assertion": {
-      const { type, role: _role, severity: _severity, evaluator: _evaluator, ...fields } = scorer.assertion;
-      return [line(type, fields)];
-    }
+    case "assertion":
+      return [askedLine(scorer.assertion)];
     case "widget": {
       const { kind, ...fields } = scorer.assertion;
-      return [line(kind, fields)];
+      return [checkLine(kind, fields)];
     }
     case "verify":
       return [line("verify", scorer.check)];
     case "interaction":
-      return [line("interact", { step: scorer.step + 1 })];
+      return [checkLine("interact", { step: scorer.step + 1 })];
     case "questions":
       return [`expectedQuestions ${scorer.expected}`];
   }

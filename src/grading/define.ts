@@ -3,7 +3,7 @@ import { text } from "../core/fields.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { StageName } from "../core/scores.js";
 import type { RequestedCall } from "../core/transcript.js";
-import type { Call, Evidence } from "./evidence.js";
+import type { Call, Evidence, View } from "./evidence.js";
 import type { Finding } from "./finding.js";
 
 export const atLeastOne = z.int().min(1);
@@ -27,6 +27,8 @@ const common = {
   severity: z.literal("warn").optional(),
   evaluator: z.strictObject({ id: text.max(64), version: atLeastOne }).optional(),
 };
+
+export type CommonFields = Fields<typeof common>;
 
 /** A broken rule that a field's type cannot express. */
 export interface BrokenRule {
@@ -70,9 +72,35 @@ export interface Behaviour<A> {
   lists?(assertion: A, call: Call, evidence: Evidence, refill?: Refill<A>): (boolean | undefined)[];
   /** The values that it names for later steps. */
   saves?(assertion: A, evidence: Evidence, refill?: Refill<A>): JsonObject;
+  /** Once it passes, it does so however the conversation goes on. */
+  staysMet?(assertion: A): boolean;
+  /** The assertions that it combines. */
+  parts?(assertion: A): readonly unknown[];
+  /** What its parts ask for, it forbids. */
+  negates?: true;
+  /** Those of its traits that depend on its parts. */
+  traits?(assertion: A): Partial<Behaviour<unknown>>;
   /** The matchers among its fields. */
   matchers?(assertion: A): unknown[];
   grade(assertion: A, evidence: Evidence, refill?: Refill<A>): Finding;
+}
+
+export function viewFor<A>({ stage, needsCall, perTurn }: Behaviour<A>, assertion: A): View {
+  if (perTurn) return "turn";
+  if (stage === "selection" || stage === "call") return "choices";
+  return needsCall?.(assertion) ? "outcomes" : "results";
+}
+
+/** The tools that an assertion names. */
+export function toolsNamedIn<A extends object>({ names }: Behaviour<A>, assertion: A): readonly string[] {
+  if (names) return names(assertion);
+  return "toolName" in assertion && typeof assertion.toolName === "string" ? [assertion.toolName] : [];
+}
+
+/** The calls without which it cannot pass, each as the tools that would do. */
+export function needsOf<A extends object>(behaviour: Behaviour<A>, assertion: A): (readonly string[])[] {
+  if (!behaviour.needsCall?.(assertion)) return [];
+  return behaviour.requires?.(assertion) ?? toolsNamedIn(behaviour, assertion).map((name) => [name]);
 }
 
 export const always = (): boolean => true;
@@ -96,7 +124,7 @@ export function defineAssertion<const Type extends string, Shape extends z.ZodRa
   const schema = z
     .strictObject({ type: z.literal(type), ...fields, ...common })
     .superRefine((value, context) => {
-      const { role, severity } = value as Fields<typeof common>;
+      const { role, severity } = value as CommonFields;
       const broken = rules?.(value as Fields<Shape>) ?? [];
       if (role !== "advisory" && heuristic) {
         const message = `${type} is a heuristic, so it cannot decide a verdict. Add "role: advisory".`;

@@ -16,8 +16,13 @@ export interface Tools {
   catalog: readonly ToolDefinition[];
 }
 
+export interface CustomFindings {
+  /** What the user's functions said, by their assertion. They run before grading, which does not wait. */
+  customFindings?: ReadonlyMap<object, Finding>;
+}
+
 /** What one assertion may look at. */
-export interface Evidence extends Tools {
+export interface Evidence extends Tools, CustomFindings {
   entries: readonly Placed[];
   /** Without the calls that the tool policy blocked, with invalid ones: what a prohibition counts. */
   calls: readonly Call[];
@@ -29,6 +34,10 @@ export interface Evidence extends Tools {
   leftOut?: string;
   /** The same stretch with every result, for a check that limits as well as requires. */
   withAllResults(): Evidence;
+  /** The same stretch in another view. */
+  seenAs(view: View): Evidence;
+  /** The same stretch for a check under `not`, where a requirement is a prohibition and the other way round. */
+  negated(): Evidence;
 }
 
 /**
@@ -83,15 +92,25 @@ function filterOf(view: View, steps: readonly StepTraits[], before: number | und
   };
 }
 
+const OPPOSITES: Partial<Record<View, View>> = { outcomes: "results", results: "outcomes" };
+
+/** A call that the case forbade was the model's choice all the same. */
+function asProhibitionSees(entry: Placed): Placed {
+  const isForbidden = entry.kind === "call" && entry.outcome.kind === "blocked" && !blockedByPolicy(entry);
+  return isForbidden ? { ...entry, outcome: { kind: "unsent" } } : entry;
+}
+
 /** `steps` are those of the case, in order. */
 export function collectEvidence(
   transcript: readonly Entry[],
-  { tools, catalog }: Tools,
+  { tools, catalog, customFindings }: Tools & CustomFindings,
   steps: readonly StepTraits[] = [],
 ): EvidenceOf {
   const placed = transcript.map((entry, at): Placed => ({ ...entry, at }));
-  const collect: EvidenceOf = (view, before) => {
-    const soFar = before === undefined ? placed : placed.filter(({ step }) => step < before);
+  const collect = (asked: View, before: number | undefined, isNegated: boolean): Evidence => {
+    const view = (isNegated && OPPOSITES[asked]) || asked;
+    const all = isNegated ? placed.map(asProhibitionSees) : placed;
+    const soFar = before === undefined ? all : all.filter(({ step }) => step < before);
     const usable = isOnChoices(view) ? soFar : soFar.filter((entry) => !isUnanswered(entry));
     const filter = filterOf(view, steps, before);
     const entries = filter ? usable.filter(filter.keeps) : usable;
@@ -103,14 +122,17 @@ export function collectEvidence(
       partial: soFar.length < placed.length,
       leftOut: entries.length < usable.length ? filter?.why : undefined,
       withAllResults: () => evidenceOf("results", before),
+      seenAs: (other) => evidenceOf(other, before, isNegated),
+      negated: () => evidenceOf(asked, before, !isNegated),
+      customFindings,
       tools,
       catalog,
     };
   };
   const known = new Map<string, Evidence>();
-  const evidenceOf: EvidenceOf = (view, before) => {
-    const key = `${view} ${before}`;
-    const evidence = known.get(key) ?? collect(view, before);
+  const evidenceOf = (view: View, before?: number, isNegated = false): Evidence => {
+    const key = `${view} ${before} ${isNegated}`;
+    const evidence = known.get(key) ?? collect(view, before, isNegated);
     known.set(key, evidence);
     return evidence;
   };

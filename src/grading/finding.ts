@@ -13,6 +13,8 @@ export interface Explanation {
   entries?: readonly { at: number }[];
   /** The failed expectation, for a scorer that has several. */
   pointer?: string;
+  /** The position of the entry at fault, in an assertion that lists calls. */
+  item?: number;
   /** The right tool was called in the wrong way. */
   wrongArguments?: boolean;
   /** The right call had the wrong result. */
@@ -21,9 +23,12 @@ export interface Explanation {
   missing?: boolean;
 }
 
-export type Finding = { outcome: "pass" } | ({ outcome: "fail" | "notMeasured" } & Explanation);
+export type Finding = { outcome: "pass"; final?: true } | ({ outcome: "fail" | "notMeasured" } & Explanation);
 
 export const PASS: Finding = { outcome: "pass" };
+
+/** A pass that no continuation of the conversation could undo. */
+export const STAYS_MET: Finding = { outcome: "pass", final: true };
 
 export function fail(explanation: Explanation): Finding {
   return { outcome: "fail", ...explanation };

@@ -5,7 +5,9 @@ import type { ToolDefinition } from "../core/tools.js";
 import type { Entry } from "../core/transcript.js";
 import { askedText } from "./asked.js";
 import { type Assertion, definitionOf } from "./assertions.js";
+import { viewFor } from "./define.js";
 import {
+  type CustomFindings,
   collectEvidence,
   type Evidence,
   type EvidenceOf,
@@ -31,7 +33,7 @@ export interface EarlyEnd {
   failure?: { reason: string; pointer?: string; at?: number };
 }
 
-export interface Transcript extends Tools {
+export interface Transcript extends Tools, CustomFindings {
   entries: readonly Entry[];
   earlyEnd?: EarlyEnd;
   redactor: Redactor;
@@ -52,10 +54,7 @@ function gradeAssertion({ assertion, refill }: AssertionScorer, evidence: Eviden
 }
 
 export function viewOf(assertion: Assertion): View {
-  const { stage, needsCall, perTurn } = definitionOf(assertion);
-  if (perTurn) return "turn";
-  if (stage === "selection" || stage === "call") return "choices";
-  return needsCall?.(assertion) ? "outcomes" : "results";
+  return viewFor(definitionOf(assertion), assertion);
 }
 
 /** `undefined` when the scorer has nothing to check in this case. */
@@ -74,7 +73,8 @@ export function findingOf(scorer: CaseScorer, evidenceOf: EvidenceOf): Finding |
     case "assertion":
       try {
         const evidence = evidenceOf(viewOf(scorer.assertion), scorer.before);
-        return withLeftOut(gradeAssertion(scorer, evidence), evidence);
+        const finding = gradeAssertion(scorer, evidence);
+        return definitionOf(scorer.assertion).parts ? finding : withLeftOut(finding, evidence);
       } catch (error) {
         // JSON inside a result's text may nest deeper than the stack allows. That costs one score, not the run.
         return notMeasured(`The assertion could not be evaluated (${messageOf(error)}).`);
@@ -92,7 +92,7 @@ export function findingOf(scorer: CaseScorer, evidenceOf: EvidenceOf): Finding |
   }
 }
 
-function looksOnlyBefore(scorer: CaseScorer, step: number): boolean {
+export function looksOnlyBefore(scorer: CaseScorer, step: number): boolean {
   if (scorer.kind === "interaction" || scorer.kind === "questions") return scorer.step < step;
   return "before" in scorer && scorer.before !== undefined && scorer.before <= step;
 }

@@ -1,6 +1,7 @@
 import type { CallEntry, Entry } from "../core/transcript.js";
 import { argumentsFit } from "./arguments.js";
-import { definitionOf } from "./assertions.js";
+import { type Assertion, definitionOf, partsOf } from "./assertions.js";
+import type { Refill } from "./define.js";
 import {
   type Call,
   collectEvidence,
@@ -45,13 +46,27 @@ function expectations(scorer: CaseScorer, call: Call, evidenceOf: EvidenceOf): E
   if (scorer.kind === "widget")
     return scorer.assertion.toolName === call.toolName && sees("outcomes", scorer.before) ? [{}] : [];
   if (scorer.kind !== "assertion") return [];
-  const { assertion, before, role, refill } = scorer;
-  const view = viewOf(assertion);
-  if (role !== "gating" || !sees(view, before)) return [];
-  const { accepts, lists, metByAttempt } = definitionOf(assertion);
-  if (lists) return lists(assertion, call, evidenceOf(view, before), refill).map((fits) => ({ fits }));
-  if (!requiredBy(assertion).includes(call.toolName)) return [];
-  return [{ fits: accepts?.(assertion, call), metByAttempt }];
+  if (scorer.role !== "gating") return [];
+  const { before } = scorer;
+  const of = (assertion: Assertion, refill?: Refill<Assertion>): Expectation[] => {
+    const { accepts, lists, metByAttempt, negates } = definitionOf(assertion);
+    const parts = partsOf(assertion);
+    if (parts) {
+      const own = (at: number): typeof refill =>
+        refill && ((values) => partsOf(refill(values))?.[at] ?? assertion);
+      return negates ? [] : parts.flatMap((part, at) => of(part, own(at)));
+    }
+    const view = viewOf(assertion);
+    if (!sees(view, before)) return [];
+    if (lists) return lists(assertion, call, evidenceOf(view, before), refill).map((fits) => ({ fits }));
+    return requiredBy(assertion).includes(call.toolName)
+      ? [{ fits: accepts?.(assertion, call), metByAttempt }]
+      : [];
+  };
+  const all = of(scorer.assertion, scorer.refill);
+  // Within one check they are alternatives, so one that takes any arguments will do.
+  const takesAny = all.some(({ fits, metByAttempt }) => fits === undefined && !metByAttempt);
+  return takesAny ? all.filter(({ fits }) => fits !== false) : all;
 }
 
 export function rulesOf(ofCase: CaseScorers, allow: readonly string[] = []): CaseRules {

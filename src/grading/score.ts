@@ -43,6 +43,8 @@ export function toScore({ id, role, pointer }: ScorerIdentity, finding: Finding,
   Object.assign(score, aroundFault(finding, redactor));
   if (finding.entries?.length) score.entries = finding.entries.slice(0, MAX_ENTRIES).map(({ at }) => at);
   const source = finding.pointer ?? pointer;
-  if (source !== undefined) score.pointer = source;
+  // The list is a key of the assertion or, as a shorthand, stands for it.
+  const list = source?.endsWith(".calls") ? source : `${source}.calls`;
+  if (source !== undefined) score.pointer = finding.item === undefined ? source : `${list}[${finding.item}]`;
   return score;
 }

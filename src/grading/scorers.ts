@@ -2,8 +2,14 @@ import { sha256 } from "../core/hash.js";
 import { canonicalJson } from "../core/json.js";
 import { JUDGE_SCORER_ID } from "../core/scores.js";
 import type { WidgetAssertion } from "../core/widgets.js";
-import { type Assertion, definitionOf, roleOf } from "./assertions.js";
-import type { Refill } from "./define.js";
+import {
+  type Assertion,
+  customAssertionsIn,
+  definitionOf,
+  roleOf,
+  simpleAssertionsIn,
+} from "./assertions.js";
+import { needsOf, type Refill, toolsNamedIn } from "./define.js";
 import type { JudgeSettings } from "./judge.js";
 import type { ScorerIdentity } from "./score.js";
 import { STANDARD_CHECKS } from "./standard-checks.js";
@@ -38,6 +44,8 @@ export interface GradingInput {
   steps: readonly StepTraits[];
   /** Only when the judge will run. */
   judge?: JudgeSettings;
+  /** The modules of `custom` assertions, by their path as written. */
+  modules?: ReadonlyMap<string, { hash: string }>;
   /** Present when the standard checks apply. */
   standardChecks?: { suppressed: readonly string[] };
 }
@@ -50,7 +58,14 @@ export type CaseScorer = ScorerIdentity & {
     | { kind: "verify"; index: number; check: VerifyCheck }
     | { kind: "completion" }
     | { kind: "toolMatch"; negative: boolean; expected: ExpectedStep[] }
-    | { kind: "assertion"; assertion: Assertion; before?: number; refill?: Refill<Assertion> }
+    | {
+        kind: "assertion";
+        assertion: Assertion;
+        before?: number;
+        refill?: Refill<Assertion>;
+        /** The hashes of the modules that it runs, if it runs any. */
+        code?: string[];
+      }
     | { kind: "widget"; assertion: WidgetAssertion; before?: number; step?: number }
     | { kind: "interaction"; step: number }
     | { kind: "questions"; step: number; expected: number }
@@ -90,14 +105,13 @@ export function toolNameOf(assertion: Assertion): string | undefined {
 function namedBy(check: Check): readonly string[] {
   if ("kind" in check)
     return "calledToolName" in check ? [check.toolName, check.calledToolName] : [check.toolName];
-  const toolName = toolNameOf(check);
-  return definitionOf(check).names?.(check) ?? (toolName === undefined ? [] : [toolName]);
+  return toolsNamedIn(definitionOf(check), check);
 }
 
 /** The calls without which a check cannot pass, each as the tools that would do. */
 export function callsNeededBy(check: Check): (readonly string[])[] {
-  if (!isGating(check) || !("kind" in check || definitionOf(check).needsCall?.(check))) return [];
-  return ("type" in check && definitionOf(check).requires?.(check)) || namedBy(check).map((name) => [name]);
+  if (!isGating(check)) return [];
+  return "kind" in check ? namedBy(check).map((name) => [name]) : needsOf(definitionOf(check), check);
 }
 
 /** The tools without a call to which a check cannot pass. */
@@ -110,7 +124,13 @@ export function isIdle(scorer: CaseScorer): boolean {
   return scorer.kind === "toolMatch" && !scorer.negative && scorer.expected.length === 0;
 }
 
-function authoredScorers({ checks, isNegativeTest, casePointer, steps }: GradingInput): CaseScorer[] {
+function authoredScorers({
+  checks,
+  isNegativeTest,
+  casePointer,
+  steps,
+  modules,
+}: GradingInput): CaseScorer[] {
   const expected: ExpectedStep[] = [];
   const predicates: CaseScorer[] = [];
   const widgets: CaseScorer[] = [];
@@ -138,7 +158,17 @@ function authoredScorers({ checks, isNegativeTest, casePointer, steps }: Grading
       expected.push({ toolName: assertion.toolName, args: { args: assertion.args.args }, before, pointer });
     } else {
       const id = `predicate:${assertion.type}#${predicates.length}`;
-      predicates.push({ kind: "assertion", id, role, pointer, assertion, before, ...(refill && { refill }) });
+      const code = customAssertionsIn(assertion).map(({ module }) => modules?.get(module)?.hash ?? "");
+      predicates.push({
+        kind: "assertion",
+        id,
+        role,
+        pointer,
+        assertion,
+        before,
+        ...(refill && { refill }),
+        ...(code.length > 0 && { code }),
+      });
     }
   }
   const pointer = `${casePointer}.isNegativeTest`;
@@ -188,7 +218,8 @@ export function buildScorers(input: GradingInput): CaseScorers {
   ];
   const scorers = standardChecks ? [...authored, ...standardScorers(standardChecks.suppressed)] : authored;
   const checks = input.checks.map(({ assertion }) => assertion);
-  const timed = checks.filter((check) => "type" in check && definitionOf(check).timed).map(namedBy);
+  const simple = checks.flatMap((check) => ("type" in check ? simpleAssertionsIn(check) : []));
+  const timed = simple.filter((check) => definitionOf(check).timed).map(namedBy);
   const meaning = [authored.map(meaningOf), judge && { ...judge, pointer: undefined }];
   return {
     ids: [...scorers.map(({ id }) => id), ...(judge ? [JUDGE_SCORER_ID] : [])],

@@ -89,9 +89,10 @@ function faultOf({ stage, scorer, score }: Gate, { entries, scorers }: StageInpu
   if (!needsCall) return { stage, reason: "unexpectedToolCall", score };
   // A score does not say whether the tool or its arguments were wrong, and finding out again needs no catalog.
   const finding = findingOf(scorer, collectEvidence(entries, { tools: [], catalog: [] }, scorers.steps));
-  return finding?.outcome === "fail" && finding.wrongArguments
-    ? { stage: "call", reason: "argumentMismatch", score }
-    : { stage, reason: "missingToolCall", score };
+  if (finding?.outcome !== "fail") return { stage, reason: "missingToolCall", score };
+  if (finding.wrongArguments) return { stage: "call", reason: "argumentMismatch", score };
+  if (finding.wrongResult) return { stage: "response", reason: "predicateFailed", score };
+  return { stage, reason: finding.missing ? "missingToolCall" : "unexpectedToolCall", score };
 }
 
 /** What went wrong on the server's side, whether or not an assertion minds. */
@@ -113,7 +114,7 @@ function applies(stage: StageName, scorers: CaseScorers, gates: readonly Gate[])
   if (stage === "selection") return scorers.hasPrompt;
   if (stage === "userValue") return false;
   const aboutCalls =
-    scorers.expectedTools.length > 0 || gates.some(({ scorer }) => scorer?.kind === "toolMatch");
+    scorers.expectedCalls.length > 0 || gates.some(({ scorer }) => scorer?.kind === "toolMatch");
   return aboutCalls || (stage === "response" && scorers.needsWidgets);
 }
 

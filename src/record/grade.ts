@@ -5,7 +5,7 @@ import type { IterationResult, PolicyBlock } from "../core/result.js";
 import type { Score } from "../core/scores.js";
 import { cut } from "../core/text.js";
 import { type CallEntry, callsOf, type Entry, repliesOf, sumUsage } from "../core/transcript.js";
-import type { Tools } from "../grading/evidence.js";
+import type { CustomFindings, Tools } from "../grading/evidence.js";
 import { gradeTranscript, type Transcript } from "../grading/grade.js";
 import type { CaseScorers } from "../grading/scorers.js";
 import { stageChain } from "../grading/stages.js";
@@ -20,7 +20,7 @@ import {
 const ERROR_LIMIT = 2000;
 const REPLY_LIMIT = 2000;
 
-export interface GradingContext {
+export interface GradingContext extends CustomFindings {
   scorers: CaseScorers;
   /** The run's first. */
   tools: Tools;
@@ -43,11 +43,11 @@ export interface Grades {
 
 /** Grades one iteration. It reads nothing but its arguments. */
 export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades {
-  const { scorers, redactor, judge, scoresOf = gradeTranscript } = context;
+  const { scorers, redactor, judge, customFindings, scoresOf = gradeTranscript } = context;
   const { entries, earlyEnd, cleanUpError, interference } = attempt;
   const { tools, catalog } = attempt.tools ?? context.tools;
   let all = [
-    ...scoresOf(scorers, { entries, earlyEnd, tools, catalog, redactor }),
+    ...scoresOf(scorers, { entries, earlyEnd, tools, catalog, redactor, customFindings }),
     ...(judge ? [judge.score] : []),
   ];
   const measured = outcomeOfScores(all);
@@ -55,7 +55,7 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   if (interference && measured === "failed") {
     const { from } = interference;
     const before = { entries: entries.slice(0, from), earlyEnd: { step: entries[from]?.step ?? 0 } };
-    all = gradeTranscript(scorers, { ...before, tools, catalog, redactor });
+    all = gradeTranscript(scorers, { ...before, tools, catalog, redactor, customFindings });
     if (outcomeOfScores(all) !== "failed") setAside = interference;
   }
   const trouble = setAside?.error ?? cleanUpError;

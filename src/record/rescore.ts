@@ -4,7 +4,9 @@ import { canonicalJson } from "../core/json.js";
 import { REDACTED } from "../core/redact.js";
 import type { Score } from "../core/scores.js";
 import { callsOf, repliesOf } from "../core/transcript.js";
-import { definitionOf } from "../grading/assertions.js";
+import { definitionOf, simpleAssertionsIn } from "../grading/assertions.js";
+import { readsResult, toolsOf } from "../grading/calls/fields.js";
+import { customTranscript } from "../grading/custom/exchange.js";
 import { inScope } from "../grading/evidence.js";
 import { gradeTranscript, type Transcript } from "../grading/grade.js";
 import { type CaseScorer, type CaseScorers, toolNameOf } from "../grading/scorers.js";
@@ -27,6 +29,7 @@ export function checkHashes({ scorers, judge }: CaseScorers, performed: readonly
       ];
     return {
       ...asked,
+      refill: undefined,
       ...("assertion" in asked && {
         assertion: { ...asked.assertion, role: undefined, severity: undefined },
       }),
@@ -59,14 +62,25 @@ function textReadBy(scorer: CaseScorer, { entries, catalog }: Transcript): unkno
       (each) => each.kind === "state" && each.phase === "verify" && each.index === scorer.index,
     );
   if (scorer.kind !== "assertion") return undefined;
-  const { assertion } = scorer;
-  const { stage, accepts, readsContent, timed } = definitionOf(assertion);
-  const toolName = toolNameOf(assertion);
-  if (stage === "discovery") return catalog;
-  if (stage === "call" || accepts) return argumentsOf(toolName);
-  if (stage === "response" && !timed && assertion.type !== "noToolErrors")
-    return inScope(calls, toolName).map(({ outcome, questions }) => [outcome, questions]);
-  return readsContent ? repliesOf(entries).map(({ text }) => text) : undefined;
+  const resultsOf = (toolName?: string): unknown =>
+    inScope(calls, toolName).map(({ outcome, questions }) => [outcome, questions]);
+  return simpleAssertionsIn(scorer.assertion).map((assertion) => {
+    const { stage, accepts, readsContent, timed } = definitionOf(assertion);
+    const toolName = toolNameOf(assertion);
+    if (assertion.type === "custom") return customTranscript(entries, scorer.before);
+    if (assertion.type === "calls") {
+      return assertion.calls.flatMap((entry) =>
+        toolsOf(entry).map((tool) => [
+          entry.with && argumentsOf(tool),
+          readsResult(entry) && resultsOf(tool),
+        ]),
+      );
+    }
+    if (stage === "discovery") return catalog;
+    if (stage === "call" || accepts) return argumentsOf(toolName);
+    if (stage === "response" && !timed && assertion.type !== "noToolErrors") return resultsOf(toolName);
+    return readsContent ? repliesOf(entries).map(({ text }) => text) : undefined;
+  });
 }
 
 /**

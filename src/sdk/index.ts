@@ -24,6 +24,12 @@ export type {
   StdioServerConfig,
 } from "../core/server.js";
 export type { Entry as TranscriptEntry } from "../core/transcript.js";
+export type {
+  CustomCheck,
+  CustomCheckCall,
+  CustomCheckResult,
+  CustomCheckTranscript,
+} from "../grading/custom/types.js";
 export type { RunSuiteFileOptions } from "../options/settings.js";
 export type { ProgressEvent } from "../options/values.js";
 export { renderStructuredRunHtml } from "../report/html.js";

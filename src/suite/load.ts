@@ -3,6 +3,7 @@ import { fileSchema, type Version } from "./file-schema.js";
 import { finding, pathOf, pointerOf, type SuiteFault, someFindings } from "./findings.js";
 import { lackFaults } from "./lacks.js";
 import { describe } from "./messages.js";
+import { readModules } from "./modules.js";
 import { parseSource } from "./parse.js";
 import { addPhrasings } from "./phrasings.js";
 import { resolveSuite } from "./resolve.js";
@@ -27,7 +28,7 @@ const VERSIONS = new Map<unknown, Version>([
   [3, "3"],
 ]);
 
-/** Reads a suite from YAML or JSON text. Whatever is wrong with it comes back as findings. `file` is only a name. */
+/** Reads a suite from YAML or JSON text. Whatever is wrong with it comes back as findings. Without a `tableSource`, nothing beside `file` is read. */
 export function loadSuite(source: string, tableSource: TableSource = noTables, file?: string): LoadedSuite {
   const bytes = Buffer.byteLength(source);
   if (bytes > MAX_SUITE_BYTES) {
@@ -56,6 +57,8 @@ export function loadSuite(source: string, tableSource: TableSource = noTables, f
   const checked = schema.safeParse(data, { jitless: true, error: () => UNWORDED });
   const { rows, tables, ...inRows } = loadRows(data, map, tableSource, caseChecker(schema, data, map));
   const faults = [...parsed.faults, ...ruleFaults(data), ...inRows.faults, ...addPhrasings(data, map, rows)];
+  const { modules, faults: inModules } = readModules(data, tableSource === noTables ? undefined : file);
+  faults.push(...inModules);
   const inNames = version === "3" ? [...nameFaults(data, rows)] : [];
   const lacking = [...lackFaults(data, version)];
   if (!checked.success || faults.length + inNames.length + lacking.length > 0) {
@@ -66,7 +69,7 @@ export function loadSuite(source: string, tableSource: TableSource = noTables, f
   return {
     ok: true,
     authored,
-    resolved: resolveSuite(authored, rows, file),
+    resolved: { ...resolveSuite(authored, rows, file), ...(modules.size > 0 && { modules }) },
     tables,
     findings: [],
     frame: framer(map),

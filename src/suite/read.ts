@@ -10,7 +10,7 @@ import type { ResolvedSuite } from "./types.js";
 /** A suite file that has loaded. */
 export interface SuiteFile {
   suite: ResolvedSuite;
-  /** Of the file and its tables. */
+  /** Of the file, its tables and its modules. */
   sourceHash: string;
   /** The text of each table file, by its path as the suite gives it. */
   tables: ReadonlyMap<string, string>;
@@ -29,7 +29,13 @@ export function readSuite(
   const loaded = loadSuite(source, tableSource, typeof file === "string" ? file : undefined);
   if (loaded.ok) {
     const { resolved: suite, tables, frame } = loaded;
-    return { suite, sourceHash: sha256([plainSource(source), ...tables.values()].join("\0")), tables, frame };
+    const code = [...(suite.modules?.values() ?? [])].map(({ hash }) => hash);
+    return {
+      suite,
+      sourceHash: sha256([plainSource(source), ...tables.values(), ...code].join("\0")),
+      tables,
+      frame,
+    };
   }
   const problems = loaded.findings.map(({ code, pointer, message, location }) => {
     const place = location ? ` (line ${location.line}, column ${location.column})` : "";

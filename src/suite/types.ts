@@ -7,6 +7,7 @@ import type { defaultsShape } from "./defaults-schema.js";
 import type { SuiteFinding } from "./findings.js";
 import type { shorthandShape, TurnKeys } from "./keys/shorthands.js";
 import type { StateKeys } from "./keys/state.js";
+import type { CheckModule } from "./modules.js";
 import type { caseShape, provenance, target } from "./section-schemas.js";
 import type { WrittenStep } from "./steps/short.js";
 import type { Step } from "./steps/step.js";
@@ -79,6 +80,8 @@ export interface ResolvedSuite extends Pick<AuthoredSuite, "schemaVersion" | "pr
   defaults: SuiteDefaults;
   cases: ResolvedCase[];
   enabledCases: ResolvedCase[];
+  /** The modules of `custom` assertions, by their path as written, if it has any and a folder. */
+  modules?: ReadonlyMap<string, CheckModule>;
 }
 
 export type LoadStage = "input" | "parse" | "contract";

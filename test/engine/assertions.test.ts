@@ -83,7 +83,9 @@ async function act(
 
 test("there is an example of every type", () => {
   const types = (list) => [...new Set(list.map(({ type }) => type))].sort();
-  expect(types(EXAMPLES.map(({ assertion }) => assertion))).toEqual(types(assertionDefinitions));
+  expect(types(EXAMPLES.map(({ assertion }) => assertion))).toEqual(
+    types(assertionDefinitions).filter((type) => type !== "custom"),
+  );
 });
 
 test.each(EXAMPLES)(

@@ -9,9 +9,9 @@ import { entriesOf, grade } from "./transcripts.js";
 
 test("every type has an example", () => {
   expect(EXAMPLES.map(({ assertion }) => assertion.type)).toEqual(
-    assertionDefinitions.map(({ type }) => type),
+    assertionDefinitions.map(({ type }) => type).filter((type) => type !== "custom"),
   );
-  expect(EXAMPLES).toHaveLength(42);
+  expect(EXAMPLES).toHaveLength(44);
 });
 
 describe.each(EXAMPLES)("$assertion.type", ({ assertion, pass, fail }) => {
@@ -32,7 +32,8 @@ describe.each(EXAMPLES)("$assertion.type", ({ assertion, pass, fail }) => {
 
   test("fails, and says why and where", () => {
     const score = grade(assertion, fail);
-    expect(score).toMatchObject({ status: "scored", passed: false, pointer: "cases[0].assertions[0]" });
+    expect(score).toMatchObject({ status: "scored", passed: false });
+    expect(score.pointer).toMatch(/^cases\[0\]\.assertions\[0\](\.calls\[1\])?$/);
     expect(score.reason).toMatch(/^\S.*\.$/);
     expect(`${score.reason} ${score.expected} ${score.actual}`).not.toMatch(
       /undefined(?<!is undefined)|\[object/,

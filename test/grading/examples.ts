@@ -100,7 +100,7 @@ const example = (assertion: Assertion, pass: Scenario, fail: Scenario): Example 
   fail,
 });
 
-/** For every type, one scenario in which it passes and one in which it fails. */
+/** For every type but `custom`, which needs a module, one scenario in which it passes and one in which it fails. */
 export const EXAMPLES: Example[] = [
   example({ type: "toolDescriptionsPresent" }, {}, { tools: [{ ...READ, description: "Reads." }] }),
   example({ type: "toolAnnotationsPresent", require: ["destructiveHint"] }, { tools: [DELETE] }, {}),
@@ -264,5 +264,22 @@ export const EXAMPLES: Example[] = [
     { type: "widgetNoConsoleErrors", toolName: "read_note" },
     calling(read({ widget: {} })),
     calling(read({ widget: { consoleError: "note is undefined" } })),
+  ),
+
+  example(
+    {
+      type: "anyOf",
+      assertions: [
+        { type: "toolCalledAtLeastOnce", toolName: "read_note" },
+        { type: "answer", answer: "milk" },
+      ],
+    },
+    { answer: "Buy milk." },
+    calling(search("milk")),
+  ),
+  example(
+    { type: "not", assertion: { type: "answer", answer: "bread" } },
+    { answer: "Buy milk." },
+    { answer: "Buy bread." },
   ),
 ];

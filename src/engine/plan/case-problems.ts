@@ -1,16 +1,13 @@
 import type { Problem } from "../../core/errors.js";
 import { didYouMean } from "../../core/text.js";
-import { assertionDefinitions } from "../../grading/assertions.js";
+import { customAssertionsIn, definitionOf } from "../../grading/assertions.js";
 import type { AuthoredCheck } from "../../grading/scorers.js";
 import { checksOf, serverNameOf } from "../../suite/case-steps.js";
 import { behaviourOf, type Step } from "../../suite/steps/step.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
 
 function readsOnlyTheCatalog({ assertion }: AuthoredCheck): boolean {
-  return (
-    "type" in assertion &&
-    assertionDefinitions.find(({ type }) => type === assertion.type)?.stage === "discovery"
-  );
+  return "type" in assertion && definitionOf(assertion).stage === "discovery";
 }
 
 function unknownServer(suite: ResolvedSuite, step: Step, servers: readonly string[]): string | undefined {
@@ -42,13 +39,23 @@ export function problemsOfCase(
   if (!hasTurn && !(checks.length > 0 && checks.every(readsOnlyTheCatalog))) {
     problems.push(problem("has no prompt or toolCall step, so nothing would happen. Add one."));
   }
-  const expecting = checks.filter(
-    ({ assertion }) => "type" in assertion && assertion.type === "toolCalledWith",
+  const [custom] = checks.flatMap(({ assertion }) =>
+    "type" in assertion ? customAssertionsIn(assertion) : [],
   );
-  if (isNegativeTest && expecting.length > 0) {
-    const text =
-      "is a negative test, in which no tool may be called, yet it expects a call with toolCalledWith. Remove either.";
-    problems.push(problem(text, expecting[0]?.step));
+  if (custom && !suite.modules)
+    problems.push(
+      problem(`loads ${custom.module}, but the suite has no folder here. Give its path as "file".`),
+    );
+  const expecting = checks.filter(
+    ({ assertion }) =>
+      "type" in assertion &&
+      (assertion.type === "toolCalledWith" ||
+        (assertion.type === "calls" && definitionOf(assertion).needsCall?.(assertion))),
+  );
+  const [first] = expecting;
+  if (isNegativeTest && first && "type" in first.assertion) {
+    const text = `is a negative test, in which no tool may be called, yet it expects a call with ${first.assertion.type}. Remove either.`;
+    problems.push(problem(text, first.step));
   }
   return problems;
 }

@@ -52,18 +52,24 @@ export function explainExtra({ check, calls, table }: CallsAttempt, { extra, ent
   const own = [...check.calls.keys()].flatMap((entry) => {
     const comparison = table(entry, at);
     const isTaken = [...entryOf].some(([call, taken]) => taken === entry && call < at);
-    return comparison ? [{ comparison, isTaken }] : [];
+    return comparison ? [{ comparison, isTaken, item: entry }] : [];
   });
   const closest = nearest(own.filter(({ isTaken }) => !isTaken).map(({ comparison }) => comparison));
   const difference = closest && differenceOf(closest);
-  if (difference) return fail({ ...difference, entries });
+  const item = own.find(({ comparison }) => comparison === closest)?.item;
+  if (difference) return fail({ ...difference, entries, item });
   const fault = closest ? "out of order" : own.length > 0 ? "more often than it is listed" : undefined;
   const rule = check.calls.length === 0 ? "the case allows no call" : "the case allows only the listed calls";
   const reason = fault ? `${toolName} was called ${fault}.` : `${toolName} was called, and ${rule}.`;
   return fail({ reason, expected: listOf(check), actual: namesOf(calls), entries });
 }
 
-export function explainUnmet(
+export function explainUnmet(attempt: CallsAttempt, assignment: Assignment, evidence: Evidence): Finding {
+  const finding = whyUnmet(attempt, assignment, evidence);
+  return finding.outcome === "pass" ? finding : { ...finding, item: assignment.unmet };
+}
+
+function whyUnmet(
   { check, calls, table }: CallsAttempt,
   { unmet = 0, entryOf }: Assignment,
   evidence: Evidence,

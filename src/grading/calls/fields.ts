@@ -50,3 +50,7 @@ export function isClosed({ calls, otherCalls }: CallsCheck): boolean {
 export function toolsOf({ tool }: ListedCall): readonly string[] {
   return typeof tool === "string" ? [tool] : tool;
 }
+
+export function readsResult({ result, save }: ListedCall): boolean {
+  return result !== undefined || save !== undefined;
+}

@@ -4,7 +4,7 @@ import { type Call, wasSent } from "../evidence.js";
 import { type MatchResult, matchResult, matchValue, truthOf } from "../matcher/match.js";
 import type { Truth } from "../matcher/operators.js";
 import { readSaved, type SavedValues } from "../save.js";
-import { type ListedCall, toolsOf } from "./fields.js";
+import { type ListedCall, readsResult, toolsOf } from "./fields.js";
 
 /** A call to the tool of an entry, held against the rest of that entry. */
 export interface CallComparison {
@@ -35,7 +35,7 @@ export function compareCall(
   const args = compareArguments(entry, call);
   const chosen = call.outcome.kind !== "invalid" && truthOf(args);
   if (chosen === false || !wasSent(call)) return { call, args, listed: chosen, met: false };
-  if (entry.result === undefined && !entry.save) return { call, args, listed: chosen, met: chosen };
+  if (!readsResult(entry)) return { call, args, listed: chosen, met: chosen };
   if (call.outcome.kind === "lost" || call.outcome.kind === "unsent") {
     const why = call.outcome.kind === "lost" ? "got no answer" : "was not sent";
     return {

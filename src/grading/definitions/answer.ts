@@ -27,7 +27,7 @@ interface Answer {
 }
 
 /** Words beside a tool call ("Let me look") are no answer: the model had not finished. */
-function answerOf({ entries }: Evidence): Answer {
+export function answerOf({ entries }: Pick<Evidence, "entries">): Answer {
   const reply = entries.findLast((entry) => entry.kind === "reply");
   if (!reply) return { text: "", absence: "There is no answer, because no prompt was sent.", entries: [] };
   if (reply.calls.length > 0) {

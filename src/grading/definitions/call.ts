@@ -43,6 +43,7 @@ export const callAssertions = [
     rules: patternRules,
     needsCall: needsMatch,
     accepts: (check, call) => matches(check, subjectOf(check, call)),
+    staysMet: ({ max }) => max === undefined,
     grade(check, evidence) {
       const calls = inScope(evidence.calls, check.toolName);
       const finding = countMatches(check, "call", { required: calls, limited: calls }, (call) =>

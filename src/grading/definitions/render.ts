@@ -35,6 +35,7 @@ export const renderAssertions = [
     ...traits,
     doc: "A widget rendered.",
     fields: scope,
+    staysMet: always,
     grade({ toolName }, evidence) {
       const renders = rendersOf(evidence, toolName);
       return renders.some(succeeded) ? PASS : notRendered(renders, toolName);

@@ -56,6 +56,7 @@ export const responseAssertions = [
     doc: "Some result contains `needle`, ignoring case unless `caseSensitive`.",
     fields: { needle: text.max(1000), caseSensitive, ...scope },
     needsCall: always,
+    staysMet: always,
     grade(check, evidence) {
       const entries = inScope(evidence.sent, check.toolName);
       const last = entries.at(-1);
@@ -80,6 +81,7 @@ export const responseAssertions = [
     fields: { ...patternFields, ...scope },
     rules: patternRules,
     needsCall: needsMatch,
+    staysMet: ({ max }) => max === undefined,
     grade(check, evidence) {
       const { toolName, path } = check;
       const calls = inScope(evidence.sent, toolName);
@@ -209,6 +211,7 @@ export const responseAssertions = [
     },
     names: ({ tool }) => (tool === undefined ? [] : [tool]),
     needsCall: always,
+    staysMet: always,
     grade({ server, tool, message, action, content }, { sent }) {
       const asking = sent.filter((call) => call.questions?.length);
       const found = inScope(asking, tool)

@@ -6,7 +6,7 @@ import type { ToolDefinition } from "../../core/tools.js";
 import { hintsOf } from "../../core/tools.js";
 import { argumentsFit, neverSent, satisfies, unmet } from "../arguments.js";
 import { argumentFits, gradeCalls } from "../calls/check.js";
-import { callsFields, callsRules, toolsOf } from "../calls/fields.js";
+import { callsFields, callsRules, isClosed, toolsOf } from "../calls/fields.js";
 import { always, atLeastOne, defineAssertion, jsonObject, scope } from "../define.js";
 import { isDeprecated } from "../deprecation.js";
 import { argumentsOf, type Call, type Evidence, inScope, namesOf, toolOf, wasSent } from "../evidence.js";
@@ -48,6 +48,7 @@ export const selectionAssertions = [
     matchers: ({ calls }) => calls.flatMap((entry) => [entry.with, entry.result]),
     saves: (check, evidence, refill) =>
       check.calls.some(({ save }) => save) ? gradeCalls(check, evidence, refill).saved : {},
+    staysMet: (check) => !isClosed(check),
     grade: (check, evidence, refill) => gradeCalls(check, evidence, refill).finding,
   }),
   defineAssertion({
@@ -64,6 +65,7 @@ export const selectionAssertions = [
     },
     needsCall: always,
     accepts: argumentsFit,
+    staysMet: always,
     grade({ minCount = 1, ...expected }, evidence) {
       const matching = evidence.sent.filter((call) => satisfies(call, expected));
       return matching.length >= minCount ? PASS : unmet(expected, minCount, matching, evidence);
@@ -75,6 +77,7 @@ export const selectionAssertions = [
     doc: "The tool was called.",
     fields: { toolName: text },
     needsCall: always,
+    staysMet: always,
     grade: ({ toolName }, evidence) =>
       inScope(evidence.sent, toolName).length > 0 ? PASS : neverSent(toolName, evidence),
   }),
@@ -85,6 +88,7 @@ export const selectionAssertions = [
     fields: { toolName: text },
     needsCall: always,
     metByAttempt: true,
+    staysMet: always,
     grade({ toolName }, evidence) {
       const attempts = evidence.entries.filter((entry) => entry.kind === "call");
       const chosen = inScope(attempts, toolName).some(({ outcome }) => outcome.kind !== "invalid");
@@ -131,6 +135,7 @@ export const selectionAssertions = [
     doc: "The first call is to the tool.",
     fields: { toolName: text },
     needsCall: always,
+    staysMet: always,
     grade({ toolName }, evidence) {
       const [first] = evidence.calls;
       if (!first) return neverSent(toolName, evidence);

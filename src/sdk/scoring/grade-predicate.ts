@@ -1,6 +1,11 @@
 import { usageError } from "../../core/errors.js";
 import type { Entry } from "../../core/transcript.js";
-import { type Assertion, assertionDefinitions } from "../../grading/assertions.js";
+import {
+  type Assertion,
+  assertionDefinitions,
+  customAssertionsIn,
+  definitionOf,
+} from "../../grading/assertions.js";
 import { collectEvidence, type Tools } from "../../grading/evidence.js";
 import { type Finding, notMeasured } from "../../grading/finding.js";
 import { findingOf, settledFinding } from "../../grading/grade.js";
@@ -55,6 +60,10 @@ export function assertionOf(predicate: Predicate): Assertion {
   }
   if (definition.widget) throw usageError(`${type} needs a browser.`, "Put the case in a suite file.");
   const { data, error } = definition.schema.safeParse(predicate, { jitless: true });
+  if (data && definitionOf(data).widget)
+    throw usageError(`A part of ${type} needs a browser.`, "Put the case in a suite file.");
+  if (data && customAssertionsIn(data).length > 0)
+    throw usageError("custom is for suite files.", "In code, pass the function as a scorer.");
   if (data) return data;
   const problems = error.issues.map(({ path, message }) => [...path, ` ${message}`].join(":").trim());
   throw usageError(`The predicate ${type} is invalid: ${problems.join("; ")}`);
