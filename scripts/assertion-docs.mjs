@@ -10,11 +10,16 @@ function table(head, rows) {
   return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-function typeRow({ type, heuristic, stage, fields, doc }) {
+function typeRow({ type, heuristic, stage, fields, doc, parts }) {
   const names = Object.entries(fields).map(([name, field]) =>
     field.safeParse(undefined).success ? `${name}?` : name,
   );
-  return [`${code(type)}${heuristic ? " †" : ""}`, stage, names.map(code).join(", "), doc];
+  return [
+    `${code(type)}${heuristic ? " †" : ""}`,
+    parts ? "its parts'" : stage,
+    names.map(code).join(", "),
+    doc,
+  ];
 }
 
 function standardRow([id, { type, ...fields }]) {

@@ -4,6 +4,7 @@ import { sha256 } from "../core/hash.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { pathBesideSuite } from "../core/suite-folder.js";
 import type { Path, SuiteFault } from "./findings.js";
+import { plainSource } from "./parse.js";
 
 /** The module of a `custom` assertion. It is only read here, and never run. */
 export interface CheckModule {
@@ -25,7 +26,7 @@ function* modulesIn(value: unknown, path: Path): Generator<[module: string, Path
 function readModule(suiteFile: string, module: string): CheckModule {
   const path = pathBesideSuite(suiteFile, module, module);
   try {
-    return { path, hash: sha256(readFileSync(path, "utf8")) };
+    return { path, hash: sha256(plainSource(readFileSync(path, "utf8"))) };
   } catch (error) {
     throw unreadable(module, error);
   }

@@ -131,6 +131,7 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
       casePointer: `cases[${filled.index}]`,
       steps: filled.steps.map(traitsOf),
       judge: judge?.settings,
+      modules: suite.modules,
       standardChecks: settings.standardChecks
         ? { suppressed: filled.suppressedSuiteStandardCheckIds ?? [] }
         : undefined,

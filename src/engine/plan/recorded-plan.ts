@@ -25,12 +25,14 @@ import { casePlanOf, rowCountOf } from "./row-plan.js";
 const LINE_CHARS = { read: 20_000, shown: 1000 };
 
 /** The sha256 of what a case asks and what passes it. Its names, its model and its iteration count are left out. */
-function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps }: CasePlan): string {
+function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps, scorers }: CasePlan): string {
   const { assertions, isNegativeTest, passThreshold, inputAnswers } = testCase;
+  const code = scorers.scorers.flatMap((scorer) => ("code" in scorer && scorer.code) || []);
   return sha256(
     canonicalJson({
       steps: testCase.steps.map((step) => ({ ...step, id: undefined })),
       assertions,
+      code: code.length > 0 ? code : undefined,
       isNegativeTest,
       passThreshold,
       inputAnswers,
