@@ -19,6 +19,7 @@ import {
   type RunState,
 } from "../record/record.js";
 import { outcomeOf } from "../report/outcomes.js";
+import { CustomChecks } from "./custom/checks.js";
 import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
 import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
 import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
@@ -49,6 +50,7 @@ export class RunLoop {
   readonly #jobs: Rounds;
   readonly #scheduler: Scheduler;
   readonly #overtaken: Set<string>;
+  readonly #custom: CustomChecks;
   readonly #halt = new AbortController();
   readonly #throttling?: ThrottleWatch;
   /** What the iterations cost, and all that was paid before this process took the run up. */
@@ -69,6 +71,7 @@ export class RunLoop {
     const { signal } = this.#halt;
     setMaxListeners(0, signal);
     this.log = new IterationLog(context, parts.store);
+    this.#custom = new CustomChecks(plan.suite);
     this.issues = new Issues(context.redactor);
     this.issues.list.push(...(earlier?.issues ?? []));
     if (this.issues.list.some(({ code }) => STOPPING.some((each) => each === code))) this.#halt.abort();
@@ -113,6 +116,7 @@ export class RunLoop {
     await this.#catchUp();
     const width = this.#scheduler === unordered ? (this.context.lanes.layout.atOnce ?? 1) : LOOK_AHEAD;
     await workThrough(this.#jobs, width, (job) => this.#finish(job, this.#iterate(job)));
+    await this.#custom.close();
     signal?.removeEventListener("abort", halt);
   }
 
@@ -242,6 +246,7 @@ export class RunLoop {
       : await judge(context, { ...job, plan }, made.entries, signal);
     this.#modelFailed(judgement?.failure?.cause, judgement?.failure?.message ?? "", job);
     const grades = gradeAttempt(made, {
+      ...(await this.#custom.run(plan.scorers, made, signal)),
       scorers: plan.scorers,
       scoresOf,
       tools: lane.tools,

@@ -22,7 +22,7 @@ function askedBy(scorer: CaseScorer): string[] {
       return [checkLine(kind, fields)];
     }
     case "verify":
-      return [line("verify", scorer.check)];
+      return [checkLine("verify", scorer.check)];
     case "interaction":
       return [checkLine("interact", { step: scorer.step + 1 })];
     case "questions":

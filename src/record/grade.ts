@@ -27,6 +27,8 @@ export interface GradingContext extends CustomFindings {
   redactor: Redactor;
   /** What the judge said, or why the run stopped while it was asked. */
   judge?: { score: Score; stopped?: Interruption };
+  /** The run stopped while the user's functions ran. */
+  stopped?: Interruption;
   /** In place of grading every check afresh. */
   scoresOf?: (scorers: CaseScorers, transcript: Transcript) => Score[];
 }
@@ -62,6 +64,7 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   const interruption: Interruption | undefined =
     attempt.interruption ??
     judge?.stopped ??
+    context.stopped ??
     (trouble === undefined ? undefined : { status: "failed", error: trouble });
   // Whatever went wrong beside it, a failure that was measured stands.
   const lost = measured === "failed" && !setAside ? undefined : interruption;

@@ -1,4 +1,5 @@
 // Where a case saves values, and which of its checks wait for one.
+import { simpleAssertionsIn } from "../grading/assertions.js";
 import type { AuthoredCheck, CaseScorers } from "../grading/scorers.js";
 import { checksOf } from "./case-steps.js";
 import { allStateSteps, stateStepsOf } from "./state-steps.js";
@@ -6,9 +7,9 @@ import { behaviourOf } from "./steps/step.js";
 import type { ResolvedCase } from "./types.js";
 import { fillCase, namesIn, unfilledAt } from "./values.js";
 
-function savedByCheck(check: object): string[] {
-  const calls = "calls" in check && Array.isArray(check.calls) ? check.calls : [];
-  return calls.flatMap(({ save = {} }) => Object.keys(save));
+function savedByCheck(check: AuthoredCheck["assertion"]): string[] {
+  const lists = "type" in check ? simpleAssertionsIn(check).filter((each) => each.type === "calls") : [];
+  return lists.flatMap(({ calls }) => calls.flatMap(({ save = {} }) => Object.keys(save)));
 }
 
 /** Whether the case saves any value. */

@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
 import { customAssertionsIn } from "../../grading/assertions.js";
 import { customFinding, customTranscript } from "../../grading/custom/exchange.js";
-import type { CustomFindings } from "../../grading/evidence.js";
 import type { Finding } from "../../grading/finding.js";
 import { looksOnlyBefore } from "../../grading/grade.js";
 import type { CaseScorers } from "../../grading/scorers.js";
-import type { Attempt } from "../../record/record.js";
+import type { GradingContext } from "../../record/grade.js";
+import { type Attempt, CANCELLED } from "../../record/record.js";
 import type { ResolvedSuite } from "../../suite/types.js";
 import type { CheckThreads } from "./threads.js";
 
@@ -22,10 +22,10 @@ export class CustomChecks {
     { scorers }: CaseScorers,
     { entries, earlyEnd }: Attempt,
     signal?: AbortSignal,
-  ): Promise<CustomFindings["customFindings"]> {
+  ): Promise<Pick<GradingContext, "customFindings" | "stopped">> {
     const findings = new Map<object, Finding>();
     for (const scorer of scorers) {
-      if (scorer.kind !== "assertion" || !scorer.code) continue;
+      if (scorer.kind !== "assertion" || !scorer.code || scorer.lacks) continue;
       if (earlyEnd && !looksOnlyBefore(scorer, earlyEnd.step)) continue;
       const transcript = customTranscript(entries, scorer.before);
       this.#threads ??= import("./threads.js").then(({ CheckThreads }) => new CheckThreads());
@@ -39,7 +39,10 @@ export class CustomChecks {
         findings.set(check, customFinding(check, reply));
       }
     }
-    return findings;
+    return {
+      customFindings: findings,
+      stopped: findings.size > 0 && signal?.aborted ? CANCELLED : undefined,
+    };
   }
 
   async close(): Promise<void> {

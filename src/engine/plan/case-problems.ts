@@ -1,6 +1,6 @@
 import type { Problem } from "../../core/errors.js";
 import { didYouMean } from "../../core/text.js";
-import { customAssertionsIn, definitionOf } from "../../grading/assertions.js";
+import { definitionOf } from "../../grading/assertions.js";
 import type { AuthoredCheck } from "../../grading/scorers.js";
 import { checksOf, serverNameOf } from "../../suite/case-steps.js";
 import { behaviourOf, type Step } from "../../suite/steps/step.js";
@@ -39,13 +39,6 @@ export function problemsOfCase(
   if (!hasTurn && !(checks.length > 0 && checks.every(readsOnlyTheCatalog))) {
     problems.push(problem("has no prompt or toolCall step, so nothing would happen. Add one."));
   }
-  const [custom] = checks.flatMap(({ assertion }) =>
-    "type" in assertion ? customAssertionsIn(assertion) : [],
-  );
-  if (custom && !suite.modules)
-    problems.push(
-      problem(`loads ${custom.module}, but the suite has no folder here. Give its path as "file".`),
-    );
   const expecting = checks.filter(
     ({ assertion }) =>
       "type" in assertion &&

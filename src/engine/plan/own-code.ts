@@ -1,6 +1,7 @@
-import type { Problem } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
+import { optionsError, type Problem } from "../../core/errors.js";
 import { refuse } from "../../core/refusal.js";
+import { customAssertionsIn } from "../../grading/assertions.js";
+import type { AuthoredCheck } from "../../grading/scorers.js";
 import { advised } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import { checksOf } from "../../suite/case-steps.js";
@@ -8,32 +9,35 @@ import type { SuiteFile } from "../../suite/read.js";
 import { allStateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ResolvedCase } from "../../suite/types.js";
 
-/** The modules of an assertion, and of those that it combines. */
-function modulesOf(check: unknown): unknown[] {
-  if (!isObject(check)) return [];
-  return check.type === "custom"
-    ? [check.module]
-    : [check.assertion, check.assertions].flat().flatMap(modulesOf);
+function modulesOf({ assertion }: AuthoredCheck): string[] {
+  return "type" in assertion ? customAssertionsIn(assertion).map(({ module }) => module) : [];
 }
 
 function codeOf(testCase: ResolvedCase): [pointer: string, what: string][] {
   const commands = allStateSteps(stateStepsOf(testCase)).filter(({ run }) => run !== undefined);
   return [
     ...commands.map(({ pointer }): [string, string] => [pointer, "runs a command"]),
-    ...checksOf(testCase).flatMap(({ assertion, pointer }) =>
-      modulesOf(assertion).map((module): [string, string] => [pointer, `loads ${module}`]),
+    ...checksOf(testCase).flatMap((check) =>
+      modulesOf(check).map((module): [string, string] => [check.pointer, `loads ${module}`]),
     ),
   ];
 }
 
 /** A suite may come from a fork, so its commands and modules run only on the user's word, and never on a hub. */
 export function checkOwnCode(
-  { frame }: Pick<SuiteFile, "frame">,
+  { frame, suite }: Pick<SuiteFile, "frame" | "suite">,
   cases: readonly ResolvedCase[],
   { allowCode, audience }: Pick<Settings, "allowCode" | "audience">,
 ): void {
   const isHub = audience === "hub";
-  if (allowCode && !isHub) return;
+  if (allowCode && !isHub) {
+    const [module] = suite.modules ? [] : cases.flatMap(checksOf).flatMap(modulesOf);
+    if (module === undefined) return;
+    throw optionsError(
+      `Cannot load ${module}: the suite has no folder here.`,
+      'Give the suite\'s path as "file".',
+    );
+  }
   const problems = [...new Map(cases.flatMap(codeOf))].map(([pointer, what]): Problem => {
     const line = frame(pointer)?.line;
     return { pointer, reason: "ownCode", message: `${pointer} ${what}${line ? ` (line ${line})` : ""}.` };

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { toJson } from "../../core/exact-json.js";
 import { cut } from "../../core/text.js";
 import { type CallEntry, type Entry, repliesOf, sumUsage } from "../../core/transcript.js";
-import { answerOf } from "../definitions/answer.js";
+import { answerIn } from "../definitions/answer.js";
 import type { CustomAssertion } from "../definitions/custom.js";
 import { isToolError, wasSent } from "../evidence.js";
 import { type Finding, lack, notMeasured, PASS } from "../finding.js";
@@ -28,13 +28,13 @@ export function customTranscript(
   const shown: CustomCheckTranscript = {
     prompts: [],
     replies: replies.map(({ text }) => text),
-    answer: answerOf({ entries }).text,
+    answer: answerIn({ entries }).text,
     calls: [],
     directCalls: [],
     tokens: { input, output },
   };
   for (const entry of entries) {
-    if (entry.kind === "prompt") shown.prompts.push(entry.text);
+    if (entry.kind === "prompt" && entry.fromServer !== "assistant") shown.prompts.push(entry.text);
     if (entry.kind === "call")
       shown[entry.origin === "model" ? "calls" : "directCalls"].push(shownCall(entry, shown.prompts.length));
   }

@@ -27,7 +27,7 @@ interface Answer {
 }
 
 /** Words beside a tool call ("Let me look") are no answer: the model had not finished. */
-export function answerOf({ entries }: Pick<Evidence, "entries">): Answer {
+export function answerIn({ entries }: Pick<Evidence, "entries">): Answer {
   const reply = entries.findLast((entry) => entry.kind === "reply");
   if (!reply) return { text: "", absence: "There is no answer, because no prompt was sent.", entries: [] };
   if (reply.calls.length > 0) {
@@ -77,7 +77,7 @@ export const answerAssertions = [
     // A matcher that empty text meets only forbids something.
     readsContent: ({ answer }) => truthOf(matchValue(answerMatcher(answer), "")) !== true,
     grade(check, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       const wanted = typeof check.answer === "string" ? check.answer : toJson(check.answer);
       if (answer.absence) return wrongAnswer(answer, answer.absence, wanted);
       const result = matchValue(answerMatcher(check.answer), jsonIn(answer.text) ?? answer.text, answer.text);
@@ -97,7 +97,7 @@ export const answerAssertions = [
     doc: "The answer contains `needle`, ignoring case unless `caseSensitive`.",
     fields: { needle: text, caseSensitive },
     grade(check, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       if (contains(answer.text, check)) return PASS;
       const nearest = nearestTo(check.needle, answer.text);
       return wrongAnswer(answer, "The answer does not contain the expected text.", check.needle, nearest);
@@ -113,7 +113,7 @@ export const answerAssertions = [
     fields: { pattern: text },
     rules: ({ pattern }) => syntaxRules(["pattern"], () => new RegExp(pattern)),
     grade({ pattern }, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       const { value, problem } = matchesAll([new RegExp(pattern)], answer.text);
       if (problem) return notMeasured(`The pattern ${problem}.`, answer.entries);
       if (value) return PASS;
@@ -143,7 +143,7 @@ export const answerAssertions = [
           ]
         : [],
     grade(check, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       if (answer.absence) return wrongAnswer(answer, answer.absence, check.reference);
       const away =
         answer.text.length > MAX_COMPARED
@@ -163,7 +163,7 @@ export const answerAssertions = [
     doc: "There is an answer.",
     fields: {},
     grade(_, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       return answer.absence ? wrongAnswer(answer, answer.absence, "an answer") : PASS;
     },
   }),
@@ -175,7 +175,7 @@ export const answerAssertions = [
     heuristic: true,
     fields: {},
     grade(_, evidence) {
-      const answer = answerOf(evidence);
+      const answer = answerIn(evidence);
       const end = answer.text.trimEnd().length;
       if (answer.text.charAt(end - 1) !== "?") return PASS;
       return wrongAnswer(answer, "The answer ends in a question.", "no closing question", {
