@@ -5,6 +5,7 @@ import type { ModelFailure } from "../core/model.js";
 import type { Outcome } from "../core/outcome.js";
 import { secretsPassedOn } from "../core/redaction/passed-on.js";
 import type { Cost, Termination } from "../core/result.js";
+import { cut } from "../core/text.js";
 import { type Entry, repliesOf } from "../core/transcript.js";
 import { costOf, PRICES_AS_OF } from "../models/cost/prices.js";
 import { caseState } from "../record/cases.js";
@@ -23,6 +24,7 @@ import { CustomChecks } from "./custom/checks.js";
 import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
 import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
 import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
+import { noteDebt, tearDownOwed } from "./iteration/state/owed.js";
 import { ThrottleWatch } from "./iteration/throttle-watch.js";
 import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
@@ -57,6 +59,7 @@ export class RunLoop {
   #paid: Cost;
   /** How many iterations a replay could not grade. */
   #unrecorded = 0;
+  readonly #owedFaults: string[] = [];
   readonly #replies = { replayed: 0, asked: 0 };
 
   constructor(
@@ -134,7 +137,10 @@ export class RunLoop {
 
   /** In each lane before its first iteration, since the record does not say which of them is owed it. */
   async #cleanUpOwed(lane: Lane): Promise<void> {
-    for (const { caseId, number: iterationNumber } of this.parts.earlier?.owing ?? []) {
+    for (const owed of this.parts.earlier?.owing ?? []) {
+      const { caseId, number: iterationNumber } = owed;
+      const fault = await tearDownOwed(this.context, owed, lane);
+      if (fault) this.#owedFaults.push(`In the teardown that case "${caseId}" still owed, ${fault}`);
       const error = await cleanUp(this.context, { caseId, iterationNumber }, lane);
       if (error) this.issues.add("CLEANUP_FAILED", error, { caseId, iterationNumber });
     }
@@ -157,6 +163,7 @@ export class RunLoop {
     const warnings = [
       ...(this.parts.earlier?.warnings ?? []),
       ...runNotices.flatMap(({ code, message }) => (code ? [] : redactor.text(message))),
+      ...this.#owedFaults.map((fault) => cut(redactor.text(fault), 2000)),
       ...incompleteRecording(this.#unrecorded, plan.settings),
     ];
     const discarded = sumCosts(this.#scheduler.discarded.map(({ job, reply }) => costOf([reply], job.price)));
@@ -205,19 +212,24 @@ export class RunLoop {
     if (lane !== context.lane && !lane.isUsed) await this.#cleanUpOwed(lane);
 
     const key = keyOf(job);
-    const real = liveIo(context, job, signal, async (server) => {
-      store?.writing?.(server);
-      await beforeWrite?.(key, server);
-    });
-    const owes = Boolean(context.plan.settings.afterEach);
+    const real = liveIo(
+      context,
+      job,
+      signal,
+      async (server) => {
+        store?.writing?.(server);
+        await beforeWrite?.(key, server);
+      },
+      this.parts.mayTearDown,
+    );
     const turn = await this.#scheduler.take(job, this.#throttling?.watch(real) ?? real);
     let made: Attempt;
     try {
       if (signal.aborted) return this.#unstarted(job, turn.unanswered);
       this.#jobs.started(job);
-      if (owes) store?.owing?.(key, true);
-      made = await attempt(context, job, turn, signal, lane);
-      if (owes) store?.owing?.(key, false);
+      const debt = noteDebt(context, job, lane, store);
+      made = await attempt(context, job, turn, signal, lane, debt?.onSaved);
+      debt?.settle();
       this.#paid = sumCosts([this.#paid, costOf(repliesOf(made.entries), job.price)]);
       // Before the turn passes on, so that the next iteration sends nothing after a stop.
       const { modelFailure, unanswered, error = "" } = made.interruption ?? {};
@@ -228,11 +240,10 @@ export class RunLoop {
       context.lanes.give(lane);
     }
 
-    const firstCall = made.entries.findIndex(({ kind }) => kind === "call");
+    const firstCall = made.entries.findIndex((entry) => "outcome" in entry);
     if (firstCall >= 0 && this.#overtaken.size > 0 && this.#overtaken.has(keyText(key)))
       made.interference = { ...OVERTAKEN, from: firstCall };
     made.interference ??= this.#throttling?.interferenceIn(made.entries);
-    context.redactor.add(secretsPassedOn(made.entries));
     return this.#grade(job, made);
   }
 
@@ -241,6 +252,7 @@ export class RunLoop {
     const { redactor, lane, judges, observer } = context;
     const { signal } = this.#halt;
     const plan = planAfter(job.plan, made.entries);
+    redactor.add(secretsPassedOn(made.entries, plan.saved));
     const judgement = made.interruption
       ? undefined
       : await judge(context, { ...job, plan }, made.entries, signal);

@@ -96,7 +96,10 @@ export async function readEarlier(
     warnings: [...warnings, ...past],
     cost,
     // Whoever resets the state for each iteration counts on no earlier one.
-    written: beforeEach || afterEach ? [] : head.written,
+    written:
+      beforeEach || afterEach || plan.cases.every(({ stateSteps }) => stateSteps?.setup.length)
+        ? []
+        : head.written,
     overtaken: [],
     owing: head.owing,
     tools: head.toolHashes,

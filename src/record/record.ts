@@ -1,5 +1,6 @@
 import type { ValiditySettings } from "../core/decision.js";
 import { toJson } from "../core/exact-json.js";
+import type { JsonObject } from "../core/json.js";
 import type { ModelFailure } from "../core/model.js";
 import type {
   CaseResult,
@@ -99,6 +100,14 @@ export function keyText({ caseId, variant, number }: IterationKey): string {
   return toJson([caseId, variant, number]);
 }
 
+/** An iteration whose clean-up is still to run, with what its teardown needs. */
+export interface OwedCleanUp extends IterationKey {
+  /** Redacted. */
+  saved?: JsonObject;
+  /** Its lane's number, where lanes have one. */
+  lane?: number;
+}
+
 export interface IterationRecord {
   key: IterationKey;
   /** With as much of its transcript as a report shows. */
@@ -181,8 +190,8 @@ export interface RunStore {
   expect?(keys: IterationKey[]): void;
   /** A write is about to be sent to this server. */
   writing?(server: string): void;
-  /** An iteration is about to act and will owe its clean-up, or has run that. */
-  owing?(key: IterationKey, owes: boolean): void;
+  /** An iteration is about to act and will owe its clean-up, or has run that. Of two for one, the later counts. */
+  owing?(key: OwedCleanUp, owes: boolean): void;
   /** Iterations come in any order: the turn passes on before a judge has answered. */
   add(iteration: WholeIteration): void;
   /** `plan` replaces the first. Only their run tells which models evals as code use. */

@@ -1,4 +1,5 @@
 import { toJson } from "../exact-json.js";
+import type { JsonObject } from "../json.js";
 import { resultOf, resultText } from "../outcome-text.js";
 import { findThroughEscapes } from "../redact.js";
 import { type Entry, repliesOf } from "../transcript.js";
@@ -29,13 +30,12 @@ export function secretsRepeatedIn(text: string, entries: readonly Entry[]): stri
 
 /**
  * The secrets that have a label at one place of a conversation, and may stand bare at another: a password that the
- * model took from the prompt, or a key from a result that is quoted in a reply or passed on in a call.
+ * model took from the prompt, or a key from a result that is quoted in a reply or passed on in a call, or that the case has `saved`.
  */
-export function secretsPassedOn(entries: readonly Entry[]): string[] {
+export function secretsPassedOn(entries: readonly Entry[], saved: JsonObject = {}): string[] {
   const used = entries.flatMap((entry) => ("arguments" in entry ? toJson(entry.arguments) : [])).join("\n");
-  const saved = entries.flatMap((entry) => ("saved" in entry && entry.saved ? toJson(entry.saved) : []));
   const written = [
-    unescaped([used, ...saved].join("\n")),
+    unescaped(`${used}\n${toJson(saved)}`),
     ...repliesOf(entries).map(({ text }) => text),
   ].join("\n");
   return [...labelledIn(used), ...secretsRepeatedIn(written, entries)];

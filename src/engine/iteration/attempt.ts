@@ -6,7 +6,7 @@ import { isWrite } from "../schedule/guesses.js";
 import type { Job } from "../schedule/jobs.js";
 import { conversationOf, type ScheduledTurn } from "../schedule/scheduler.js";
 import type { RunContext } from "../setup/context.js";
-import type { ConversationIo, PendingCall } from "./conversation.js";
+import type { ConversationInput, ConversationIo, PendingCall } from "./conversation.js";
 import { runHook } from "./hooks.js";
 import { commandRunner, type RunCommand } from "./state/commands.js";
 
@@ -19,6 +19,7 @@ export function liveIo(
   job: Job,
   signal: AbortSignal,
   beforeWrite: (server: string) => Promise<void>,
+  mayTearDown = (): boolean => true,
 ): ConversationIo {
   const { plan, order } = job;
   const { inputAnswers } = plan.testCase;
@@ -43,7 +44,7 @@ export function liveIo(
       if (isWrite(call)) {
         await beforeWrite(target.connection.name);
         const message = "The run was stopped before the call was sent.";
-        if (stop.aborted)
+        if (stop.aborted || (call.owed && !mayTearDown()))
           return { outcome: { kind: "lost", cause: "connection", message }, durationMs: 0, generation: 0 };
       }
       return target.connection.call({
@@ -90,6 +91,7 @@ export async function attempt(
   turn: ScheduledTurn,
   signal: AbortSignal,
   lane: Lane,
+  onSaved?: ConversationInput["onSaved"],
 ): Promise<Attempt> {
   const { driver, redactor } = context;
   const { settings } = context.plan;
@@ -129,6 +131,7 @@ export async function attempt(
         io,
         signal,
         runCommand,
+        onSaved,
       });
   if (made.tools?.catalog === context.lane.tools.catalog) made.tools = undefined;
   if (lost) {

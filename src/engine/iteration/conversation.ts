@@ -203,7 +203,7 @@ export class Conversation {
     const { io, plan, settings, stop } = this.#input;
     const { maxSteps = settings.maxSteps } = plan.testCase;
     for (let asked = 0; asked < maxSteps && !this.stopped && (await this.#mayAct()); asked++) {
-      const offer = this.#toolbox.offerFor(plan.testCase);
+      const offer = this.#toolbox.offerFor(this.#input.plan.testCase);
       const { reply, failure } = await io.ask(this.entries, this.remainingMs, offer);
       if (failure?.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
       if (failure) return this.interrupt(failedModelCall(failure, settings));

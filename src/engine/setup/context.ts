@@ -11,7 +11,14 @@ import { requireCredentials } from "../../models/credentials.js";
 import type { Route } from "../../models/route.js";
 import { DEFAULT_SYSTEM_PROMPT } from "../../options/settings.js";
 import type { GradingContext } from "../../record/grade.js";
-import type { Attempt, IterationKey, IterationRecord, RunState, RunStore } from "../../record/record.js";
+import type {
+  Attempt,
+  IterationKey,
+  IterationRecord,
+  OwedCleanUp,
+  RunState,
+  RunStore,
+} from "../../record/record.js";
 import type { WidgetBrowser } from "../../servers/widgets/browser.js";
 import { agentLoop, type Driver } from "../iteration/driver.js";
 import type { Lane } from "../lane.js";
@@ -44,7 +51,7 @@ export interface EarlierWork extends Pick<RunState, "issues" | "warnings"> {
   /** Those whose conversation is whole, and that lack only their judge. `scoresOf` grades a redacted transcript. */
   unjudged?: readonly { key: IterationKey; attempt: Attempt; scoresOf: GradingContext["scoresOf"] }[];
   /** Iterations whose clean-up did not run. */
-  owing?: readonly IterationKey[];
+  owing?: readonly OwedCleanUp[];
   /** The servers' first tools, if the run may go on only with the same. */
   tools?: RunState["tools"];
 }
@@ -64,6 +71,8 @@ export interface Parts extends LaneParts {
   meter?: (model: Model, modelId: string, price: Price | undefined, setup: ModelSetup) => Model;
   /** Awaited before each call that may write. To forbid the call, it aborts the run's signal. */
   beforeWrite?: (key: IterationKey, server: string) => Promise<void>;
+  /** False once another process may have taken the run over, whose iterations a teardown could disturb. */
+  mayTearDown?: () => boolean;
   /** A proxy for all that widgets request. */
   browserProxy?: string;
 }

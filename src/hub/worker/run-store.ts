@@ -71,6 +71,7 @@ export class SqlRunStore implements RunStore {
       earlier: this.#earlier,
       meter: (...args) => this.#meter.watch(...args),
       beforeWrite: (key, server) => this.#beforeWrite(key, server),
+      mayTearDown: () => this.claim.stop !== "lost",
     };
   }
 

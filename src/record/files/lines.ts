@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { fromJson, toJson } from "../../core/exact-json.js";
 import { isObject } from "../../core/json.js";
 import type { Tools } from "../../grading/evidence.js";
-import type { IterationKey, RecordedPlan, RunState, WholeIteration } from "../record.js";
+import type { IterationKey, OwedCleanUp, RecordedPlan, RunState, WholeIteration } from "../record.js";
 
 /** One line of a record's file. The file only grows, so a killed run loses at most the line that it was writing. */
 export interface RecordLine {
@@ -17,7 +17,7 @@ export interface RecordLine {
   /** A server that was sent a write. */
   written?: string;
   /** An iteration owes its clean-up from the one line until the other. */
-  owing?: IterationKey;
+  owing?: OwedCleanUp;
   settled?: IterationKey;
 }
 

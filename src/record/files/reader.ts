@@ -7,9 +7,9 @@ import type { Tools } from "../../grading/evidence.js";
 import { outcomeOf } from "../../report/outcomes.js";
 import { TranscriptAllowance } from "../allowance.js";
 import {
-  type IterationKey,
   type IterationRecord,
   keyText,
+  type OwedCleanUp,
   type RecordedPlan,
   type RunRecord,
   type RunState,
@@ -28,7 +28,7 @@ export interface RecordHead {
   /** Servers that were sent a write. */
   written: string[];
   /** Iterations whose clean-up did not run. */
-  owing: IterationKey[];
+  owing: OwedCleanUp[];
 }
 
 function isIteration(value: unknown): value is WholeIteration {
@@ -57,7 +57,7 @@ export async function scanRecord(
   let begin: Pick<RecordHead, "plan" | "tools"> | undefined;
   const states: RunState[] = [];
   const written = new Set<string>();
-  const owing = new Map<string, IterationKey>();
+  const owing = new Map<string, OwedCleanUp>();
   /** What iterations have cost since the latest state. */
   let since = sumCosts([]);
   let damaged = 0;
