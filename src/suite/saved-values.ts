@@ -12,13 +12,16 @@ function savedByCheck(check: AuthoredCheck["assertion"]): string[] {
   return lists.flatMap(({ calls }) => calls.flatMap(({ save = {} }) => Object.keys(save)));
 }
 
-/** Whether the case saves any value. */
-export function savesValues(testCase: ResolvedCase): boolean {
-  return (
-    testCase.steps.some((step) => behaviourOf(step).saves?.(step)) ||
-    allStateSteps(stateStepsOf(testCase)).some(({ save }) => save) ||
-    checksOf(testCase).some(({ assertion }) => savedByCheck(assertion).length > 0)
-  );
+/** Every name that the case saves a value under. */
+export function savedNames(testCase: ResolvedCase): string[] {
+  const saves = [
+    ...testCase.steps.map((step) => behaviourOf(step).saves?.(step)),
+    ...allStateSteps(stateStepsOf(testCase)).map(({ save }) => save),
+  ];
+  return [
+    ...saves.flatMap((save = {}) => Object.keys(save)),
+    ...checksOf(testCase).flatMap(({ assertion }) => savedByCheck(assertion)),
+  ];
 }
 
 /** The case's checks. One that uses a value which it saves itself can be filled again with each candidate. */

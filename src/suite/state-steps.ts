@@ -51,3 +51,11 @@ export function stateMeaning(steps: StateSteps | undefined, part: "whole" | "act
     ),
   );
 }
+
+/** A command gets each value as an environment variable. */
+export const VALUE_PREFIX = "MCP_VERDICT_VALUE_";
+
+/** `MCP_VERDICT_VALUE_ISSUE_KEY` for `issue-key`. */
+export function variableFor(name: string): string {
+  return VALUE_PREFIX + name.toUpperCase().replace(/[^\p{L}\p{N}]/gu, "_");
+}

@@ -26,6 +26,12 @@ test("commands are refused without allowCode, each by its line", async () => {
   });
 });
 
+test("a saved name in a command line is refused, and other braces are the command's own", async () => {
+  const withLine = (run) => runOne({ setup: [{ tool: "file", save: { key: "/issue/key" } }, { run }] });
+  await expect(withLine("echo {{key}}")).rejects.toThrow('Write "$MCP_VERDICT_VALUE_KEY"');
+  expect((await withLine("echo {{.metadata.name}}")).verdict).toBe("passed");
+});
+
 test("a command starts in the suite's folder, with values as variables and no model key", async () => {
   vi.stubEnv("OPENAI_API_KEY", "made-up-key");
   onTestFinished(() => void vi.unstubAllEnvs());

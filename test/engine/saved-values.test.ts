@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { formatLocalEvalRunSummary } from "../../src/sdk/index.js";
-import { bench } from "../support/engine.js";
+import { bench, obedient } from "../support/engine.js";
 import { READ_ONLY } from "../support/mcp-server.js";
 import { tracker } from "../support/tracker.js";
 
@@ -27,13 +27,15 @@ function v3(testCase, defaults = {}) {
   });
 }
 
+const script = (view) => (view.prompt.startsWith("RUBRIC") ? { text: '{"score":1}' } : obedient(view));
+
 async function runOne(testCase, { defaults = {}, options = {}, server = {}, more = [] } = {}) {
   const { tools, issues } = tracker(server);
-  const { run, server: mcp } = await bench([...tools, ...more]);
+  const { run, server: mcp, api } = await bench([...tools, ...more], script);
   const result = await run(v3(testCase, defaults), options);
   const [iteration] = result.cases[0].iterations;
   const failures = iteration.scores.filter(({ passed }) => passed === false);
-  return { ...result, iteration, failures, left: issues.size, sent: mcp.calls.map(({ name }) => name) };
+  return { ...result, iteration, failures, api, left: issues.size, sent: mcp.calls.map(({ name }) => name) };
 }
 
 test("each iteration gets its own value in its prompt, its permission, its checks and its teardown", async () => {
@@ -57,6 +59,12 @@ test("the steps of defaults save and use values, a row's too", async () => {
     { defaults: { setup: titled, verify, teardown } },
   );
   expect([verdict, left]).toEqual(["passed", 0]);
+});
+
+test("the judge gets its rubric filled, and is not shown the suite's own calls", async () => {
+  const { api } = await runOne({ ...CLOSES, rubric: "It closes {{key}}." });
+  const asked = JSON.stringify(api.requests.at(-1).body.messages);
+  expect([asked.includes("It closes BUG-1."), asked.includes("remove")]).toEqual([true, false]);
 });
 
 test("a destructive call on another record than the saved one is not sent", async () => {
@@ -175,7 +183,12 @@ test.each([
 ])("a replay sends the live value when it is %s", async (_, before, now, prompt) => {
   const dir = mkdtempSync(join(tmpdir(), "saved-"));
   onTestFinished(() => rmSync(dir, { recursive: true }));
-  const testCase = { ...CLOSES, prompt: prompt.replace("{{key}}}", "{{key}} }"), answer: "{{key}}" };
+  const testCase = {
+    ...CLOSES,
+    prompt: prompt.replace("{{key}}}", "{{key}} }"),
+    answer: "{{key}}",
+    rubric: "It closes {{key}}.",
+  };
   const recorded = await runOne(testCase, { options: { record: dir }, server: { keyOf: before } });
   const replayed = await runOne(testCase, { options: { replay: dir }, server: { keyOf: now } });
   expect([recorded.verdict, replayed.iteration.error, replayed.verdict]).toEqual([

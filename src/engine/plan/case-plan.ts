@@ -10,7 +10,7 @@ import { routeModel } from "../../models/routing.js";
 import type { Settings } from "../../options/settings.js";
 import { serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
 import { stopsUnsent } from "../../suite/keys/conversation.js";
-import { markLacking, refillableChecks, savesValues } from "../../suite/saved-values.js";
+import { markLacking, refillableChecks, savedNames } from "../../suite/saved-values.js";
 import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
 import { traitsOf } from "../../suite/steps/step.js";
@@ -140,7 +140,8 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
     return { testCase: filled, scorers, rules: rulesOf(scorers, filled.allow), stateSteps, judge };
   };
   const parts = partsOf(testCase);
-  const fill = savesValues(testCase) ? (saved: JsonObject) => partsOf(fillCase(testCase, saved)) : undefined;
+  const fill =
+    savedNames(testCase).length > 0 ? (saved: JsonObject) => partsOf(fillCase(testCase, saved)) : undefined;
 
   const { hasPrompt } = parts.scorers;
   const routes = hasPrompt ? models.map(route) : [undefined];

@@ -6,8 +6,10 @@ import { advised } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import { checksOf } from "../../suite/case-steps.js";
 import type { SuiteFile } from "../../suite/read.js";
-import { allStateSteps, stateStepsOf } from "../../suite/state-steps.js";
+import { savedNames } from "../../suite/saved-values.js";
+import { allStateSteps, stateStepsOf, variableFor } from "../../suite/state-steps.js";
 import type { ResolvedCase } from "../../suite/types.js";
+import { namesIn } from "../../suite/values.js";
 
 function modulesOf({ assertion }: AuthoredCheck): string[] {
   return "type" in assertion ? customAssertionsIn(assertion).map(({ module }) => module) : [];
@@ -21,6 +23,18 @@ function codeOf(testCase: ResolvedCase): [pointer: string, what: string][] {
       modulesOf(check).map((module): [string, string] => [check.pointer, `loads ${module}`]),
     ),
   ];
+}
+
+/** Other `{{ }}` may be the command's own, as in a Go template. */
+export function valuesInCommands(testCase: ResolvedCase): Problem[] {
+  return allStateSteps(stateStepsOf(testCase)).flatMap(({ run, pointer }) => {
+    if (!run?.includes("{{")) return [];
+    const known = [...savedNames(testCase), ...Object.keys(testCase.rows?.[0]?.values ?? {})];
+    const name = namesIn(run).find((each) => known.includes(each.name))?.name;
+    if (name === undefined) return [];
+    const message = `${pointer} has {{${name}}} in its command, where a value could run as code. Write "$${variableFor(name)}".`;
+    return { caseId: testCase.id, pointer, reason: "invalidCase", message };
+  });
 }
 
 /** A suite may come from a fork, so its commands and modules run only on the user's word, and never on a hub. */

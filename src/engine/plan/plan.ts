@@ -16,7 +16,7 @@ import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
 import { checkImports } from "./imports.js";
 import { type PlannedFixture, planIsolation } from "./isolation.js";
-import { checkOwnCode } from "./own-code.js";
+import { checkOwnCode, valuesInCommands } from "./own-code.js";
 import { planCaseWithRows } from "./row-plan.js";
 import { selectRows } from "./row-selection.js";
 import { selectCases } from "./selection.js";
@@ -113,7 +113,10 @@ export function planRun(
   const { cases: selected, skipped } = selectCases(suite, settings.caseIds);
   const serverNames = targetNames(suite);
   refuse(
-    selected.flatMap((testCase) => problemsOfCase(suite, testCase, serverNames)),
+    selected.flatMap((testCase) => [
+      ...problemsOfCase(suite, testCase, serverNames),
+      ...valuesInCommands(testCase),
+    ]),
     { code: "CASE_INVALID", category: "usage", message: "A selected case cannot run." },
   );
   checkOwnCode(file, selected, settings);

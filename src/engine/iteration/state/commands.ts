@@ -7,9 +7,8 @@ import { RUN_KEY_VARIABLES } from "../../../core/secrets.js";
 import type { StateEntry } from "../../../core/transcript.js";
 import type { Settings } from "../../../options/settings.js";
 import type { HookContext } from "../../../options/values.js";
+import { VALUE_PREFIX, variableFor } from "../../../suite/state-steps.js";
 import { iterationVariables, runShell } from "../hooks.js";
-
-const VALUE_PREFIX = "MCP_VERDICT_VALUE_";
 
 export interface SuiteCommand {
   run: string;
@@ -23,11 +22,6 @@ export interface SuiteCommand {
 export type RunCommand = (
   command: SuiteCommand,
 ) => Promise<Pick<StateEntry, "command" | "outcome" | "durationMs">>;
-
-/** `MCP_VERDICT_VALUE_ISSUE_KEY` for `issue-key`. */
-function variableFor(name: string): string {
-  return VALUE_PREFIX + name.toUpperCase().replace(/[^\p{L}\p{N}]/gu, "_");
-}
 
 /** A value from a run that encloses this one must not stand in for one that was never saved. */
 function environmentWith(values: JsonObject, variables: Record<string, string>): NodeJS.ProcessEnv {
