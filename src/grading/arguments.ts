@@ -35,6 +35,15 @@ function placeholderOf(wanted: unknown): ((value: unknown) => boolean) | undefin
   return typeof wanted === "string" ? PLACEHOLDERS.get(wanted.trim().toLowerCase()) : undefined;
 }
 
+function isLiteral(wanted: unknown): wanted is { $exactly: unknown } {
+  return isObject(wanted) && Object.keys(wanted).join() === "$exactly";
+}
+
+/** An expected argument that stands for itself, even if it is a word such as `any`. */
+export function literalArgument(value: unknown): unknown {
+  return placeholderOf(value) || isLiteral(value) ? { $exactly: value } : value;
+}
+
 /** The top-level keys in which a call's arguments are not as expected. */
 export function differingKeys(
   { args: { args, argumentMatching } }: Pick<ExpectedCall, "args">,
@@ -44,8 +53,9 @@ export function differingKeys(
   const exact = argumentMatching === "exact";
   const differing = Object.entries(args).flatMap(([key, wanted]) => {
     const placeholder = !exact && placeholderOf(wanted);
+    const value = isLiteral(wanted) ? wanted.$exactly : wanted;
     const fits =
-      Object.hasOwn(actual, key) && (placeholder ? placeholder(actual[key]) : sameJson(wanted, actual[key]));
+      Object.hasOwn(actual, key) && (placeholder ? placeholder(actual[key]) : sameJson(value, actual[key]));
     return fits ? [] : [key];
   });
   return exact

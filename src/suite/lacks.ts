@@ -27,7 +27,7 @@ function canFail(testCase: JsonObject, defaults: JsonObject): boolean {
     CHECK_KEYS.some((key) => isSet(testCase[key])) ||
     [verify, defaults.verify].some((list) => mappings(list).length > 0) ||
     mappings(testCase.assertions).some(({ role }) => role !== "advisory") ||
-    mappings(testCase.steps).some(checksSomething)
+    checksSomething(mappings(testCase.steps))
   );
 }
 

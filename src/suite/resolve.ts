@@ -3,7 +3,7 @@ import { withConversationDefaults } from "./keys/conversation.js";
 import { inheritedState } from "./keys/state.js";
 import { longCases, suiteNames } from "./long-form.js";
 import type { AuthoredSuite, LongCase, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
-import { withTemplate } from "./values.js";
+import { holdsMarks, withTemplate } from "./values.js";
 
 /** `file` names a suite that does not name itself. */
 export function resolveSuite(
@@ -17,7 +17,10 @@ export function resolveSuite(
     ...resolveCase(testCase, index, defaults),
     ...(rows.has(index) && { rows: rows.get(index) }),
   }));
-  const cases = authored.schemaVersion === "3" ? plain.map(withTemplate) : plain;
+  const cases =
+    authored.schemaVersion === "3"
+      ? plain.map((each) => withTemplate(withSystemPrompt(each, defaults)))
+      : plain;
   return {
     ...authored,
     mode: "agentWorkflow",
@@ -28,6 +31,11 @@ export function resolveSuite(
     cases,
     enabledCases: cases.filter(({ disabled }) => !disabled),
   };
+}
+
+/** A default that holds `{{name}}` differs from case to case. */
+function withSystemPrompt(testCase: ResolvedCase, { systemPrompt }: SuiteDefaults): ResolvedCase {
+  return holdsMarks(systemPrompt) ? { systemPrompt, ...testCase } : testCase;
 }
 
 function resolveDefaults({ repetitions, ...written }: AuthoredSuite["defaults"] = {}): SuiteDefaults {

@@ -1,6 +1,7 @@
 // `{{name}}` in a version 3 file. A value is data: it is put in once, and never read as a template, a pattern or an operator.
 import { fromJson, toJson } from "../core/exact-json.js";
 import { isObject, type JsonObject, nestsTooDeep } from "../core/json.js";
+import { literalArgument } from "../grading/arguments.js";
 import type { Path } from "./findings.js";
 
 /** The cells of a row, and what an iteration has saved, by name. */
@@ -23,11 +24,12 @@ export interface CaseTemplate {
 }
 
 /** How the text at some place of a case is read, which decides how a value is put into it. */
-type Reading = "text" | "mock" | "data" | "schema" | "matcher" | "answer" | "pattern" | "save" | "verbatim";
+type Reading =
+  "text" | "mock" | "data" | "expected" | "schema" | "matcher" | "answer" | "pattern" | "save" | "verbatim";
 
 const IN_TEXT: Record<string, Reading> = {
   arguments: "data",
-  args: "data",
+  args: "expected",
   options: "data",
   content: "data",
   schema: "schema",
@@ -66,11 +68,14 @@ const READINGS: Partial<Record<Reading, Record<string, Reading>>> = {
   save: { pattern: "pattern" },
 };
 
+const KEEP_TYPES: Reading[] = ["data", "expected", "schema", "matcher"];
+
 /** These describe a case with all its rows, or are its rows. */
 const CASE_WIDE = new Set(["id", "title", "model", "tags", "intent", "import", "each", "rows", "origins"]);
 
 const ALONE = /^\{\{([^{}\n]+)\}\}$/;
-const MARKS = /\\\\(?=\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
+/** Before `{{`, a backslash escapes it or the next backslash. */
+const MARKS = /\\\\(?=\\{0,100}\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
 
 function asText(value: unknown): string {
   return typeof value === "string" ? value : toJson(value);
@@ -112,10 +117,14 @@ class Filler {
 
   private text(written: string, reading: Reading, path: Path): unknown {
     const alone = ALONE.exec(written)?.[1];
-    if (alone !== undefined && (reading === "data" || reading === "schema" || reading === "matcher")) {
+    if (alone !== undefined && KEEP_TYPES.includes(reading)) {
       const value = this.lookUp(alone, path);
       if (value === undefined) return written;
-      return reading === "matcher" ? asMatcher(value) : value;
+      if (reading === "matcher") return asMatcher(value);
+      // Among the arguments that toolCalledWith expects, a word such as "any" tests the type.
+      return reading === "expected" && path.indexOf("args") === path.length - 3
+        ? literalArgument(value)
+        : value;
     }
     const isPointer = reading === "save" && written.startsWith("/");
     const isPattern = reading === "pattern" || (reading === "save" && !isPointer);
@@ -148,7 +157,7 @@ function parsed(text: string): unknown {
   }
 }
 
-function holdsMarks(value: unknown): boolean {
+export function holdsMarks(value: unknown): boolean {
   if (typeof value === "string") return value.includes("{{");
   return typeof value === "object" && value !== null && Object.values(value).some(holdsMarks);
 }

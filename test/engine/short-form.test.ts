@@ -21,8 +21,7 @@ test("a short suite runs against the only server, and a failure shows the line t
     ),
   );
   expect(verdicts(result)).toEqual(["считает passed", "weigh failed", "count passed"]);
-  const [failed] = result.report.metadata.cases[1].iterations;
-  expect(failed.frames["cases[1].answer"].lines).toEqual(["    answer: four"]);
+  expect(result.cases[1].frames["cases[1].answer"].lines).toEqual(["    answer: four"]);
 });
 
 test("a prompt step's calls are those of its own turn", async () => {

@@ -79,10 +79,10 @@ describe("a valid file", () => {
 
   test("is what the manual shows", () => {
     const manual = readFileSync(new URL("../../docs/suite-file.md", import.meta.url), "utf8");
-    const [example, , merges] = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
-    expect(loaded(HEAD.replace("cases:\n", merges)).resolved.cases[1].assertions).toHaveLength(1);
+    const [example, , , merges] = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
+    expect(loaded(merges).resolved.cases[1].assertions).toHaveLength(1);
     expect(loaded(example).resolved.cases).toHaveLength(1);
-    const broken = loadSuite(example.replace("toolName", "toolname").replace("0.8", "80"));
+    const broken = loadSuite(example.replace("answer", "anwser").replace("note 7", "note {{id}}"));
     expect(manual).toContain(formatValidation(validationReport("suite.yaml", broken)));
   });
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { differingKeys } from "../../src/grading/arguments.js";
 import { fillCase, namesIn, unfilledAt, withTemplate } from "../../src/suite/values.js";
 
 function filled(written, values) {
@@ -57,6 +58,12 @@ test("a row's value is not expanded when a saved one arrives", () => {
 test("text that is not JSON, and a name of Object's, stay unfilled", () => {
   const row = fillCase(withTemplate({ prompt: "{{a:json}} {{constructor}}" }), { a: "{" });
   expect(unfilledAt(row).map(({ reason }) => reason)).toEqual(["notJson", "missing"]);
+});
+
+test("a value such as any is no wildcard for toolCalledWith", () => {
+  const expected = filled({ args: { args: { size: "{{a}}", deep: { size: "{{a}}" } } } }, { a: "any" });
+  expect(differingKeys(expected, { size: "any", deep: { size: "any" } })).toEqual([]);
+  expect(differingKeys(expected, { size: "big", deep: { size: "any" } })).toEqual(["size"]);
 });
 
 test("a case with no template is left alone", () => {

@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { checksOf } from "../../src/suite/case-steps.js";
 import { caseIdsFor } from "../../src/suite/ids.js";
 import { loadSuite } from "../../src/suite/load.js";
+import { caseForRow } from "../../src/suite/tables/fill.js";
 import { noTables } from "../../src/suite/tables/source.js";
 import { findingsOf, HEAD, loaded } from "./files.js";
 
@@ -126,6 +127,8 @@ test.each([
 test.each([
   [one("prompt: a"), "4:5 cases[0]: Nothing can fail this case."],
   [one("prompt: a, assertions: [{ type: noToolErrors, role: advisory }]"), "Nothing can fail this case."],
+  [one("steps: [{ toolName: a }, { prompt: b }]"), "Nothing can fail this case."],
+  [one(`each: [{ k: a }], prompt: a, calls: [{ tool: b, with: { "{{k}}": 1 } }]`), "never put into a key"],
   [one("prompt: a, answer: ''"), "cases[0].answer: Give the text"],
   [one("prompt: a, phrasings: [b], calls: []"), `both "prompt" and "phrasings"`],
   [one("prompt: a, answer: b, order: any"), `"order" is about the "calls" beside it`],
@@ -151,6 +154,15 @@ test.each([
   [one("each: [{ k: 1 }], prompt: a, calls: [{ tool: b, save: { k: /k } }]"), "is also a column"],
 ])("%#: the loader refuses a file that breaks a rule", (source, finding) => {
   expect(findingsOf(source)).toEqual([expect.stringContaining(finding)]);
+});
+
+test("a row's values reach the default system prompt", () => {
+  const source = one("each: [{ who: Al }], prompt: a, calls: []").replace(
+    "haiku",
+    `haiku, systemPrompt: "Serve {{who}}"`,
+  );
+  const [testCase] = loaded(source).resolved.cases;
+  expect(caseForRow(testCase, testCase.rows[0]).systemPrompt).toBe("Serve Al");
 });
 
 test("the faults of all cases are reported together", () => {

@@ -6,6 +6,7 @@ import type { Tools } from "../../grading/evidence.js";
 import { gradeTranscript } from "../../grading/grade.js";
 import { buildScorers } from "../../grading/scorers.js";
 import type { StepTraits } from "../../grading/step-traits.js";
+import { holdsMarks } from "../../suite/values.js";
 import { listItem } from "../init/yaml-text.js";
 import { candidatesFor } from "./candidates.js";
 import type { Suggestion, ToolId } from "./report.js";
@@ -54,6 +55,8 @@ export function suggest(
     const call = good.map((entries) => callsTo(tool, entries).at(-1)).find((each) => each !== undefined);
     for (const assertion of call ? candidatesFor(call, grading.redactor) : []) {
       if (best.every(({ reach }) => reach === survivors.length)) break;
+      // Pasted into a version 3 file, it would be read as a name.
+      if (holdsMarks(assertion)) continue;
       const grade = graderOf(assertion, scorers.steps, grading);
       if (!good.every((entries) => grade(entries) === "passed")) continue;
       const caught = best.filter((_, at) => ofCase(survivors[at] ?? []).some((run) => wouldFail(run, grade)));

@@ -61,10 +61,17 @@ export function lacksServer(step: JsonObject): boolean {
   return "serverName" in (definitionFor(step)?.schema.shape ?? {}) && step.serverName === undefined;
 }
 
-/** Whether the step, as written, can fail its case. One that acts with no model fails if that does not work. */
-export function checksSomething(step: JsonObject): boolean {
-  if (isObject(step.assertion)) return step.assertion.role !== "advisory";
-  return !writtenTraits(step)?.asksModel || "calls" in step || "answer" in step;
+/** Whether the steps, as written, can fail their case. One that only sets the scene for a prompt checks nothing. */
+export function checksSomething(steps: JsonObject[]): boolean {
+  const hasPrompt = steps.some((step) => writtenTraits(step)?.asksModel);
+  return steps.some((step) => {
+    if (isObject(step.assertion)) return step.assertion.role !== "advisory";
+    const { asksModel, setsScene } = writtenTraits(step) ?? {};
+    return (
+      ["calls", "answer", "expectedQuestions"].some((key) => key in step) ||
+      !(asksModel || (setsScene && hasPrompt))
+    );
+  });
 }
 
 /** The step in full. A blank `serverName` stands for the suite's only server. */
