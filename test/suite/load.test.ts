@@ -9,7 +9,6 @@ import {
   edited,
   findingsOf,
   fullSuite,
-  HEAD,
   loaded,
   RULE_FAULTS,
   SHAPE_FAULTS,
