@@ -27,7 +27,7 @@ function canFail(testCase: JsonObject, defaults: JsonObject): boolean {
     CHECK_KEYS.some((key) => isSet(testCase[key])) ||
     [verify, defaults.verify].some((list) => mappings(list).length > 0) ||
     mappings(testCase.assertions).some(({ role }) => role !== "advisory") ||
-    checksSomething(mappings(testCase.steps))
+    mappings(testCase.steps).some(checksSomething)
   );
 }
 
@@ -40,7 +40,7 @@ export function* lackFaults(file: JsonObject, version: Version): Generator<Suite
     if (CONVERSATION_KEYS.every((key) => testCase[key] === undefined)) {
       yield { path, message: `Add "prompt" with what the user says, or "steps" for a longer conversation.` };
     } else if (version === "3" && !canFail(testCase, defaults)) {
-      const message = `Nothing can fail this case. Say what it expects with "calls", "answer" or an assertion that is not advisory. "calls: []" expects no call.`;
+      const message = `Nothing can fail this case. Say what it expects with "calls" ([] for none), "answer", or an assertion that is not advisory, as in "assertions: [{ type: noToolErrors }]".`;
       yield { path, message };
     }
   }

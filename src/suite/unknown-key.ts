@@ -17,6 +17,14 @@ const OTHER_VERSION = new Map([
   ["checks", "assertions"],
 ]);
 
+/** Pairs of a key that other places or tools use and the one that says the same here. */
+const SYNONYMS = new Map([
+  ["arguments", "with"],
+  ["args", "with"],
+  ["name", "title"],
+  ["prompts", "phrasings"],
+]);
+
 /** Pairs of a key and the one that says the opposite. */
 const OPPOSITES = new Map([
   ["enabled", "disabled"],
@@ -32,6 +40,9 @@ export function adviceOn(key: string, place: SchemaPlace): Advice {
   if (renamed && known.includes(renamed)) {
     return { advice: `In this schemaVersion it is called "${renamed}".`, meant: renamed };
   }
+  const synonym = SYNONYMS.get(key);
+  if (synonym && known.includes(synonym))
+    return { advice: `Here it is called "${synonym}".`, meant: synonym };
   const opposite = OPPOSITES.get(key);
   const { value } = childOf(place, key);
   if (opposite && known.includes(opposite) && typeof value === "boolean")

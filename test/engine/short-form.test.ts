@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
+import { command, workspace } from "../support/command.js";
 import { bench } from "../support/engine.js";
 import { READ_ONLY } from "../support/mcp-server.js";
 
@@ -17,7 +18,7 @@ test("a short suite runs against the only server, and a failure shows the line t
     short(
       { title: "Считает", prompt: "count", calls: [{ tool: "count" }], answer: "four" },
       { prompt: "weigh", answer: "four" },
-      { steps: [{ toolName: "count" }] },
+      { steps: [{ toolName: "count" }, { assertion: { type: "noToolErrors" } }] },
     ),
   );
   expect(verdicts(result)).toEqual(["считает passed", "weigh failed", "count passed"]);
@@ -62,7 +63,7 @@ const TAGGED = short(
   ...[["smoke"], ["smoke", "slow"], []].map((tags, at) => ({
     title: `Jar ${at}`,
     tags,
-    steps: [{ toolName: "count" }],
+    steps: [{ toolName: "count" }, { assertion: { type: "noToolErrors" } }],
   })),
 );
 
@@ -86,4 +87,16 @@ test.each([
   [{ tags: ["slow"], caseIds: ["pot"] }, `There is no case "pot".`],
 ])("%j is refused", async (filter, message) => {
   await expect((await bench(TOOLS)).run(TAGGED, filter)).rejects.toThrow(message);
+});
+
+test("the command finds the only configured server, and takes a tag across files", async () => {
+  const { server } = await bench(TOOLS);
+  const cwd = workspace({
+    ".mcp.json": { mcpServers: { pantry: { url: server.url } } },
+    "evals/a.json": parse(TAGGED),
+    "evals/b.yaml": TAGGED.replace("slow", "quick"),
+  });
+  const { code, stdout } = await command(["test", "evals", "--tag", "slow", "--format", "human"], { cwd });
+  expect([code, server.calls.length]).toEqual([0, 1]);
+  expect(stdout).toContain("Partial: only jar-1 ran.");
 });

@@ -5,7 +5,7 @@ const source = `schemaVersion: 3
 defaults: { model: anthropic/claude-haiku-4.5, iterations: 1 }
 cases:
   - { title: Читает, prompt: get, calls: [{ tool: get }], answer: found }
-  - steps: [{ toolName: get }]
+  - steps: [{ toolName: get }, { assertion: { type: noToolErrors } }]
 `;
 
 test("a short suite is named after its file, and runs on the project's only server or the one that is named", async () => {

@@ -50,7 +50,9 @@ test("what is left out has its default", () => {
 });
 
 test("a suite with no file is named after its first case, and one with no prompt needs no model", () => {
-  const { resolved } = loaded("schemaVersion: 3\ncases: [{ steps: [{ toolName: count_jars }] }]");
+  const { resolved } = loaded(
+    "schemaVersion: 3\ncases: [{ steps: [{ toolName: count_jars }], assertions: [{ type: noToolErrors }] }]",
+  );
   expect(resolved.suite.id).toBe("count_jars");
 });
 
@@ -116,6 +118,8 @@ test.each([
   [one("answer: b"), `4:5 cases[0]: Add "prompt"`],
   [one("steps: [{ promt: a, answer: b }]"), `cases[0].steps[0]: Unknown key "promt". Did you mean "prompt"?`],
   [one("prompt: a, calls: [{ tool: b, width: {} }]"), `cases[0].calls[0]: Unknown key "width"`],
+  [one("steps: [{ calls: [] }]"), `"prompt" is missing.`],
+  [one("prompt: a, calls: [{ tool: b, arguments: {} }]"), `Here it is called "with".`],
   [one("prompt: a, calls: b"), "cases[0].calls: Must be a list"],
   [one("id: a b, prompt: a, calls: []"), "cases[0].id: Use at most 128 letters"],
   [one("steps: [{ toolName: a, answer: b }]"), `cases[0].steps[0]: Unknown key "answer"`],
@@ -127,7 +131,7 @@ test.each([
 test.each([
   [one("prompt: a"), "4:5 cases[0]: Nothing can fail this case."],
   [one("prompt: a, assertions: [{ type: noToolErrors, role: advisory }]"), "Nothing can fail this case."],
-  [one("steps: [{ toolName: a }, { prompt: b }]"), "Nothing can fail this case."],
+  [one("steps: [{ toolName: a }]"), "Nothing can fail this case."],
   [one(`each: [{ k: a }], prompt: a, calls: [{ tool: b, with: { "{{k}}": 1 } }]`), "never put into a key"],
   [one("prompt: a, answer: ''"), "cases[0].answer: Give the text"],
   [one("prompt: a, phrasings: [b], calls: []"), `both "prompt" and "phrasings"`],
@@ -138,7 +142,7 @@ test.each([
   ],
   ["schemaVersion: 3\ncases: [{ prompt: a, calls: [] }]", `defaults.model: "model" is missing.`],
   [
-    one("steps: [{ toolName: a }]", "target: { servers: [{ name: x }, { name: y }] }"),
+    one("steps: [{ toolName: a }], calls: []", "target: { servers: [{ name: x }, { name: y }] }"),
     "Set it to one of x, y.",
   ],
   [

@@ -31,14 +31,13 @@ export const shortStepSchema = writtenSteps(true).meta({ id: "shortStep" });
 const KEYS = stepKinds.map(({ kind, schema }) => ({ kind, keys: Object.keys(schema.shape) }));
 const ALL_KEYS = [...new Set(KEYS.flatMap(({ keys }) => keys))];
 
-/** The first kind that has the most of the step's keys, misspelt ones included. */
+/** The first kind that has the most of the step's keys, misspelt ones included. With none, it is a prompt. */
 function kindOf(step: JsonObject): string | undefined {
   const written = Object.keys(step)
     .slice(0, 20)
     .map((key) => (ALL_KEYS.includes(key) ? key : likelyMeant(key, ALL_KEYS)));
   const fits = KEYS.map(({ keys }) => keys.filter((key) => key !== "id" && written.includes(key)).length);
-  const most = Math.max(...fits);
-  return most > 0 ? KEYS[fits.indexOf(most)]?.kind : undefined;
+  return KEYS[fits.indexOf(Math.max(...fits))]?.kind;
 }
 
 /** Gives each step of a version 3 file the `kind` that its keys show, so that it is checked as that kind. */
@@ -61,17 +60,10 @@ export function lacksServer(step: JsonObject): boolean {
   return "serverName" in (definitionFor(step)?.schema.shape ?? {}) && step.serverName === undefined;
 }
 
-/** Whether the steps, as written, can fail their case. One that only sets the scene for a prompt checks nothing. */
-export function checksSomething(steps: JsonObject[]): boolean {
-  const hasPrompt = steps.some((step) => writtenTraits(step)?.asksModel);
-  return steps.some((step) => {
-    if (isObject(step.assertion)) return step.assertion.role !== "advisory";
-    const { asksModel, setsScene } = writtenTraits(step) ?? {};
-    return (
-      ["calls", "answer", "expectedQuestions"].some((key) => key in step) ||
-      !(asksModel || (setsScene && hasPrompt))
-    );
-  });
+/** Whether the step, as written, can fail its case. A direct call that returns an error does not. */
+export function checksSomething(step: JsonObject): boolean {
+  if (isObject(step.assertion)) return step.assertion.role !== "advisory";
+  return ["calls", "answer", "expectedQuestions", "action"].some((key) => key in step);
 }
 
 /** The step in full. A blank `serverName` stands for the suite's only server. */
