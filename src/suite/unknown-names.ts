@@ -79,7 +79,7 @@ function* misplaced(value: unknown, path: Path, known: string[]): Generator<Suit
         message: "A value is never put into a key. Write the key out, or fill the whole mapping.",
       };
     else if (inCommand) {
-      const message = `A value is never put into a command, where it could run. Read "${inCommand}" from the command's environment.`;
+      const message = `A value is never put into a command, where it could run. Read "${inCommand}" from its variable, $MCP_VERDICT_VALUE_<NAME>.`;
       yield { path: [...path, key], message };
     } else yield* misplaced(item, [...path, key], known);
   }
