@@ -13,6 +13,7 @@ import type { JsonObject } from "./json.js";
 import type { Refusal } from "./model.js";
 import type { ReportRow, RowTry } from "./rows.js";
 import type { Score, ScorerRole, StageChain } from "./scores.js";
+import type { ToolChoice } from "./tool-choice.js";
 import type { BlockReason, ToolClassification, ToolPolicy } from "./tools.js";
 import type { CallEntry, Entry, Usage } from "./transcript.js";
 
@@ -264,11 +265,16 @@ export interface CaseSummary {
     verdict: ReportCase["verdict"];
     model: string;
     rail: CaseResult["rail"];
+    /** Of a case with rows: the file and line of each that failed. */
+    failedRows?: string[];
+    toolChoice?: ToolChoice;
     iterations: (Pick<
       IterationResult,
       "status" | "taskVerdict" | "evaluatorError" | "refusal" | "error" | "reply"
     > & {
       iteration: number;
+      /** Its file and line. */
+      row?: string;
       policyBlocks?: string[];
     })[];
   };
@@ -289,6 +295,9 @@ export interface Coverage {
   /** How often the model called `chosen` in an iteration that failed for want of `expected`. */
   confusions: { expected: string; chosen: string; count: number }[];
 }
+
+/** Over all the runs of a set. */
+export type SetCoverage = Omit<Coverage, "confusions">;
 
 /** What became of a run's tool calls. */
 export interface CallCounts {
@@ -382,6 +391,8 @@ export interface RunSetReport {
   verdict: RunVerdict;
   durationMs: number;
   runs: LocalRunReport[];
+  /** Reports of 0.1.0 lack it. */
+  coverage?: SetCoverage;
   /** Files that did not run: refused at setup, or not reached before a stop. */
   notRun: { file: string; code: string; message: string }[];
   /** When all that it covers is one run on a hub, which has no report. */

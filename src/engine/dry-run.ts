@@ -8,7 +8,7 @@ import { advise } from "../options/advice.js";
 import { promptsOf } from "../suite/case-steps.js";
 import { stopsUnsent } from "../suite/keys/conversation.js";
 import type { Plan } from "./plan/plan.js";
-import { rowCountOf, rowPlansOf } from "./plan/row-plan.js";
+import { countIterations, rowPlansOf } from "./plan/row-plan.js";
 import { type RunContext, setUp } from "./setup/context.js";
 
 /** Stands for the calls, results and answer that a judge would be shown beside the prompts. */
@@ -40,10 +40,6 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
     return estimateCost({ ...open, conversations });
   });
   return sumCosts([...talking, ...judging]);
-}
-
-function countIterations({ cases }: Plan): number {
-  return cases.reduce((sum, each) => sum + each.iterations * rowCountOf(each), 0);
 }
 
 /** The figures of a run in which every `auto` case reaches its cap. */

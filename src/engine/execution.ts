@@ -30,6 +30,7 @@ import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
 import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
+import { casePlanOf } from "./plan/row-plan.js";
 import { planAfter } from "./plan/with-values.js";
 import { type Job, workThrough } from "./schedule/jobs.js";
 import { LOOK_AHEAD, OrderedScheduler } from "./schedule/ordered.js";
@@ -270,7 +271,7 @@ export class RunLoop {
     // Said at once, so that the user need not pay for the rest of a run that will have no verdict.
     if (made.interruption?.withheld && outcome === "unmeasured" && result.error)
       observer.emit({ type: "notice", message: result.error });
-    if (outcome === "passed") this.parts.onPassed?.(job.plan, made.entries);
+    if (outcome === "passed") this.parts.onPassed?.(casePlanOf(job.plan), made.entries);
     // A stored attempt is redacted, and its replies were saved when it was made.
     await this.#saveReplies(job, made, grades, judgement, scoresOf === undefined);
 

@@ -10,6 +10,7 @@ export { type CasePlan, JUDGE_THRESHOLD, planCase } from "./plan/case-plan.js";
 export { checkBindings, checkOptions } from "./plan/check-options.js";
 export { checkPrices, type Plan, planRun, routesOf } from "./plan/plan.js";
 export { frameFinder, recordedPlan } from "./plan/recorded-plan.js";
+export { countIterations, planOfIteration } from "./plan/row-plan.js";
 export { selectCases } from "./plan/selection.js";
 export { fitsStoredRun } from "./regrade/fit.js";
 export { recordedCaseKey } from "./regrade/pairing.js";

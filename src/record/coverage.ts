@@ -8,7 +8,13 @@ export function coverageOf(cases: readonly CaseRecord[], offered: readonly { nam
   const touched = new Set<string>();
   const confusions = new Map<string, Coverage["confusions"][number]>();
   for (const { planned, iterations } of cases) {
-    const { namedTools, expectedTools } = planned;
+    const {
+      namedTools,
+      facts: { rows },
+    } = planned;
+    // Rows that expect different tools get a confusion matrix of their own.
+    const isUniform = rows?.every((row) => row.expectedTools.length === planned.expectedTools.length) ?? true;
+    const expectedTools = isUniform ? planned.expectedTools : [];
     // What a case asserts of a mock's answers says nothing of the tool.
     const mocked = new Set(
       iterations.flatMap(({ toolCalls }) => toolCalls.flatMap((call) => (call.mocked ? call.toolName : []))),

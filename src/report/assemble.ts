@@ -8,10 +8,14 @@ import type {
   RunFacts,
   RunSetReport,
 } from "../core/result.js";
+import { rowIndexOf, rowPlace } from "../core/rows.js";
 import { listSome } from "../core/text.js";
 import { sum } from "../verdict/statistics.js";
 import { failedAsKnown, rowId, tallyOf } from "./outcomes.js";
+import { failedRows, failedRowsText } from "./rows.js";
 import { reportProblems } from "./schema/report.js";
+import { coverageOfRuns } from "./set-coverage.js";
+import { toolChoiceOf } from "./tool-choice.js";
 import { caseError, rowTitle } from "./wording.js";
 
 export interface ReportParts {
@@ -62,11 +66,21 @@ export function assembleRunSet(
   const worstFirst = ["failed", "notEstablished", "inconclusive"] as const;
   const verdict = worstFirst.find((candidate) => verdicts.has(candidate)) ?? "passed";
   const passed = verdict === "passed";
-  return { schemaVersion: 1, kind: "eval-local-run-set", passed, verdict, durationMs, runs, notRun };
+  return {
+    schemaVersion: 1,
+    kind: "eval-local-run-set",
+    passed,
+    verdict,
+    durationMs,
+    runs,
+    coverage: coverageOfRuns(runs),
+    notRun,
+  };
 }
 
 function summarize(row: ReportCase): CaseSummary {
   const { caseId, verdict } = row;
+  const toolChoice = toolChoiceOf(row);
   const summary: CaseSummary = {
     id: rowId(row),
     title: rowTitle(row),
@@ -78,19 +92,23 @@ function summarize(row: ReportCase): CaseSummary {
       verdict,
       model: row.effectiveModel,
       rail: row.rail,
+      ...(row.rows && { failedRows: failedRows(row).map(rowPlace) }),
+      ...(toolChoice && { toolChoice }),
       iterations: iterationDetails(row),
     },
   };
   if (verdict === "inconclusive" || verdict === "notRun" || failedAsKnown(row))
     summary.classification = "informational";
-  if (verdict !== "passed") summary.error = caseError(row);
+  if (verdict !== "passed") summary.error = [caseError(row), failedRowsText(row) ?? []].flat().join("\n");
   return summary;
 }
 
-function iterationDetails({ iterations }: ReportCase): CaseSummary["details"]["iterations"] {
+function iterationDetails({ iterations, rows }: ReportCase): CaseSummary["details"]["iterations"] {
+  const places = rows?.map(rowPlace);
   return iterations.map(
     ({ iterationNumber, status, taskVerdict, evaluatorError, refusal, error, reply, policyBlocks }) => ({
       iteration: iterationNumber,
+      ...(places && { row: places[rowIndexOf(iterationNumber, places.length)] }),
       status,
       ...(taskVerdict && { taskVerdict }),
       ...(evaluatorError && { evaluatorError }),

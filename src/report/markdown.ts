@@ -10,10 +10,11 @@ import { cut, listSome } from "../core/text.js";
 import { caseRateText } from "./case-standing.js";
 import { decisionSection } from "./decision-summary.js";
 import { formatDuration, formatUsd } from "./format.js";
-import { notesOf } from "./notes.js";
+import { type NoteSection, notesOf, setNotesOf } from "./notes.js";
 import {
   caseOutcomeOf,
   failedScores,
+  hasSeveralRuns,
   isRunSet,
   type Outcome,
   runsOf,
@@ -22,13 +23,13 @@ import {
   waysOfFailing,
 } from "./outcomes.js";
 import { scopeNotes } from "./partial.js";
+import { failedRowsText, rowsOfIterations, rowValuesText, whichIterations } from "./rows.js";
 import type { Item, Section } from "./sheet.js";
 import { sheetMarkdown } from "./sheet-markdown.js";
 import {
   callerOf,
   caseTally,
   caseTotals,
-  iterationList,
   REPLY_LABEL,
   repliesNote,
   rowTitle,
@@ -67,9 +68,10 @@ export function renderStructuredRunMarkdown(
     callouts: [...new Set([...(single ? whyWithheld(report) : []), ...runs.flatMap(caveats)])],
     sections: [
       ...(single ? [] : [filesSection(report)]),
+      ...setNotesOf(report).map(noteSection),
       ...decisionSummaries.map(decisionSection),
       ...worstFirst.flatMap((run) =>
-        runSections(run).map((section) =>
+        runSections(run, hasSeveralRuns(report)).map((section) =>
           single ? section : { ...section, heading: `${runName(run)} › ${section.heading}` },
         ),
       ),
@@ -95,7 +97,7 @@ function caveats(report: LocalRunReport): string[] {
   return [repliesNote(report.run) ?? [], scopeNotes(report)].flat();
 }
 
-function runSections(report: LocalRunReport): Section[] {
+function runSections(report: LocalRunReport, amongOthers: boolean): Section[] {
   const { cases } = report.metadata;
   const rows = WORST_FIRST.flatMap((outcome) =>
     cases
@@ -113,26 +115,30 @@ function runSections(report: LocalRunReport): Section[] {
       items: [{ text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` }],
     },
     ...(failures.length > 0 ? [{ heading: "Failures", items: failures }] : []),
-    ...notesOf(report).map(({ heading, notes }) => ({
-      heading,
-      items: notes.map(({ text, where }) => ({ text: where ? `${text} (${where})` : text })),
-    })),
+    ...notesOf(report, amongOthers).map(noteSection),
   ];
 }
 
+function noteSection({ heading, notes }: NoteSection): Section {
+  return { heading, items: notes.map(({ text, where }) => ({ text: where ? `${text} (${where})` : text })) };
+}
+
 function failureItems(row: ReportCase): Item[] {
-  return waysOfFailing(row)
+  const failed = failedRowsText(row);
+  const ways = waysOfFailing(row)
     .slice(0, 3)
     .map((iterations) => ({
       label: rowTitle(row),
-      text: `${row.caseId}, ${iterationList(iterations)}`,
+      text: `${row.caseId}, ${whichIterations(row, iterations)}`,
       details: [
+        ...rowsOfIterations(row, [iterations[0]]).map(rowValuesText),
         ...failedScores(iterations[0])
           .slice(0, 4)
           .flatMap((score) => [scoreMessage(score), ...(score.match ? [`Received: ${score.actual}`] : [])]),
         ...conductOf(iterations[0]),
       ],
     }));
+  return failed ? [{ label: rowTitle(row), text: failed }, ...ways] : ways;
 }
 
 /** The calls of an iteration, and the reply that came in place of one. */

@@ -1,4 +1,5 @@
-import type { LocalRunReport, ReportCase, RunFacts } from "../core/result.js";
+import type { LocalRunReport, ReportCase, ReportDocument, RunFacts, SetCoverage } from "../core/result.js";
+import { rowPlace } from "../core/rows.js";
 import { cut, listSome, plural } from "../core/text.js";
 import {
   advisoryFindings,
@@ -6,20 +7,17 @@ import {
   failedAsKnown,
   failedScores,
   groupBy,
+  hasSeveralRuns,
   iterationsThat,
   likeness,
   rowId,
+  runsOf,
   waysOfFailing,
 } from "./outcomes.js";
-import {
-  BLOCK_WORDS,
-  caseError,
-  costText,
-  iterationList,
-  pooledText,
-  scoreMessage,
-  whyUnmeasured,
-} from "./wording.js";
+import { failedRowsText, rowOfIteration, whichIterations } from "./rows.js";
+import { coverageOfRuns } from "./set-coverage.js";
+import { toolChoiceLines, toolChoiceOf } from "./tool-choice.js";
+import { BLOCK_WORDS, caseError, costText, pooledText, scoreMessage, whyUnmeasured } from "./wording.js";
 
 export interface Note {
   text: string;
@@ -38,10 +36,20 @@ interface Occurrence {
   text: string;
   caseId?: string;
   iterationNumber?: number;
+  /** The file and line of its row. */
+  place?: string;
 }
 
-/** What a reader should know about a run beside its failed cases. Repeats are merged and empty sections left out. */
-export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
+const WAYS_OF_ROWS = 3;
+
+/** The HTML page draws this section with its case. */
+export const TOOL_CHOICE = "Tool choice";
+
+/**
+ * What a reader should know about a run beside its failed cases. Repeats are merged and empty sections left out.
+ * `amongOthers` leaves what no case tested to `setNotesOf`.
+ */
+export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false): NoteSection[] {
   const { issues, warnings, toolPolicy } = metadata;
   // Without a suite file, a case's id is often made from its title, and tells its author nothing.
   const titles = new Map(
@@ -69,6 +77,7 @@ export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
   }));
   const sections: NoteSection[] = [
     { heading: "Pass rate", warns: false, notes: run.pooled ? [{ text: pooledText(run.pooled) }] : [] },
+    { heading: TOOL_CHOICE, warns: false, notes: cases.flatMap(toolChoiceNotes) },
     { heading: "Known failures that now pass", warns: true, notes: cases.flatMap(mendedFailure) },
     { heading: "Known failures", warns: false, notes: cases.filter(failedAsKnown).map(knownFailureNote) },
     { heading: "Not measured", warns: true, notes: lostNotes },
@@ -79,7 +88,11 @@ export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
     { heading: "Blocked by tool policy", warns: false, notes: merge(blocks) },
     { heading: "Advisory findings", warns: false, notes: merge(cases.flatMap(advisories), likeness) },
     { heading: "Warnings", warns: true, notes: merge(warnings.map((text) => ({ text }))) },
-    { heading: "Coverage", warns: false, notes: coverageNotes(run) },
+    {
+      heading: "Coverage",
+      warns: false,
+      notes: [...(amongOthers ? [] : untestedNotes(run.coverage)), ...confusionNotes(run)],
+    },
     {
       heading: "Notes",
       warns: false,
@@ -89,29 +102,53 @@ export function notesOf({ metadata, run }: LocalRunReport): NoteSection[] {
   return sections.filter(({ notes }) => notes.length > 0);
 }
 
+/** What holds for several runs together. */
+export function setNotesOf(report: ReportDocument): NoteSection[] {
+  const notes = hasSeveralRuns(report) ? untestedNotes(coverageOfRuns(runsOf(report))) : [];
+  return notes.length > 0 ? [{ heading: "Coverage of all runs", warns: false, notes }] : [];
+}
+
 function merge(occurrences: readonly Occurrence[], keyOf = (text: string): string => text): Note[] {
   return groupBy(occurrences, ({ text }) => keyOf(text)).map((group) => {
     const [{ text, iterationNumber }] = group;
     const caseIds = [...new Set(group.flatMap(({ caseId }) => caseId ?? []))];
     if (caseIds.length === 0) return { text };
-    const where = listSome(caseIds, 4);
+    const places = [...new Set(group.flatMap(({ place }) => place ?? []))];
+    const where = listSome(caseIds, 4) + (places.length > 0 ? `, at ${listSome(places, 4)}` : "");
     if (group.length > 1) return { text, where: `${group.length} times, in ${where}` };
-    return { text, where: iterationNumber === undefined ? where : `${where}, iteration ${iterationNumber}` };
+    return {
+      text,
+      where:
+        iterationNumber === undefined || places.length > 0 ? where : `${where}, iteration ${iterationNumber}`,
+    };
   });
+}
+
+function occurrenceIn(
+  row: ReportCase,
+  { iterationNumber }: { iterationNumber: number },
+): Omit<Occurrence, "text"> {
+  const tableRow = rowOfIteration(row, { iterationNumber });
+  return { caseId: rowId(row), iterationNumber, place: tableRow && rowPlace(tableRow) };
+}
+
+function toolChoiceNotes(row: ReportCase): Note[] {
+  const choice = toolChoiceOf(row);
+  const lines = choice ? toolChoiceLines(choice) : [];
+  return lines.map((text, at) => ({ text: at === 0 ? `${rowId(row)}: ${text}` : text }));
 }
 
 function unmeasured(row: ReportCase): Occurrence[] {
   return iterationsThat("unmeasured", row).map((iteration) => ({
     text: whyUnmeasured(iteration),
-    caseId: rowId(row),
-    iterationNumber: iteration.iterationNumber,
+    ...occurrenceIn(row, iteration),
   }));
 }
 
 /** What cut a failed iteration short, or followed it. */
 function troubleBesideFailures(row: ReportCase): Occurrence[] {
   return iterationsThat("failed", row).flatMap(({ error, iterationNumber }) =>
-    error === undefined ? [] : { text: error, caseId: rowId(row), iterationNumber },
+    error === undefined ? [] : { text: error, ...occurrenceIn(row, { iterationNumber }) },
   );
 }
 
@@ -144,8 +181,7 @@ function advisories(row: ReportCase): Occurrence[] {
   return row.iterations.flatMap((iteration) =>
     advisoryFindings(iteration).map((score) => ({
       text: `${scoreMessage(score)}${score.status === "error" ? " (not measured)" : ""}`,
-      caseId: rowId(row),
-      iterationNumber: iteration.iterationNumber,
+      ...occurrenceIn(row, iteration),
     })),
   );
 }
@@ -161,19 +197,25 @@ function mendedFailure(row: ReportCase): Note[] {
 
 function toleratedFailures(row: ReportCase): Note[] {
   if (caseOutcomeOf(row) === "failed") return [];
-  return waysOfFailing(row).map((iterations) => ({
+  const ways = waysOfFailing(row).map((iterations) => ({
     text: failedScores(iterations[0]).map(scoreMessage).join("; "),
-    where: `${rowId(row)}, ${iterationList(iterations)}`,
+    where: `${rowId(row)}, ${whichIterations(row, iterations)}`,
+  }));
+  // Each row of a table may fail in a way of its own.
+  const all = ways.length > WAYS_OF_ROWS ? failedRowsText(row) : undefined;
+  return all ? [{ text: all, where: rowId(row) }, ...ways.slice(0, WAYS_OF_ROWS)] : ways;
+}
+
+function confusionNotes({ coverage }: RunFacts): Note[] {
+  return coverage.confusions.map(({ expected, chosen, count }) => ({
+    text: `The model chose ${chosen} instead of ${expected} (${plural(count, "time")}).`,
   }));
 }
 
-function coverageNotes({ coverage: { tools, untested, confusions } }: RunFacts): Note[] {
-  const notes = confusions.map(({ expected, chosen, count }) => ({
-    text: `The model chose ${chosen} instead of ${expected} (${plural(count, "time")}).`,
-  }));
-  if (untested.length === 0) return notes;
+function untestedNotes({ tools, untested }: SetCoverage): Note[] {
+  if (untested.length === 0) return [];
   const share = `${untested.length} of ${plural(tools, "tool")}`;
-  return [{ text: `No case called or asserted on ${share}: ${listSome(untested)}.` }, ...notes];
+  return [{ text: `No case called or asserted on ${share}: ${listSome(untested)}.` }];
 }
 
 const IDLE_JUDGES = [

@@ -28,6 +28,10 @@ export function runsOf(report: ReportDocument): LocalRunReport[] {
   return isRunSet(report) ? report.runs : [report];
 }
 
+export function hasSeveralRuns(report: ReportDocument): boolean {
+  return runsOf(report).length > 1;
+}
+
 /** Those that a hub gave for the report's runs. */
 export function summariesOf(report: ReportDocument): DecisionSummary[] {
   const holders = isRunSet(report) ? [report, ...report.runs] : [report];

@@ -1,7 +1,7 @@
 import { sumCosts } from "../../core/cost.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
-import { estimate, type RunContext, setUp } from "../../engine/index.js";
+import { countIterations, estimate, type RunContext, setUp } from "../../engine/index.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import type { ProgressEvent } from "../../options/values.js";
 import { type Guarded, guard, lacking, neededTools, policyThatAllows } from "./guard.js";
@@ -100,7 +100,7 @@ function announce(trials: readonly MutationTrial[], watcher: Watcher): Remaining
   const all = [...controls, ...reruns].flat();
   const cost = sumCosts(all.map(({ result }) => result.cost));
   const plan = { tools: trials.length, breakages: reruns.length, controls: controls.length, cost };
-  const iterations = all.reduce((sum, each) => sum + each.plan.iterations, 0);
+  const iterations = countIterations({ cases: all.map((each) => each.plan) });
   if (trials.length > 0) watcher.onPlan(plan, iterations);
   return plan;
 }

@@ -3,15 +3,17 @@ import type { MutationReport } from "../../authoring/mutate/report.js";
 import { estimateText, formatDryRun, formatMutation, planText } from "../../authoring/mutate/summary.js";
 import { usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
+import { countIterations } from "../../engine/index.js";
 import { carryTokens } from "../carry-tokens.js";
 import { saveOutput } from "../deliver.js";
 import { exitCodeOfRun, worstExitCode } from "../exit-codes.js";
+import { spareFiles } from "../files.js";
 import type { RunFlags } from "../flags/run.js";
 import { abortOnInterrupt } from "../interrupt.js";
 import { formatOf, hasColor, print, say } from "../output.js";
 import { bindRuns, planRuns } from "../run/prepare.js";
 import { ProgressLine } from "../run/progress.js";
-import { readSuites } from "../run/suite-files.js";
+import { filesOfSuites, readSuites } from "../run/suite-files.js";
 
 type MutateFlags = RunFlags & { out?: string; dryRun?: boolean };
 
@@ -24,10 +26,7 @@ async function watched(surveyed: Survey, flags: MutateFlags, signal: AbortSignal
     if (!quiet) say(process.stderr, text);
     return new ProgressLine(iterations, quiet, signal, failedAs);
   };
-  let progress = begin(
-    estimateText(surveyed.dryRun, flags.maxCost),
-    surveyed.guarded.plan.cases.reduce((sum, { iterations }) => sum + iterations, 0),
-  );
+  let progress = begin(estimateText(surveyed.dryRun, flags.maxCost), countIterations(surveyed.guarded.plan));
   try {
     return await mutate(surveyed, {
       onProgress: (event) => progress.onProgress(event),
@@ -53,6 +52,7 @@ function emit(document: object, summary: string, flags: MutateFlags): Promise<nu
 export async function run(flags: MutateFlags, [path = ""]: string[]): Promise<number> {
   const { sources, several } = await readSuites([path]);
   if (several) throw usageError(`${path} is a folder, and mutate takes one suite file.`, "Name the file.");
+  await spareFiles(flags, filesOfSuites(sources));
   const signal = abortOnInterrupt();
   const [prepared] = await bindRuns(await planRuns(sources, flags, signal), flags);
   if (!prepared) throw new Error(`${path} was left without a plan.`);

@@ -7,7 +7,7 @@ import { inOrder } from "../run/case-order.js";
 import { executeTest } from "../run/execute.js";
 import type { TestFlags, TestRequest } from "../run/last-run.js";
 import { bindRuns, planRuns, unbound } from "../run/prepare.js";
-import { readSuites } from "../run/suite-files.js";
+import { filesOfSuites, readSuites } from "../run/suite-files.js";
 import { swallowedAdvice } from "../swallowed.js";
 
 async function requestOf(flags: TestFlags, paths: string[]): Promise<TestRequest> {
@@ -28,10 +28,7 @@ export async function run(given: TestFlags, givenPaths: string[]): Promise<numbe
   const { sources, several } = await readSuites(paths);
   // Not sooner: while the command waits for a suite on standard input, one Ctrl-C must end it.
   const signal = abortOnInterrupt();
-  await spareFiles(
-    flags,
-    sources.map(({ file }) => file),
-  );
+  await spareFiles(flags, filesOfSuites(sources));
   const planned = await planRuns(sources, flags, signal);
   const failed = flags.failed && (await import("../run/failed.js"));
   const order = failed && last ? await failed.orderOfFailed(planned, last) : request.order;

@@ -1,7 +1,14 @@
 import { isCi, projectRunsFolder } from "../../config/run-folder.js";
 import { cannotResume, RunError } from "../../core/errors.js";
 import type { LocalRunReport, ReportDocument, RunSetReport, SuiteFileRunResult } from "../../core/result.js";
-import { type Parts, type Plan, readEarlier, regradePlan, runPlan } from "../../engine/index.js";
+import {
+  countIterations,
+  type Parts,
+  type Plan,
+  readEarlier,
+  regradePlan,
+  runPlan,
+} from "../../engine/index.js";
 import { Budget } from "../../models/cost/budget.js";
 import { fileNumber, type ReadableRun } from "../../record/files/folder.js";
 import { RunWriter } from "../../record/files/writer.js";
@@ -85,9 +92,7 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
   const { flags, prepared, several, signal, startedAt } = test;
   const work = await workFor(test);
   const writer = writerFor(test);
-  const total = prepared
-    .flatMap(({ plan }) => plan.cases)
-    .reduce((sum, { iterations }) => sum + iterations, 0);
+  const total = countIterations({ cases: prepared.flatMap(({ plan }) => plan.cases) });
   const progress = new ProgressLine(total, flags.quiet === true || flags.regrade === true, signal);
   const budget = flags.maxCost === undefined ? undefined : new Budget(flags.maxCost);
   const runs: LocalRunReport[] = [];

@@ -2,11 +2,14 @@ import { readdir, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { usageError } from "../../core/errors.js";
 import { unreadable } from "../../core/files.js";
+import { tablesNamedIn } from "../../suite/tables/named.js";
 import { readArgumentFile, realPath } from "../files.js";
 
 export interface SuiteSource {
   file: string;
   text: string;
+  /** The absolute paths of the tables that it names. */
+  tables: string[];
 }
 
 export const STDIN = "<stdin>";
@@ -17,10 +20,14 @@ const SUITE_JSON = /"(?:reportingMode|agentWorkflow)"|"schemaVersion"\s*:\s*"?3\
 /** `-` is standard input. */
 export async function readSuiteSource(file: string): Promise<SuiteSource> {
   // With forward slashes, reports name a file alike on every system, and every shell takes the name.
-  return {
-    file: file === "-" ? STDIN : file.replaceAll(sep, "/"),
-    text: await readArgumentFile(file, "the suite file"),
-  };
+  const name = file === "-" ? STDIN : file.replaceAll(sep, "/");
+  const text = await readArgumentFile(file, "the suite file");
+  return { file: name, text, tables: tablesNamedIn(name, text) };
+}
+
+/** Every file that the suites are made of. */
+export function filesOfSuites(sources: readonly SuiteSource[]): string[] {
+  return sources.flatMap(({ file, tables }) => [file, ...tables]);
 }
 
 async function isFolder(path: string): Promise<boolean> {
@@ -64,6 +71,11 @@ export async function readSuites(
       );
     }
     for (const source of found) sources.set(await realPath(source.file), source);
+  }
+  // A table in YAML is found with the suites, by a folder or by the shell's *.yaml.
+  for (const table of [...sources.values()].flatMap(({ tables }) => tables)) {
+    const real = await realPath(table);
+    if (sources.get(real)?.tables.length === 0) sources.delete(real);
   }
   return { sources: [...sources.values()], several };
 }

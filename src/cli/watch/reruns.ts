@@ -9,7 +9,7 @@ import { inOrder, pathOfPlan, variantKeyOf } from "../run/case-order.js";
 import { executeTest, type TestEnding } from "../run/execute.js";
 import type { TestRequest } from "../run/last-run.js";
 import { bindRuns, planRuns, unbound } from "../run/prepare.js";
-import { readSuites } from "../run/suite-files.js";
+import { filesOfSuites, readSuites } from "../run/suite-files.js";
 
 function isMeasuredInFull({ report }: TestEnding): boolean {
   const runs = runsOf(report);
@@ -43,10 +43,7 @@ export class Reruns {
     const startedAt = performance.now();
     if (!onlySuitesChanged) this.#current = undefined;
     const { sources, several } = await readSuites(paths);
-    await spareFiles(
-      flags,
-      sources.map(({ file }) => file),
-    );
+    await spareFiles(flags, filesOfSuites(sources));
     const plans = await planRuns(sources, flags, signal);
     const test = { ...request, several, signal, startedAt };
 

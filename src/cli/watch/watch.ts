@@ -11,7 +11,7 @@ import { outputsOf } from "../files.js";
 import { abortOnInterrupt } from "../interrupt.js";
 import { formatOf, printError, say } from "../output.js";
 import type { TestRequest } from "../run/last-run.js";
-import { readSuites } from "../run/suite-files.js";
+import { filesOfSuites, readSuites } from "../run/suite-files.js";
 import { retireReport } from "../stale-report.js";
 import { FileChanges } from "./file-changes.js";
 import { filesOfServer, isWithin, ProjectFiles } from "./project-files.js";
@@ -34,7 +34,7 @@ class WatchSession {
   readonly #changes: FileChanges;
   readonly #reruns: Reruns;
   readonly #configs = new Set<string>();
-  /** The suite files that have been seen. */
+  /** The suite files and tables that have been seen. */
   readonly #suites = new Set<string>();
   #running?: AbortController;
   #changedAt = 0;
@@ -74,7 +74,9 @@ class WatchSession {
   }
 
   async #findSuites(): Promise<void> {
-    for (const { file } of (await readSuites(this.request.paths)).sources) this.#suites.add(resolve(file));
+    const { sources } = await readSuites(this.request.paths);
+    for (const file of filesOfSuites(sources)) this.#suites.add(resolve(file));
+    await this.#changes.add(sources.flatMap(({ tables }) => tables));
   }
 
   async #watchServers(servers: ServerBinding[]): Promise<void> {

@@ -134,7 +134,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     passThreshold: testCase.passThreshold,
     ...(plan.auto && { auto: plan.auto }),
     ...(knownFailure && { knownFailure: knownFailure === true || redactor.text(knownFailure) }),
-    ...rowFacts(plan, definitionHash(suite.defaults, plan), settings.file, redactor),
+    ...rowFacts(plan, (each) => definitionHash(suite.defaults, each), settings.file, redactor),
     evaluationConfigHash: scorers.hash,
     scorerIds: scorers.ids,
     judge: plan.judgeState,

@@ -16,14 +16,18 @@ function pathFromSuite(suiteFile: string | undefined, table: string | undefined)
   return posix.join(posix.dirname(slashed(suiteFile ?? "")), slashed(table));
 }
 
-/** What a report says of a case's rows. `templateHash` is the hash of its definition without them. */
+/** What a report says of a case's rows. `hashOf` hashes a definition, and reads no rows. */
 export function rowFacts(
   plan: CasePlan,
-  templateHash: string,
+  hashOf: (plan: CasePlan) => string,
   suiteFile: string | undefined,
   redactor: Redactor,
 ): Pick<CaseResult, "definitionHash" | "templateHash" | "rows"> {
-  if (!plan.testCase.rows) return { definitionHash: templateHash };
+  if (!plan.testCase.rows) return { definitionHash: hashOf(plan) };
+  // The prompt of a case with phrasings is that of its first row.
+  const templateHash = hashOf(
+    plan.testCase.phrasings ? { ...plan, testCase: { ...plan.testCase, steps: [] } } : plan,
+  );
   const file = pathFromSuite(suiteFile, plan.testCase.rows[0]?.file);
   const rows = plan.testCase.rows.map(({ id, line, values }, index) => {
     const shown = Object.entries(redactor.value(values)).map(([name, value]) => {

@@ -16,7 +16,7 @@ export function planCaseWithRows(
   const { rows } = testCase;
   if (!rows) return plans;
   const made = new Map<TableRow, CasePlan[]>();
-  const ids = recordingIds(rows, testCase.template);
+  const ids = recordingIds(testCase);
   return plans.map((plan, variant) => {
     const planRow: NonNullable<CasePlan["planRow"]> = (row) => {
       if (!made.has(row)) made.set(row, planCase(suite, caseForRow(testCase, row), settings));
@@ -37,6 +37,11 @@ export function planCaseWithRows(
 /** 1 for a case without rows. */
 export function rowCountOf({ testCase }: CasePlan): number {
   return testCase.rows?.length ?? 1;
+}
+
+/** With `auto`, those of the first round. */
+export function countIterations({ cases }: { cases: readonly CasePlan[] }): number {
+  return cases.reduce((sum, each) => sum + each.iterations * rowCountOf(each), 0);
 }
 
 /** The plan that a row of a case runs by. A case without rows is its own only row. */

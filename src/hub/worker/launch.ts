@@ -4,7 +4,7 @@ import type { RunTarget, WireToolCall } from "../../cloud/wire/runs.js";
 import { RunError } from "../../core/errors.js";
 import { didYouMean, plural } from "../../core/text.js";
 import type { CasePlan } from "../../engine/index.js";
-import { type Plan, routesOf } from "../../engine/index.js";
+import { countIterations, type Plan, planOfIteration, routesOf } from "../../engine/index.js";
 import { hostTemplate } from "../../servers/hosts.js";
 import { checksOf } from "../../suite/case-steps.js";
 import { onlyServer } from "../../suite/only-server.js";
@@ -79,7 +79,7 @@ function expectedCalls({ testCase, scorers }: CasePlan): WireToolCall[] {
 }
 
 function plannedIterations({ cases }: Plan): NewRun["iterations"] {
-  const count = cases.reduce((sum, { iterations }) => sum + iterations, 0);
+  const count = countIterations({ cases });
   if (count > MAX_ITERATIONS) {
     const message = `The run would have ${count} iterations, and ${MAX_ITERATIONS} is the most. Select fewer cases.`;
     throw invalid(message, "RUN_TOO_LARGE");
@@ -87,10 +87,9 @@ function plannedIterations({ cases }: Plan): NewRun["iterations"] {
   return cases.flatMap((plan) => {
     const { testCase, modelId: model, route } = plan;
     const common = { caseId: testCase.id, title: testCase.title, model, provider: route?.provider ?? "none" };
-    const expectedToolCalls = expectedCalls(plan);
-    return Array.from({ length: plan.iterations }, (_, at) => ({
+    return Array.from({ length: countIterations({ cases: [plan] }) }, (_, at) => ({
       ...common,
-      expectedToolCalls,
+      expectedToolCalls: expectedCalls(planOfIteration(plan, at + 1)),
       iterationNumber: at + 1,
     }));
   });

@@ -9,7 +9,7 @@ import type {
 import { listSome } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { decisionProperties } from "../decision-summary.js";
-import { caseOutcomeOf, groupBy, isRunSet, runsOf } from "../outcomes.js";
+import { caseOutcomeOf, groupBy, hasSeveralRuns, isRunSet, runsOf } from "../outcomes.js";
 import { whyPartial } from "../partial.js";
 import { formatLocalEvalRunSummary } from "../terminal/summary.js";
 import { caseError, costText, runName, setWords, VERDICT_WORDS, whyWithheld } from "../wording.js";
@@ -26,7 +26,7 @@ export function renderStructuredRunJUnitXml(
   { transcripts = false }: JUnitOptions = {},
 ): string {
   const inSet = isRunSet(report);
-  const suites = runsOf(report).map((run) => runSuite(run, inSet, transcripts));
+  const suites = runsOf(report).map((run) => runSuite(run, inSet, transcripts, hasSeveralRuns(report)));
   if (inSet) suites.push(...report.notRun.map((entry) => notRunSuite(entry, report)));
   if (inSet && suites.length === 0)
     suites.push(notRunSuite({ file: report.kind, code: "NO_RUNS", message: "No file was given." }, report));
@@ -37,7 +37,12 @@ function classOf({ kind }: ReportDocument, category: "eval-case" | "run"): strin
   return `mcpjam.${kind.replace(/-set$/, "")}.${category}`;
 }
 
-function runSuite(report: LocalRunReport, inSet: boolean, transcripts: boolean): TestSuite {
+function runSuite(
+  report: LocalRunReport,
+  inSet: boolean,
+  transcripts: boolean,
+  amongOthers: boolean,
+): TestSuite {
   const { verdict, metadata, run } = report;
   const prefix = inSet ? `${runName(report)} › ` : "";
   const twins = new Set(groupBy(report.cases, ({ title }) => title).flatMap((rows) => (rows[1] ? rows : [])));
@@ -66,7 +71,7 @@ function runSuite(report: LocalRunReport, inSet: boolean, transcripts: boolean):
     durationMs: report.durationMs,
     properties: { ...propertiesOf(report), ...summaryProperties(report) },
     tests,
-    output: formatLocalEvalRunSummary(report),
+    output: formatLocalEvalRunSummary(report, { amongOthers }),
   };
 }
 
@@ -74,7 +79,10 @@ function caseResult(report: LocalRunReport, summary: CaseSummary, row: ReportCas
   const caseOutcome = caseOutcomeOf(row);
   if (caseOutcome === "passed") return undefined;
   const message = summary.error ?? caseError(row);
-  const body = toJson(summary.details, 2);
+  const { toolChoice: _, iterations, ...details } = summary.details;
+  // A table has thousands of iterations, and those that passed explain nothing.
+  const told = row.rows ? iterations.filter(({ taskVerdict }) => taskVerdict !== "passed") : iterations;
+  const body = toJson({ ...details, iterations: told }, 2);
   if (caseOutcome === "unmeasured") return { tag: "skipped", message, body };
   if (row.knownFailure) return { tag: "skipped", message: `Known failure: ${message}`, body };
   if (report.verdict === "failed") return { tag: "failure", message, body };

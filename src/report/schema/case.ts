@@ -236,6 +236,23 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   verdict: caseVerdict,
 });
 
+const share = amount.nullable();
+
+const toolChoice = z.object({
+  ...{ rows: count, correct: count, accuracy: amount, interval: z.tuple([amount, amount]) },
+  tools: z.array(
+    z.object({
+      name: anyText,
+      expected: count,
+      chosen: count,
+      correct: count,
+      precision: share,
+      recall: share,
+    }),
+  ),
+  matrix: z.array(z.object({ expected: anyText, chosen: anyText.nullable(), count })),
+});
+
 export const caseSummary: z.ZodType<CaseSummary> = z.object({
   id: anyText,
   title: anyText,
@@ -249,6 +266,10 @@ export const caseSummary: z.ZodType<CaseSummary> = z.object({
     verdict: caseVerdict,
     model: anyText,
     rail,
-    iterations: z.array(z.object({ iteration: count, ...trialFields, policyBlocks: texts.optional() })),
+    failedRows: texts.optional(),
+    toolChoice: toolChoice.optional(),
+    iterations: z.array(
+      z.object({ iteration: count, row: maybeText, ...trialFields, policyBlocks: texts.optional() }),
+    ),
   }),
 });

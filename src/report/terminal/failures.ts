@@ -10,6 +10,7 @@ import {
   rowId,
   waysOfFailing,
 } from "../outcomes.js";
+import { failedRowsText, rowFlagOf, rowOfIteration, rowValuesText, whichIterations } from "../rows.js";
 import {
   argumentsText,
   BLOCK_WORDS,
@@ -22,7 +23,7 @@ import {
 import { stateStepLines } from "./state-steps.js";
 import { brief, indent, type Paint, some } from "./style.js";
 
-export type Rerun = (file: string | undefined, caseId: string) => string | undefined;
+export type Rerun = (file: string | undefined, caseId: string, rowFlag?: string) => string | undefined;
 
 const MAX_BLOCKS = 15;
 const MAX_CASES_IN_BLOCK = 5;
@@ -37,9 +38,12 @@ const MAX_WIDTH = 160;
 export function failureBlocks({ metadata, run }: LocalRunReport, paint: Paint, rerun: Rerun): string[][] {
   const failed = metadata.cases.filter((row) => row.verdict === "failed" && !row.knownFailure);
   const groups = groupBy(failed, (row) =>
-    waysOfFailing(row)
-      .map(([first]) => failureText(first))
-      .join(),
+    // A block names the rows of one case only.
+    row.rows
+      ? rowId(row)
+      : waysOfFailing(row)
+          .map(([first]) => failureText(first))
+          .join(),
   );
   const blocks = groups.slice(0, MAX_BLOCKS).map((rows) => block(rows, run.file, paint, rerun));
   const rest = groups.slice(MAX_BLOCKS).flat().map(rowId);
@@ -69,9 +73,11 @@ function block(rows: Group<ReportCase>, file: string | undefined, paint: Paint, 
     ],
     (count) => paint(`and ${plural(count, "more way")} of failing`, "dim"),
   );
+  const failed = failedRowsText(first);
+  if (failed) ways.push(paint(failed, "red"));
   const caseIds = new Set(rows.slice(0, MAX_CASES_IN_BLOCK).map((row) => row.caseId));
   const commands = [...caseIds]
-    .flatMap((id) => rerun(file, id) ?? [])
+    .flatMap((id) => rerun(file, id, rowFlagOf(first)) ?? [])
     .map((command) => `${paint("Rerun:", "dim")} ${paint(command, "cyan")}`);
   return [
     ...headings,
@@ -82,9 +88,11 @@ function block(rows: Group<ReportCase>, file: string | undefined, paint: Paint, 
 }
 
 function wayHeading(row: ReportCase, iterations: Group<IterationResult>, shared: boolean): string[] {
+  const example = iterations.length > 1 ? " (the first is shown)" : "";
+  const tableRow = rowOfIteration(row, iterations[0]);
+  if (tableRow) return [`In ${whichIterations(row, iterations)}${example}:`, `  ${rowValuesText(tableRow)}`];
   if (row.configuredIterations === 1 && !shared) return [];
   const owner = shared ? `${rowId(row)}, ` : "";
-  const example = iterations.length > 1 ? " (the first is shown)" : "";
   return [`In ${owner}${iterationList(iterations)}${example}:`];
 }
 

@@ -5,10 +5,11 @@ import { defuseCiCommands, printableLine } from "../../core/terminal.js";
 import { cut, listSome, plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { formatDuration, formatPercent, formatUsd } from "../format.js";
-import { type NoteSection, notesOf } from "../notes.js";
+import { type NoteSection, notesOf, setNotesOf } from "../notes.js";
 import {
   caseOutcomeOf,
   failedAsKnown,
+  hasSeveralRuns,
   isRunSet,
   type ModelGrid,
   modelGrid,
@@ -47,6 +48,8 @@ export interface SummaryOptions {
   rerun?: Rerun;
   /** The line that names a stored run. */
   stored?: string;
+  /** The run is one of several, whose coverage is told together. */
+  amongOthers?: boolean;
 }
 
 /** With more cases than this, the passes become a count. */
@@ -54,10 +57,13 @@ const MANY_CASES = 20;
 const MAX_CASE_LINES = 40;
 const MAX_NOTES = 8;
 
+const plainRerun: Rerun = (file, caseId, rowFlag) =>
+  [plainRerunCommand(file, caseId), rowFlag ?? []].flat().join(" ");
+
 /** The summary for people, ending in a line break: cases, failures, notes, and the verdict last. */
 export function formatLocalEvalRunSummary(
   report: ReportDocument,
-  { color = false, rerun = plainRerunCommand, stored }: SummaryOptions = {},
+  { color = false, rerun = plainRerun, stored, amongOthers = hasSeveralRuns(report) }: SummaryOptions = {},
 ): string {
   const paint = painter(color);
   // One file's totals would only be repeated.
@@ -69,9 +75,10 @@ export function formatLocalEvalRunSummary(
       paint,
       run.run.hub || run.run.origin ? (_file, caseId) => rerunOf(run, caseId) : rerun,
     ),
-    ...notesOf(run).map((section) => noteLines(section, paint)),
+    ...notesOf(run, amongOthers).map((section) => noteLines(section, paint)),
     runTotals(run, inSet ? setWords(report).one : "Verdict", paint),
   ]);
+  blocks.push(...setNotesOf(report).map((section) => noteLines(section, paint)));
   if (inSet) blocks.push(setTotals(report, paint));
   if (stored) blocks.at(-1)?.splice(-1, 0, total("Stored", stored, paint));
   return defuseCiCommands(`${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`);

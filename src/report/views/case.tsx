@@ -4,20 +4,22 @@ import { plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { formatUsd } from "../format.js";
 import { caseOutcomeOf, groupBy, iterationsThat, likeness, outcomeOf, waysOfFailing } from "../outcomes.js";
-import {
-  caseTally,
-  costText,
-  iterationList,
-  OUTCOME_MARKS,
-  rerunOf,
-  rowTitle,
-  whyUnmeasured,
-} from "../wording.js";
+import { hasMixedTries, rowFlagOf, whichIterations } from "../rows.js";
+import { toolChoiceOf } from "../tool-choice.js";
+import { caseTally, costText, OUTCOME_MARKS, rerunOf, rowTitle, whyUnmeasured } from "../wording.js";
 import { IterationView } from "./iteration.js";
 import { Facts, Mark } from "./parts.js";
+import { OutcomeBar, UnpassedRows } from "./rows.js";
+import { ToolChoiceView } from "./tool-choice.js";
+
+const MOST_MARKS = 60;
+/** How many iterations a case with rows shows in full. */
+const OF_ROWS = { others: 200, passes: 20 };
 
 export interface Detail {
   transcripts: boolean;
+  /** The run is one of several, whose coverage is told together. */
+  amongOthers?: boolean;
   /** How many of a case's passed iterations, and of its others, to show. Each way of ending is shown even past it. */
   passesPerCase: number;
   othersPerCase: number;
@@ -36,13 +38,20 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
   const shown = iterationsToShow(row, detail);
   const [lead] = shown;
   const repeats = row.iterations.filter((iteration) => !shown.has(iteration));
-  const flaky = iterationsThat("passed", row).length > 0 && iterationsThat("failed", row).length > 0;
+  const flaky = hasMixedTries(row);
+  const choice = toolChoiceOf(row);
   const clean =
     caseOutcome === "passed" && row.iterations.every((iteration) => outcomeOf(iteration) === "passed");
   const { import: imported } = row;
-  const rerun = rerunOf(report, row.caseId, row.executionVariant?.model);
+  const whole = rerunOf(report, row.caseId, row.executionVariant?.model);
+  const rowFlag = report.run.hub ? undefined : rowFlagOf(row);
+  const rerun = whole && rowFlag ? `${whole} ${rowFlag}` : whole;
   return (
-    <details id={id} class={clean ? "case is-passed" : "case"} open={open}>
+    <details
+      id={id}
+      class={clean ? "case is-passed" : "case"}
+      open={open || (choice !== undefined && report.metadata.cases.length === 1)}
+    >
       <summary>
         <Mark outcome={caseOutcome} />
         <span class="name">
@@ -52,10 +61,21 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
             {row.cost.calls > 0 && ` · ${row.cost.usd === null ? "price unknown" : formatUsd(row.cost.usd)}`}
           </small>
         </span>
-        <Strip row={row} />
+        {row.rows && row.iterations.length > MOST_MARKS ? (
+          <OutcomeBar iterations={row.iterations} />
+        ) : (
+          <Strip row={row} />
+        )}
       </summary>
       <div class="body">
         {row.intent && <p>{row.intent}</p>}
+        {choice && <ToolChoiceView choice={choice} />}
+        {row.rows && (
+          <UnpassedRows
+            testCase={row}
+            linkTo={(each) => (shown.has(each) ? `#${id}-${each.iterationNumber}` : undefined)}
+          />
+        )}
         {row.iterations.map(
           (iteration) =>
             shown.has(iteration) && (
@@ -71,8 +91,9 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
         )}
         {repeats.length > 0 && (
           <p class="muted">
-            Left out to keep this page small: {iterationList(repeats)}, which ended like one above. JSON with{" "}
-            <code>--transcripts</code> holds all {plural(row.iterations.length, "iteration")}.
+            Left out to keep this page small: {whichIterations(row, repeats)}
+            {row.rows ? "" : ", which ended like one above"}. JSON with <code>--transcripts</code> holds all{" "}
+            {plural(row.iterations.length, "iteration")}.
           </p>
         )}
         <Facts
@@ -108,9 +129,15 @@ function iterationsToShow(row: ReportCase, { passesPerCase, othersPerCase }: Det
     likeness(whyUnmeasured(iteration)),
   );
   const kinds = [...waysOfFailing(row), ...unmeasured];
-  const others = new Set(kinds.map(([first]) => first));
-  for (const iteration of kinds.flat()) if (others.size < othersPerCase) others.add(iteration);
-  return new Set([...others, ...iterationsThat("passed", row).slice(0, passesPerCase)]);
+  // Each row may end in a way of its own, and those that did not pass have a list of their own.
+  const most = row.rows ? OF_ROWS : { others: Number.POSITIVE_INFINITY, passes: Number.POSITIVE_INFINITY };
+  const others = new Set(kinds.slice(0, most.others).map(([first]) => first));
+  for (const iteration of kinds.flat())
+    if (others.size < Math.min(othersPerCase, most.others)) others.add(iteration);
+  return new Set([
+    ...others,
+    ...iterationsThat("passed", row).slice(0, Math.min(passesPerCase, most.passes)),
+  ]);
 }
 
 /** The repeats of a case in order. The tally beside it says the same in words. */

@@ -5,6 +5,7 @@ import { cut, plural } from "../../core/text.js";
 import { formatCount, formatDuration } from "../format.js";
 import { failedScores, frameOf, outcomeOf } from "../outcomes.js";
 import { type Quote, quoteOf } from "../quotes.js";
+import { iterationName, rowOfIteration, rowValuesText } from "../rows.js";
 import {
   argumentsText,
   BLOCK_WORDS,
@@ -31,11 +32,11 @@ export function IterationView({ row, iteration, id, open, transcripts }: Iterati
   const headline = headlineOf(iteration);
   const shown = transcripts ? iteration : { ...iteration, transcript: undefined, screenshot: undefined };
   return (
-    <details class={`iteration is-${outcome}`} open={open}>
+    <details id={row.rows && id} class={`iteration is-${outcome}`} open={open}>
       <summary>
         <Mark outcome={outcome} />
         <span class="name">
-          Iteration {iteration.iterationNumber} {headline && <small>{cut(headline, 90)}</small>}
+          {iterationName(row, iteration)} {headline && <small>{cut(headline, 90)}</small>}
         </span>
         <small>{iterationFacts(iteration)}</small>
       </summary>
@@ -71,6 +72,7 @@ export function TraceView({ row, iteration, id, timeline = false }: TraceProps):
   const outcome = outcomeOf(iteration);
   const failures = failedScores(iteration);
   const others = scores.filter((score) => !failures.includes(score) && worthShowing(score));
+  const tableRow = row && rowOfIteration(row, iteration);
   const blamed = blame(failures, id);
   const linkTo = (score: Score, index: number): string | undefined => {
     const isThere = index < failures.length && transcript?.[score.entries?.[0] ?? -1];
@@ -79,6 +81,7 @@ export function TraceView({ row, iteration, id, timeline = false }: TraceProps):
   return (
     <div class="panes">
       <div>
+        {tableRow && <p class="muted">{rowValuesText(tableRow)}</p>}
         {outcome === "unmeasured" && <p class="callout">Not measured: {whyUnmeasured(iteration)}</p>}
         {outcome === "failed" && iteration.error && <p class="callout">Also: {iteration.error}</p>}
         <ul class="scores" aria-label="Assertions">

@@ -4,7 +4,15 @@ import type { LocalRunReport, ReportDocument, RunSetReport } from "../../core/re
 import { sum } from "../../verdict/statistics.js";
 import { decisionSection } from "../decision-summary.js";
 import { formatDuration, formatUsd } from "../format.js";
-import { isRunSet, iterationsThat, runsOf, summariesOf, verdictOutcome } from "../outcomes.js";
+import { setNotesOf } from "../notes.js";
+import {
+  hasSeveralRuns,
+  isRunSet,
+  iterationsThat,
+  runsOf,
+  summariesOf,
+  verdictOutcome,
+} from "../outcomes.js";
 import { scopeNotes } from "../partial.js";
 import {
   caseTotals,
@@ -37,7 +45,12 @@ export function Report({ report, transcripts }: ReportProps): VNode {
   const rows = runsOf(report).flatMap(({ metadata }) => metadata.cases);
   const passes = rows.map((row) => iterationsThat("passed", row).length);
   const others = rows.map((row, index) => row.iterations.length - (passes[index] ?? 0));
-  const detail = { transcripts, passesPerCase: fairShare(passes), othersPerCase: fairShare(others) };
+  const detail = {
+    transcripts,
+    amongOthers: hasSeveralRuns(report),
+    passesPerCase: fairShare(passes),
+    othersPerCase: fairShare(others),
+  };
   return (
     <>
       <Verdict report={report}>
@@ -101,6 +114,7 @@ function Files({ report, detail }: { report: RunSetReport; detail: Detail }): VN
       {runs.map((run, index) => (
         <File key={index} run={run} id={`file${index}`} detail={detail} />
       ))}
+      <Notes sections={setNotesOf(report)} />
     </>
   );
 }

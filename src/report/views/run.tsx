@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { LocalRunReport, ReportCase } from "../../core/result.js";
 import { formatPercent, formatUsd } from "../format.js";
-import { type NoteSection, notesOf } from "../notes.js";
+import { type NoteSection, notesOf, TOOL_CHOICE } from "../notes.js";
 import { caseOutcomeOf, iterationsThat, type ModelGrid, modelGrid, type Outcome } from "../outcomes.js";
 import { passFraction } from "../wording.js";
 import { Case, type Detail } from "./case.js";
@@ -25,7 +25,7 @@ export function RunBody({
   const { cases } = report.metadata;
   const ids = new Map(cases.map((row, index) => [row, `${id}-${index}`]));
   const grid = modelGrid(cases);
-  const notes = notesOf(report);
+  const notes = notesOf(report, detail.amongOthers).filter(({ heading }) => heading !== TOOL_CHOICE);
   const worstFirst = cases.toSorted(
     (a, b) =>
       RANKS[caseOutcomeOf(a)] - RANKS[caseOutcomeOf(b)] || Number(hasFailures(b)) - Number(hasFailures(a)),

@@ -115,6 +115,31 @@ thead th { position: sticky; top: 0; background: var(--card); vertical-align: to
 tbody tr { border-top: 1px solid var(--line); }
 tbody th { min-width: 11rem; font-weight: 400; }
 
+h3 { margin: 1rem 0 .3rem; font-size: .95rem; }
+.body .scroll { margin-bottom: .75rem; max-height: 22rem; }
+.dense { font-size: .85rem; }
+.dense th, .dense td { padding: .25rem .7rem; vertical-align: top; }
+.prose { min-width: 12rem; white-space: normal; overflow-wrap: anywhere; }
+.shares { flex: none; width: 12rem; height: .7rem; border-radius: 3px; fill: currentColor; }
+.matrices { display: flex; flex-wrap: wrap; align-items: flex-start; gap: 0 1rem; }
+figure { margin: .3rem 0 0; max-width: 100%; }
+figcaption { margin-bottom: .2rem; color: var(--muted); font-size: .85rem; }
+.matrices .scroll { max-height: none; }
+.matrix { width: auto; font-size: .8rem; }
+.matrix th { min-width: 0; padding: 0 .6rem; font-weight: 400; white-space: nowrap; }
+.matrix tbody th { text-align: right; }
+.matrix thead th, .matrix thead td { position: static; padding: .5rem .2rem; text-align: center; vertical-align: bottom; }
+.matrix thead span { display: inline-block; writing-mode: vertical-rl; rotate: 180deg; }
+.matrix tbody td { min-width: 1.6rem; height: 1.6rem; padding: 0 .2rem; border-left: 1px solid var(--line); font-weight: 600; text-align: center; }
+.matrix .passed { --heat: var(--pass); }
+.matrix .failed { --heat: var(--fail); }
+.heat1 { background: var(--tint); }
+.matrix .heat2 { background: color-mix(in srgb, var(--heat) 35%, var(--card)); color: var(--text); }
+.matrix .heat3 { background: var(--heat); color: var(--card); }
+.whole { flex: 1 1 16rem; max-width: 30rem; margin-bottom: .75rem; }
+.whole svg { display: block; padding: .3rem; border: 1px solid var(--line); border-radius: 10px; fill: currentColor; }
+.band { fill: var(--line); }
+
 @media (max-width: 46rem) {
   main { padding: .75rem .5rem 2rem; }
   h1 > span:last-child:not(.mark) { display: block; margin: .2rem 0 0; }

@@ -1,7 +1,7 @@
 import { sha256 } from "../../core/hash.js";
 import { canonicalJson } from "../../core/json.js";
 import type { TableRow } from "../../core/rows.js";
-import type { CaseTemplate } from "../values.js";
+import type { ResolvedCase } from "../types.js";
 
 /** The keys under which a value only grades a conversation, or follows it. */
 const CHECKING = new Set<unknown>([
@@ -32,10 +32,11 @@ export function identifyRows(rows: readonly Omit<TableRow, "id">[]): TableRow[] 
 }
 
 /** Names each row's recording by the values that shape its conversation, so that editing what it expects is no miss. */
-export function recordingIds(rows: readonly TableRow[], template?: CaseTemplate): Map<TableRow, string> {
+export function recordingIds({ rows = [], template, phrasings }: ResolvedCase): Map<TableRow, string> {
   const said = (template?.unfilled ?? []).flatMap(({ name, path: [key, , inStep] }) =>
     CHECKING.has(key === "steps" ? inStep : key) ? [] : name,
   );
+  if (phrasings) said.push("phrasing");
   const idOf = contentIds();
   const contentOf = ({ values }: TableRow): unknown =>
     said.length > 0
