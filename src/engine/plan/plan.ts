@@ -18,6 +18,7 @@ import { checkImports } from "./imports.js";
 import { type PlannedFixture, planIsolation } from "./isolation.js";
 import { checkOwnCode, valuesInCommands } from "./own-code.js";
 import { planCaseWithRows } from "./row-plan.js";
+import { problemsOfRows } from "./row-problems.js";
 import { selectRows } from "./row-selection.js";
 import { selectCases } from "./selection.js";
 
@@ -114,7 +115,7 @@ export function planRun(
   const serverNames = targetNames(suite);
   refuse(
     selected.flatMap((testCase) => [
-      ...problemsOfCase(suite, testCase, serverNames),
+      ...problemsOfRows(testCase, (filled) => problemsOfCase(suite, filled, serverNames)),
       ...valuesInCommands(testCase),
     ]),
     { code: "CASE_INVALID", category: "usage", message: "A selected case cannot run." },

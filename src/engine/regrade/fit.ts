@@ -4,6 +4,7 @@ import { scanRecord } from "../../record/files/reader.js";
 import { renumbered } from "../../record/rescore.js";
 import type { Plan } from "../plan/plan.js";
 import { recordedPlan } from "../plan/recorded-plan.js";
+import { planOfIteration } from "../plan/row-plan.js";
 import { type Pairing, pairWithRecorded, recordedCaseKey, wouldDiffer } from "./pairing.js";
 
 /** Whether a regrade of a finished run would grade every case of the plan. It asks no judge. */
@@ -17,7 +18,8 @@ export async function fitsStoredRun(plan: Plan, run: ReadableRun): Promise<boole
     if (!pairing) return;
     const { before, script, plan: casePlan } = pairing;
     const placed = attempt && renumbered(attempt, before.script, script, casePlan.testCase.steps.length);
-    if (!placed || wouldDiffer(plan, casePlan, placed, head)) pairings.delete(id);
+    if (!placed || wouldDiffer(plan, planOfIteration(casePlan, key.number), placed, head))
+      pairings.delete(id);
   });
   return pairings?.size === plan.cases.length;
 }

@@ -5,6 +5,7 @@ import { withheld } from "../iteration/case-guard.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { fixtureOf } from "../plan/isolation.js";
 import type { Plan } from "../plan/plan.js";
+import { countIterations } from "../plan/row-plan.js";
 import { planAfter } from "../plan/with-values.js";
 
 /** A case as it is now, beside what the stored run knew of it. */
@@ -31,7 +32,7 @@ export function pairWithRecorded(
       if (
         !script ||
         before?.script?.hash !== script.hash ||
-        before.facts.configuredIterations < plan.iterations
+        before.facts.configuredIterations < countIterations({ cases: [plan] })
       )
         return [];
       return [[id, { plan, script, before: { ...before, script: before.script } }]];

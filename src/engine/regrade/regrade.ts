@@ -20,7 +20,8 @@ import {
 import { renumbered, rescoring } from "../../record/rescore.js";
 import { judgeReplyOf, stoppedBy } from "../iteration/judging.js";
 import type { Plan } from "../plan/plan.js";
-import { frameFinder, recordedPlan } from "../plan/recorded-plan.js";
+import { frameFinder, keyOf, recordedPlan } from "../plan/recorded-plan.js";
+import { countIterations, planOfIteration } from "../plan/row-plan.js";
 import { planAfter } from "../plan/with-values.js";
 import { checkWarnings } from "../setup/preflight.js";
 import { redactorFor } from "../setup/run-secrets.js";
@@ -65,7 +66,8 @@ export async function regradePlan(
     attempt: Attempt,
     head: Pick<RecordHead, "tools">,
   ): Promise<void> => {
-    const { key } = stored;
+    // A row that expects something else now has another id.
+    const key = keyOf({ plan: casePlan, iterationNumber: stored.key.number });
     const { scorers, judge } = planAfter(casePlan, attempt.entries);
     const question = script.checks.at(-1);
     const known =
@@ -106,16 +108,18 @@ export async function regradePlan(
       pairings ??= pairWithRecorded(plan, now.cases, start.plan.cases);
       const id = recordedCaseKey(stored.key.caseId, stored.key.variant);
       const pairing = pairings.get(id);
-      if (!pairing || !stored.attempt || (!pairing.plan.auto && stored.key.number > pairing.plan.iterations))
-        return;
+      if (!pairing || !stored.attempt) return;
+      const { number } = stored.key;
+      if (!pairing.plan.auto && number > countIterations({ cases: [pairing.plan] })) return;
+      const rowPlan = planOfIteration(pairing.plan, number);
       const attempt = renumbered(
         stored.attempt,
         pairing.before.script,
         pairing.script,
         pairing.plan.testCase.steps.length,
       );
-      if (wouldDiffer(plan, pairing.plan, attempt, start)) return void pairings.delete(id);
-      const work = regrade(stored, pairing, attempt, start);
+      if (wouldDiffer(plan, rowPlan, attempt, start)) return void pairings.delete(id);
+      const work = regrade(stored, { ...pairing, plan: rowPlan }, attempt, start);
       if (!pairing.plan.judge) return work;
       const tracked = work.then(() => void waiting.delete(tracked));
       // Its failure is met below, or by the race.

@@ -6,6 +6,7 @@ import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkPolicy, snapshotPolicy } from "./policy.js";
+import { staleRowWarnings, warningsOfRows } from "./row-warnings.js";
 import { checkStateTools } from "./state-preflight.js";
 import type { Toolbox } from "./toolbox.js";
 
@@ -55,12 +56,14 @@ export function checkWarnings(
 ): string[] {
   const names = catalog.map(({ name }) => name);
   const blocked = policy ? Object.keys(snapshotPolicy(policy, catalog).denied) : [];
-  return distinctCases(plans).flatMap(({ testCase, scorers, rules }) => {
+  const cases = distinctCases(plans);
+  const vacuous = warningsOfRows(cases, ({ testCase, scorers, rules }) => {
     const forCase = blocked
       .filter((name) => !rules.allow.includes(name) || policy?.deny?.includes(name))
       .filter((name) => !isNeverSent(testCase, name));
     return vacuityWarnings(testCase.id, scorers, names, forCase);
   });
+  return [...vacuous, ...cases.flatMap((plan) => staleRowWarnings(plan, names))];
 }
 
 /** Holds the cases against the tools that the servers really have. Returns warnings; throws what is refused. */
@@ -75,7 +78,7 @@ export function preflight(plans: readonly CasePlan[], toolbox: Toolbox): string[
     ...policyWarnings,
     ...checkStateTools(cases, toolbox),
     ...checkWarnings(cases, catalog, policy),
-    ...cases.flatMap((plan) => [
+    ...warningsOfRows(cases, (plan) => [
       ...plan.rules.allow
         .filter((name) => !names.includes(name))
         .map(

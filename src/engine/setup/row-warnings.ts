@@ -6,6 +6,19 @@ import { rowPlansOf } from "../plan/row-plan.js";
 
 const MOST_TOLD = 5;
 
+/** The warnings of each case as its rows fill it, each once. */
+export function warningsOfRows(
+  cases: readonly CasePlan[],
+  warningsOf: (plan: CasePlan) => string[],
+): string[] {
+  return cases.flatMap((casePlan) => {
+    const warnings = [...new Set(rowPlansOf(casePlan).flatMap(warningsOf))];
+    const rest = casePlan.testCase.rows ? warnings.splice(MOST_TOLD).length : 0;
+    const more = `The rows of case ${casePlan.testCase.id} have ${plural(rest, "more such warning")}.`;
+    return rest > 0 ? [...warnings, more] : warnings;
+  });
+}
+
 /** Names the rows that expect a tool which no server lists. In a long table, a stale name passes for the model's mistake. */
 export function staleRowWarnings(casePlan: CasePlan, toolNames: readonly string[]): string[] {
   const known = new Set(toolNames);
