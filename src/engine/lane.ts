@@ -6,7 +6,7 @@ import type { ServerConnection } from "../core/server.js";
 import type { Tools } from "../grading/evidence.js";
 import { BaseLane, type LaneServer } from "./lanes/base-lane.js";
 import type { LanePlace } from "./lanes/lane-place.js";
-import type { StartSlots } from "./lanes/start-slots.js";
+import type { Slots } from "./lanes/slots.js";
 import type { CasePlan } from "./plan/case-plan.js";
 import { ToolLists } from "./setup/tool-lists.js";
 import type { Toolbox } from "./setup/toolbox.js";
@@ -39,7 +39,7 @@ export class Lane extends BaseLane {
     /** The tools at setup. */
     readonly toolbox: Toolbox,
     cases: readonly CasePlan[],
-    slots: StartSlots,
+    slots: Slots,
     { connections, place }: LaneServers,
   ) {
     super(slots, place);

@@ -7,6 +7,7 @@ import { MAX_IN_FLIGHT, MAX_MS } from "../options/kinds.js";
 import { is, problemsOf } from "../options/schemas.js";
 import { EVAL_OPTIONS } from "../options/settings.js";
 import { toolPolicySchema } from "../suite/defaults-schema.js";
+import { isolationSchema } from "../suite/keys/isolation.js";
 
 const { callback, closed, count } = is;
 const MAX_ITERATIONS = 100_000;
@@ -136,6 +137,7 @@ const SCHEMAS = {
     () => ({
       iterations: count(MAX_ITERATIONS),
       concurrency: count(MAX_IN_FLIGHT),
+      isolation: isolationSchema,
       retries: z.int().min(0).max(10),
       timeoutMs: count(MAX_MS),
       scorerConcurrency: count(MAX_IN_FLIGHT),

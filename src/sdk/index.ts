@@ -6,6 +6,7 @@ export type { RunEvidence as GateInput } from "../core/evidence.js";
 export { toJson } from "../core/exact-json.js";
 export type { GatePolicy, GateReport } from "../core/gates.js";
 export type { McpjamConnection } from "../core/hosted.js";
+export type { Isolation, LaneValues } from "../core/isolation.js";
 export type { Price } from "../core/model.js";
 export type {
   CaseResult,

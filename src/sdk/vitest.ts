@@ -20,7 +20,7 @@ import { notMeasuredError } from "./evals/metrics.js";
 import type { EvalRunResult, EvalTestRunOptions } from "./evals/types.js";
 import type { HostExecutor } from "./runner/executor.js";
 
-const HOOK_TIMEOUT_MS = 300_000;
+const HOOK_TIMEOUT_MS = 1_800_000;
 export const GATE_TEST_TITLE = "eval gate";
 
 export interface EvalVitestOptions {
@@ -31,7 +31,7 @@ export interface EvalVitestOptions {
   run: EvalTestRunOptions;
   /** Adds a test that holds the run against this policy. */
   gate?: GatePolicy;
-  /** Bounds the whole run. Default 300000. */
+  /** Bounds the whole run. Default 1800000. */
   hookTimeoutMs?: number;
 }
 
@@ -42,7 +42,7 @@ export interface EvalSuitePlan {
 
 /** `servers` defaults to the bindings that `mcp-verdict test` finds, and `inference` to the environment's keys. */
 export interface SuiteFileVitestOptions extends Partial<RunSuiteFileOptions> {
-  /** Bounds the whole run. Default 300000. */
+  /** Bounds the whole run. Default 1800000. */
   hookTimeoutMs?: number;
 }
 

@@ -17,7 +17,7 @@ import { called, evalTest, mockOf, provider, runnerOf, warnings } from "./suppor
 const saysYes = async (executor) => (await executor.run("Well?")).text === "yes";
 const [YES, NO] = [{ text: "yes" }, { text: "no" }];
 
-test("iterations run five at once by default, each with an executor of its own", async () => {
+test("iterations run one at a time by default, each with an executor of its own", async () => {
   let [running, most] = [0, 0];
   const counting = evalTest({
     async test(executor) {
@@ -28,10 +28,10 @@ test("iterations run five at once by default, each with an executor of its own",
       return executor.getPromptHistory().length === 1;
     },
   });
-  expect((await counting.run(mockOf(YES), { iterations: 12 })).successes).toBe(12);
+  expect((await counting.run(mockOf(YES), { iterations: 12, concurrency: 5 })).successes).toBe(12);
   expect(most).toBe(5);
   most = 0;
-  await counting.run(mockOf(YES), { iterations: 3, concurrency: 1 });
+  await counting.run(mockOf(YES), { iterations: 3 });
   expect([most, warnings]).toEqual([1, []]);
 });
 

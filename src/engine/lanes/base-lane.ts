@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors.js";
 import type { ServerConnection } from "../../core/server.js";
 import { StateWatch } from "../iteration/state-watch.js";
 import type { LanePlace } from "./lane-place.js";
-import type { StartSlots } from "./start-slots.js";
+import type { Slots } from "./slots.js";
 
 export type LaneServer = Pick<ServerConnection, "stop" | "restart" | "close">;
 
@@ -21,7 +21,7 @@ export abstract class BaseLane {
   isUsed = false;
 
   constructor(
-    private readonly slots: StartSlots,
+    private readonly slots: Slots,
     /** Absent where the servers are shared. */
     readonly place?: LanePlace,
   ) {}

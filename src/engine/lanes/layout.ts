@@ -71,6 +71,11 @@ export function layoutOf(
   return { most, hasOwnPlace: true, restarts, isIsolated: true, atOnce };
 }
 
+/** How many iterations may act at once. */
+export function widthOf({ most, atOnce = 1 }: LaneLayout): number {
+  return most > 1 ? most : atOnce;
+}
+
 export function usesLaneFolder(config: ServerConfig | undefined): boolean {
   return config !== undefined && laneVariablesIn(config).has(DIR_VARIABLE);
 }

@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors.js";
 import { CANCELLED, type Interruption } from "../../record/record.js";
 import { allEnded, type BaseLane } from "./base-lane.js";
 import type { LaneLayout } from "./layout.js";
-import type { StartSlots } from "./start-slots.js";
+import type { Slots } from "./slots.js";
 
 /** A lane for one iteration, or why there is none. */
 type LaneOffer<Lane> = { lane: Lane; refused?: undefined } | { lane?: undefined; refused: Interruption };
@@ -27,7 +27,7 @@ export class LanePool<Lane extends BaseLane> {
   constructor(
     readonly first: Lane,
     readonly layout: LaneLayout,
-    private readonly slots: StartSlots,
+    private readonly slots: Slots,
     /** Leaves nothing open when it rejects. */
     private readonly open: (number: number, signal: AbortSignal) => Promise<Lane>,
   ) {

@@ -13,7 +13,7 @@ import { conversationKeysOf } from "../../suite/keys/conversation.js";
 import { stateMeaning } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
-import { type LaneLayout, layoutOf } from "../lanes/layout.js";
+import { type LaneLayout, layoutOf, widthOf } from "../lanes/layout.js";
 import type { CasePlan } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import { fixtureOf } from "./isolation.js";
@@ -157,7 +157,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
 function executionFacts(
   { settings, host, suite }: Plan,
   servers: Execution["servers"],
-  { most, atOnce = 1 }: LaneLayout,
+  layout: LaneLayout,
 ): Execution {
   const { hosts = [], environment } = suite.target;
   const { systemPrompt, temperature = host?.temperature ?? null } = suite.defaults;
@@ -176,7 +176,7 @@ function executionFacts(
     declaredEnvironment: environment === undefined ? null : { name: environment, resolved: false },
     servers,
     settings: {
-      concurrency: most > 1 ? most : atOnce,
+      concurrency: widthOf(layout),
       iterationTimeoutMs,
       maxSteps,
       setupTimeoutMs,

@@ -8,7 +8,7 @@ import { Lane, type LaneServers } from "../lane.js";
 import { allEnded } from "../lanes/base-lane.js";
 import { LanePlace } from "../lanes/lane-place.js";
 import { layoutOf, unusedFixture, usesLaneFolder } from "../lanes/layout.js";
-import { StartSlots } from "../lanes/start-slots.js";
+import { Slots } from "../lanes/slots.js";
 import { SuiteLanes } from "../lanes/suite-lanes.js";
 import { commandsOf } from "../plan/isolation.js";
 import type { Plan } from "../plan/plan.js";
@@ -60,7 +60,7 @@ export async function openLanes(
     if (!isInCommand && !configs.some(([, config]) => usesLaneFolder(config))) throw unusedFixture();
     fixture = await readFixture(plan.fixture.path, plan.fixture.name);
   }
-  const slots = new StartSlots();
+  const slots = new Slots();
 
   const open = async (number: number, stop: AbortSignal, first?: Toolbox): Promise<Lane> => {
     const place = needsPlace ? await LanePlace.open(number, fixture) : undefined;

@@ -6,7 +6,8 @@ import {
   ISSUE_OF_FAILURE,
   Issues,
   incompleteRecording,
-  StateWatch,
+  type LanePool,
+  Slots,
   updateFacts,
 } from "../../engine/index.js";
 import type { RunStore } from "../../record/record.js";
@@ -17,11 +18,12 @@ import type { HostExecutor } from "../runner/executor.js";
 import { describeExecutor } from "../runner/host-runner.js";
 import { IterationModels } from "../runner/iteration-models.js";
 import type { RunModels } from "../runner/run-models.js";
-import { redactor } from "../secrets.js";
+import { redactor, safeText } from "../secrets.js";
 import type { Fault } from "../types.js";
 import { warnOnce } from "../wording.js";
+import type { EvalLane } from "./eval-lanes.js";
 import { failureReport } from "./failure-report.js";
-import { runIteration } from "./iteration.js";
+import { notStarted, runIteration } from "./iteration.js";
 import {
   conclusionOfTests,
   type LoggedIteration,
@@ -36,7 +38,6 @@ import { gapOf, gapsOfIssues, sumTokens, totalsOf } from "./totals.js";
 import {
   CONCLUSION,
   type EvalConclusion,
-  type EvalIterationResult,
   type EvalRunResult,
   type EvalTestRunOptions,
   type FinishedRun,
@@ -47,35 +48,31 @@ interface LoopParts {
   executor: HostExecutor;
   options: EvalTestRunOptions;
   models: RunModels;
+  lanes: LanePool<EvalLane>;
   store: RunStore | undefined;
 }
 
-function notStarted(fault: Fault): EvalIterationResult {
-  const nothing = {
-    latencies: [],
-    durationMs: 0,
-    tokens: sumTokens([]),
-    retryCount: 0,
-    prompts: [],
-    scores: [],
-  };
-  return { outcome: "unmeasured", passed: false, fault, error: fault.message, ...nothing };
-}
+const NEVER = new AbortController().signal;
 
 /** Runs the iterations of each test, and logs them for the run's record. */
 export class EvalLoop {
-  readonly #state = new StateWatch();
+  /** For the iterations of all tests. */
+  readonly #places: Slots;
   readonly #start = performance.now();
   #completed = 0;
-  /** How many iterations a replay could not grade. */
-  #unrecorded = 0;
+  /** How many iterations of each test a replay could not grade. */
+  readonly #unrecorded = new Map<TestLog, number>();
+  /** A callback of the user's has thrown, which ends the run. */
+  #thrown?: { error: unknown };
   #stop?: Fault;
 
   constructor(
     private readonly head: RunHead,
     private readonly tests: readonly TestLog[],
     private readonly parts: LoopParts,
-  ) {}
+  ) {
+    this.#places = new Slots(head.settings.concurrency);
+  }
 
   async run(
     onTest: (test: FinishedTest, at: number) => void,
@@ -88,14 +85,18 @@ export class EvalLoop {
       () => noTools,
       () => stateOfTests(head, tests, this.#progress(tests, this.#start)),
     );
-    const finished: FinishedTest[] = [];
+    let finished: FinishedTest[];
     let termination: RunProgress["termination"] = "aborted";
     try {
-      for (const [at, test] of tests.entries()) {
-        const done = { config: test.config, result: await this.#runTest(test) };
-        finished.push(done);
+      const together = head.scheduling === "parallel" ? head.settings.concurrency : 1;
+      finished = await atOnce([...tests.entries()], together, async ([at, test]) => {
+        const done = {
+          config: test.config,
+          result: await this.#runTest(test).catch((error) => this.#abort(error)),
+        };
         onTest(done, at);
-      }
+        return done;
+      });
       termination = this.#stop ? "stopped" : "completed";
     } finally {
       await this.#close();
@@ -109,6 +110,11 @@ export class EvalLoop {
       tests: finished,
       conclusion: only && !second ? only.result[CONCLUSION] : this.#conclusionOf(tests, this.#start),
     };
+  }
+
+  #abort(error: unknown): never {
+    this.#thrown ??= { error };
+    throw error;
   }
 
   async #close(): Promise<void> {
@@ -147,16 +153,15 @@ export class EvalLoop {
     const { iterations, minCompletionRate, onProgress, onFailure } = options;
     const issues = new Issues(redactor);
     test.issues = issues.list;
-    this.#unrecorded = 0;
     const numbers = Array.from({ length: iterations }, (_, at) => at + 1);
     const details = await atOnce(numbers, this.head.settings.concurrency, async (number) => {
-      const logged = await this.#iterate(test, number, issues);
+      const logged = await this.#places.run(() => this.#iterate(test, number, issues));
       this.#log(test, logged);
       this.#completed++;
       onProgress?.(this.#completed, iterations * this.tests.length);
       return logged.detail;
     });
-    for (const warning of incompleteRecording(this.#unrecorded, models.settings))
+    for (const warning of incompleteRecording(this.#unrecorded.get(test) ?? 0, models.settings))
       models.warn(`${config.name}: ${warning}`);
     // No tolerance excuses what a stopped run left undone.
     const gap = gapOf(config.name, details, this.#stop ? 1 : minCompletionRate);
@@ -192,23 +197,36 @@ export class EvalLoop {
     return result;
   }
 
-  async #iterate(
-    { config, scorecard, replies }: TestLog,
-    number: number,
-    issues: Issues,
-  ): Promise<LoggedIteration> {
-    if (this.#stop) {
-      this.#unrecorded++;
-      return { number, detail: notStarted(this.#stop), cost: sumCosts([]) };
+  #countUnrecorded(test: TestLog): void {
+    this.#unrecorded.set(test, (this.#unrecorded.get(test) ?? 0) + 1);
+  }
+
+  async #iterate(test: TestLog, number: number, issues: Issues): Promise<LoggedIteration> {
+    const { lanes } = this.parts;
+    const { lane, refused } = await lanes.take(NEVER);
+    try {
+      if (this.#thrown) throw this.#thrown.error;
+      if (lane && !this.#stop) return await lane.run(() => this.#inLane(lane, test, number, issues));
+      this.#countUnrecorded(test);
+      const fault = this.#stop ?? { cause: "server", message: safeText(refused?.error ?? "") };
+      return { number, detail: notStarted(fault), cost: sumCosts([]) };
+    } finally {
+      if (lane) lanes.give(lane);
     }
-    const { executor, options, models: run } = this.parts;
+  }
+
+  /** The lane is held until the scorers have ended, since they may ask its servers. */
+  async #inLane(lane: EvalLane, test: TestLog, number: number, issues: Issues): Promise<LoggedIteration> {
+    const { config, scorecard, replies } = test;
+    const { executor, options, lanes, models: run } = this.parts;
     const models = new IterationModels(run, config.id, number);
     const { detail, sent } = await runIteration({
       test: config.test,
       scorecard,
       executor,
       options,
-      state: this.#state,
+      lane,
+      layout: lanes.layout,
       models,
     });
     this.#stop ??= models.stop;
@@ -223,7 +241,7 @@ export class EvalLoop {
     const replaysAlike =
       !models.promptCutShort &&
       (!detail.fault || detail.fault.cause === "blocked" || detail.scores.length > 0);
-    if (!replaysAlike || models.judgeCutShort) this.#unrecorded++;
+    if (!replaysAlike || models.judgeCutShort) this.#countUnrecorded(test);
     if (replaysAlike && (options.record || options.update)) {
       await models.save().catch((error: unknown) => {
         issues.add("RECORDING_FAILED", messageOf(error), where);

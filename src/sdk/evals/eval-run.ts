@@ -1,7 +1,7 @@
 import { sumCosts } from "../../core/cost.js";
-import { usageError } from "../../core/errors.js";
+import { messageOf, usageError } from "../../core/errors.js";
 import { plural } from "../../core/text.js";
-import { checkOptions, checkPrices } from "../../engine/index.js";
+import { checkOptions, checkPrices, type LaneLayout, type LanePool, widthOf } from "../../engine/index.js";
 import { DEFAULTS, EVAL_OPTIONS, type Settings } from "../../options/settings.js";
 import { idOfName } from "../../record/without-file.js";
 import { checkShape } from "../check-options.js";
@@ -16,12 +16,14 @@ import { storing } from "../store.js";
 import type { EvalMatchOptions, MCPJamReportingConfig } from "../types.js";
 import { uploadFinished } from "../upload/report.js";
 import { warn } from "../wording.js";
+import { type EvalLane, openEvalLanes } from "./eval-lanes.js";
 import { EvalLoop } from "./eval-loop.js";
 import { TEST_TIMEOUT_MS } from "./iteration.js";
 import { type RunHead, SeenTools, type TestLog } from "./record.js";
 import type { EvalTestRunOptions, FinishedRun, FinishedTest } from "./types.js";
 
-const CONCURRENCY = 5;
+/** Less would not be worth a warning. */
+const SLOW_MS = 30_000;
 
 /** An `EvalSuite`, or an `EvalTest` on its own. */
 export interface EvalSubject {
@@ -47,9 +49,15 @@ export function checkRun(executor: HostExecutor, options: EvalTestRunOptions): S
   return checkOptions(Object.fromEntries(EVAL_OPTIONS.map((name) => [name, options[name]])), "evals");
 }
 
-function headOf(subject: EvalSubject, executor: HostExecutor, options: EvalTestRunOptions): RunHead {
+function headOf(
+  subject: EvalSubject,
+  executor: HostExecutor,
+  options: EvalTestRunOptions,
+  layout: LaneLayout,
+): RunHead {
   const { iterations, minCompletionRate, toolPolicy } = options;
-  const { concurrency = CONCURRENCY, timeoutMs: iterationTimeoutMs = TEST_TIMEOUT_MS } = options;
+  const concurrency = widthOf(layout);
+  const { timeoutMs: iterationTimeoutMs = TEST_TIMEOUT_MS } = options;
   const { route: model, settings } = describeExecutor(executor);
   const name = redactor.text(subject.name);
   return {
@@ -58,6 +66,7 @@ function headOf(subject: EvalSubject, executor: HostExecutor, options: EvalTestR
     settings: { ...settings, concurrency, iterationTimeoutMs, setupTimeoutMs: DEFAULTS.setupTimeoutMs },
     // Runners keep their tools by the policy, and the user may change theirs before the next run.
     toolPolicy: structuredClone(toolPolicy),
+    scheduling: concurrency > 1 && !options.concurrency ? "parallel" : "concurrency",
     iterations,
     minCompletionRate,
     model,
@@ -83,22 +92,24 @@ function emptyLog(
   };
 }
 
-/** Runs the tests one after another, and stores and uploads the run if that is asked for. */
-export async function runEvals(
+/** Runs the tests, and stores the run if that is asked for. */
+async function runTests(
   subject: EvalSubject,
   executor: HostExecutor,
   options: EvalTestRunOptions,
   settings: Settings,
-): Promise<FinishedRun> {
-  const head = headOf(subject, executor, options);
+  lanes: LanePool<EvalLane>,
+): Promise<Pick<FinishedRun, "tests" | "conclusion">> {
+  const head = headOf(subject, executor, options, lanes.layout);
   const tests = subject.tests.map((given) => emptyLog(given, subject, options));
   const judges = tests.flatMap(({ config }) => judgeModelsOf(config.scorers));
   checkPrices([head.model?.effectiveModel ?? [], judges].flat(), settings);
   const models = await RunModels.open(settings, head.toolPolicy, head.suite.id);
   models.checkPolicy(describeExecutor(executor).toolNames);
-  const { name, mcpjam } = subject;
   const finished = await storing({ store: settings.store, file: `<${head.suite.name}>` }, async (store) => {
-    const ended = await new EvalLoop(head, tests, { executor, options, models, store }).run(subject.onTest);
+    const ended = await new EvalLoop(head, tests, { executor, options, models, lanes, store }).run(
+      subject.onTest,
+    );
     return {
       ended,
       get report() {
@@ -106,7 +117,33 @@ export async function runEvals(
       },
     };
   });
-  const run = { ...finished.ended, suiteName: name, mcpjam };
+  return finished.ended;
+}
+
+function adviseIsolation({ name, tests }: EvalSubject, options: EvalTestRunOptions, elapsedMs: number): void {
+  const count = tests.length * options.iterations;
+  if (elapsedMs < SLOW_MS || count < 2 || options.isolation || options.concurrency) return;
+  warn(
+    `${name}: ${count} iterations ran one at a time, in ${Math.round(elapsedMs / 1000)} s. To run them side by side, pass isolation: "independent" if they cannot affect each other, or else give them lanes.`,
+  );
+}
+
+/** Runs the tests, and stores and uploads the run if that is asked for. */
+export async function runEvals(
+  subject: EvalSubject,
+  executor: HostExecutor,
+  options: EvalTestRunOptions,
+  settings: Settings,
+): Promise<FinishedRun> {
+  const { name, mcpjam } = subject;
+  const start = performance.now();
+  const lanes = await openEvalLanes(describeExecutor(executor).tools, options);
+  const ended = await runTests(subject, executor, options, settings, lanes).finally(() =>
+    lanes.close().catch((error: unknown) => warn(messageOf(error))),
+  );
+  for (const message of lanes.unreported) warn(message);
+  adviseIsolation(subject, options, performance.now() - start);
+  const run = { ...ended, suiteName: name, mcpjam };
   subject.onEnd?.(run);
   // A script that looks only at `failures` would take an outage for a clean run.
   const faults = run.tests.flatMap(({ result }) =>

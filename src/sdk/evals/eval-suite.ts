@@ -40,7 +40,7 @@ function suiteResult(run: FinishedRun): EvalSuiteResult {
   };
 }
 
-/** Tests that run one after another, and their figures together. */
+/** Tests that run as one, and their figures together. */
 export class EvalSuite extends Metrics {
   readonly #config: EvalSuiteConfig;
   readonly #tests = new Map<string, EvalTest>();

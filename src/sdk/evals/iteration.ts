@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
-import type { StateWatch } from "../../engine/index.js";
+import type { LaneLayout } from "../../engine/index.js";
 import { costOf } from "../../models/cost/prices.js";
 import { sum } from "../../verdict/statistics.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
@@ -13,6 +13,8 @@ import type { IterationModels } from "../runner/iteration-models.js";
 import { anyOf, Scope } from "../scope.js";
 import type { IterationScores, Scorecard, TestEnd } from "../scoring/scorecard.js";
 import { safeText } from "../secrets.js";
+import type { Fault } from "../types.js";
+import type { EvalLane } from "./eval-lanes.js";
 import { sumTokens } from "./totals.js";
 import type { EvalIterationResult, EvalTestConfig, EvalTestRunOptions } from "./types.js";
 
@@ -24,7 +26,8 @@ export interface IterationInput {
   scorecard: Scorecard;
   executor: HostExecutor;
   options: EvalTestRunOptions;
-  state: StateWatch;
+  lane: EvalLane;
+  layout: LaneLayout;
   models: IterationModels;
 }
 
@@ -90,19 +93,36 @@ function endingOf({ value, thrown }: { value?: unknown; thrown?: { error: unknow
   return { passed: false, threw: false, reason: `The test returned ${value === "" ? '""' : value}.${hint}` };
 }
 
+export function notStarted(fault: Fault): EvalIterationResult {
+  const nothing = {
+    latencies: [],
+    durationMs: 0,
+    tokens: sumTokens([]),
+    retryCount: 0,
+    prompts: [],
+    scores: [],
+  };
+  return { outcome: "unmeasured", passed: false, fault, error: fault.message, ...nothing };
+}
+
 /** One iteration: the user's function, as often as it may be tried, and then the grading of its last attempt. */
 export async function runIteration(
   input: IterationInput,
   retried: readonly EvalIterationResult["tokens"][] = [],
 ): Promise<{ detail: EvalIterationResult; sent: PromptResult[] }> {
-  const { test, scorecard, executor, options, state, models } = input;
+  const { test, scorecard, executor, options, lane, layout, models } = input;
   const { timeoutMs = TEST_TIMEOUT_MS, retries = 0 } = options;
   const retryCount = retried.length;
-  const scope = new Scope(timeoutMs, models, { state, rules: scorecard.rules });
+  const unready = await lane.prepare(layout);
+  if (unready) {
+    const detail = notStarted({ cause: "server", message: safeText(unready) });
+    return { detail: { ...detail, tokens: sumTokens(retried), retryCount }, sent: [] };
+  }
+  const scope = new Scope(timeoutMs, models, { state: lane.state, rules: scorecard.rules });
   const noted: Sent = { prompts: [], sound: [] };
   const clone = watched(executor.withOptions({}), scope, noted);
   const start = performance.now();
-  const ending = endingOf(await scope.run(() => test(clone)));
+  const ending = endingOf(await scope.run(() => test(clone, lane.place?.values)));
   const elapsedMs = Math.round(performance.now() - start);
   const { fault, interference } = scope;
   const [prompts, sent] = [[...noted.prompts], [...scope.prompts]];

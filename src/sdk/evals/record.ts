@@ -78,6 +78,8 @@ export interface TestLog {
 /** What the tests of a run share. */
 export interface RunHead
   extends Omit<Parameters<typeof planWithoutFile>[0], "origin" | "cases" | "validity"> {
+  /** With `parallel`, the iterations of different tests overlap too. */
+  scheduling: RecordedPlan["scheduling"];
   iterations: number;
   minCompletionRate?: number;
   /** The executor's, for a test whose prompts name none. */
@@ -127,10 +129,13 @@ function validityOf({ minCompletionRate }: RunHead, tests: readonly TestLog[]): 
 }
 
 export function planOfTests(head: RunHead, tests: readonly TestLog[]): RecordedPlan {
-  const { suite, startedAt, settings, toolPolicy } = head;
+  const { suite, startedAt, settings, toolPolicy, scheduling } = head;
   const cases = tests.map((test) => plannedTest(head, test));
   const validity = validityOf(head, tests);
-  return planWithoutFile({ origin: "code", suite, startedAt, settings, toolPolicy, validity, cases });
+  return {
+    ...planWithoutFile({ origin: "code", suite, startedAt, settings, toolPolicy, validity, cases }),
+    scheduling,
+  };
 }
 
 function scoresOf({ scores }: EvalIterationResult, { roles }: Scorecard): Score[] {

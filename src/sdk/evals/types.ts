@@ -1,4 +1,5 @@
 import type { RunEvidence } from "../../core/evidence.js";
+import type { Isolation, LaneValues } from "../../core/isolation.js";
 import type { LocalRunReport } from "../../core/result.js";
 import type { ToolPolicy } from "../../core/tools.js";
 import type { EVAL_OPTIONS } from "../../options/settings.js";
@@ -21,8 +22,8 @@ export interface EvalTestConfig {
   /** Keeps a case's identity when it is renamed. Without it, the name decides. */
   id?: string;
   name: string;
-  /** False or a throw fails the iteration. */
-  test: (executor: HostExecutor) => boolean | Promise<boolean>;
+  /** False or a throw fails the iteration. With lanes, it is told the number and the folder of its own. */
+  test: (executor: HostExecutor, lane?: LaneValues) => boolean | Promise<boolean>;
   expectedToolCalls?: EvalExpectedToolCall[];
   matchOptions?: EvalMatchOptions;
   predicates?: Predicate[];
@@ -42,7 +43,9 @@ export interface EvalTestRunOptions extends Pick<RunOptions, (typeof EVAL_OPTION
   iterations: number;
   /** For tests without one of their own. Default 1. */
   passThreshold?: number;
-  /** Iterations of one test at once. Default 5. */
+  /** As in a suite file, with a `fixture` found from the working folder. By default, iterations run one at a time. */
+  isolation?: Isolation;
+  /** This many iterations of one test at once, and the tests one after another. */
   concurrency?: number;
   /** Further attempts after a throw or a timeout, never after false. Default 0. */
   retries?: number;

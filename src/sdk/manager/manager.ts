@@ -68,7 +68,7 @@ export class MCPClientManager {
     this.#options = options;
     const handles = Object.entries(servers).map(([id, config]) => this.#register(id, config));
     // The first use of a server reports a failure to connect.
-    if (!options.lazyConnect) for (const handle of handles) handle.connect().catch(() => {});
+    if (!options.lazyConnect) for (const handle of handles) handle.here.connect().catch(() => {});
   }
 
   listServers(): string[] {
@@ -80,14 +80,16 @@ export class MCPClientManager {
   }
 
   getConnectionStatus(id: string): "connected" | "connecting" | "disconnected" {
-    return this.#handles.get(id)?.status ?? "disconnected";
+    const handle = this.#handles.get(id);
+    // Inside a lane, a manager may have connected only that lane's copy.
+    return (handle?.status === "disconnected" ? handle.here.status : handle?.status) ?? "disconnected";
   }
 
   /** A server that is connected, or on its way, stays as it is. */
   async connectToServer(id: string, config?: ManagedServerConfig): Promise<void> {
     const given = config ?? this.#configs.get(id);
     const idle = this.getConnectionStatus(id) === "disconnected";
-    await (given && idle ? this.#register(id, given) : this.#handle(id)).connect();
+    await (given && idle ? this.#register(id, given).here : this.#handle(id)).connect();
   }
 
   async disconnectServer(id: string): Promise<void> {
@@ -205,7 +207,8 @@ export class MCPClientManager {
     const toolSetOf = async (id: string): Promise<ServerToolSet> => ({
       listing: (await this.#handle(id).connect()).latest,
       tools: await this.#handle(id).tools(),
-      current: async (signal) => this.#handles.get(id)?.listing(signal),
+      current: async (signal) => this.#handles.get(id)?.here.listing(signal),
+      handle: () => this.#handles.get(id),
       call: async (request) => this.#handle(id).call(request),
     });
     return Promise.all([ids].flat().map(toolSetOf));
@@ -225,7 +228,7 @@ export class MCPClientManager {
 
   #handle(id: string): ServerHandle {
     const handle = this.#handles.get(id);
-    if (handle) return handle;
+    if (handle) return handle.here;
     if (this.hasServer(id)) throw serverFault(`Server "${id}" was disconnected. Call connectToServer first.`);
     throw usageError(
       `There is no server "${id}".${didYouMean(id, this.listServers())}`,

@@ -1,15 +1,19 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { serverError, withRetries } from "../../checks/inspect/target.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { secretsInServer } from "../../core/secrets.js";
 import type { Listing, ServerConfig, ToolAnswer, ToolRequest } from "../../core/server.js";
 import type { ToolDefinition } from "../../core/tools.js";
+import { type LanePlace, usesLaneFolder } from "../../engine/index.js";
 import { DEFAULTS } from "../../options/settings.js";
 import { readCatalog } from "../../servers/catalog.js";
 import { dial } from "../../servers/connect.js";
 import type { McpConnection } from "../../servers/connection.js";
 import { ServerLog } from "../../servers/link.js";
 import { LISTS, type ListName, pagesOf } from "../../servers/pages.js";
+import type { ScratchFolder } from "../../servers/scratch/folder.js";
+import { outsideLane } from "../../servers/scratch/outside-lane.js";
 import { anyOf, Scope } from "../scope.js";
 import { learnEnvironment, redactor } from "../secrets.js";
 import { warn, warnOnce } from "../wording.js";
@@ -41,17 +45,28 @@ async function fetchCredentials(provider: AuthProvider): Promise<Partial<ServerC
   };
 }
 
+export interface ServerCopies {
+  copyOf(original: ServerHandle): ServerHandle;
+}
+
+/** Those of the lane in which the calling code runs. */
+export const serverCopies = new AsyncLocalStorage<ServerCopies>();
+
 /** One of a manager's servers, from its first use until it is disconnected. */
 export class ServerHandle {
   status: "connected" | "connecting" | "disconnected" = "disconnected";
   #connection?: Promise<McpConnection>;
   readonly #closing = new AbortController();
   readonly #log: ServerLog;
+  readonly #copies = new Set<ServerHandle>();
+  #outside?: { config: ServerHandle["config"]; scratch?: ScratchFolder };
 
   constructor(
     readonly id: string,
-    private readonly config: ServerConfig & Pick<ManagedServerConfig, "authProvider">,
+    readonly config: ServerConfig & Pick<ManagedServerConfig, "authProvider">,
     private readonly options: MCPClientManagerOptions,
+    /** Set for a lane's copy. */
+    private readonly copy?: { of: ServerHandle; place: LanePlace },
   ) {
     const { rpcLogger } = options;
     this.#log = new ServerLog(
@@ -67,6 +82,35 @@ export class ServerHandle {
       },
       "evals",
     );
+  }
+
+  /** The one that the calling code is to use: its lane's copy, or else this. */
+  get here(): ServerHandle {
+    return serverCopies.getStore()?.copyOf(this) ?? this;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  get worksOnCopy(): boolean {
+    return this.copy?.place.fixture !== undefined && usesLaneFolder(this.config);
+  }
+
+  /** It is closed with this one, if not before. */
+  copyFor(place: LanePlace): ServerHandle {
+    const copy = new ServerHandle(this.id, this.config, this.options, { of: this, place });
+    this.#copies.add(copy);
+    return copy;
+  }
+
+  /** Ends its process or session until the next request. */
+  async stop(): Promise<void> {
+    await (await this.#opened())?.stop();
+  }
+
+  async restart(signal: AbortSignal): Promise<void> {
+    await (await this.#opened())?.restart(signal);
   }
 
   /** A failed attempt is forgotten, so the next use tries again. */
@@ -125,10 +169,28 @@ export class ServerHandle {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    const connection = await this.#connection?.catch(() => undefined);
-    await connection?.close();
+    await Promise.all([...this.#copies].map((each) => each.close()));
+    await (await this.#opened())?.close();
+    if (this.copy) this.copy.of.#copies.delete(this);
+    await this.#outside?.scratch?.remove();
     const spent = this.#log.said("spent");
     if (spent) warn(spent);
+  }
+
+  async #opened(): Promise<McpConnection | undefined> {
+    return this.#connection?.catch(() => undefined);
+  }
+
+  /** Its config with a lane's variables filled in. */
+  async #place(): Promise<{ config: ServerHandle["config"]; scratch?: ScratchFolder }> {
+    if (!this.copy) {
+      this.#outside ??= outsideLane(this.config);
+      return this.#outside;
+    }
+    const { of, place } = this.copy;
+    // It would hold the locks and the port that a copy needs.
+    if ("command" in this.config) await of.stop();
+    return { config: place.configure(this.config), scratch: place.scratch };
   }
 
   async #declares(name: ListName): Promise<boolean> {
@@ -144,7 +206,9 @@ export class ServerHandle {
     const { signal } = this.#closing;
     this.status = "connecting";
     try {
-      const { authProvider, ...given } = this.config;
+      signal.throwIfAborted();
+      const { config: filled, scratch } = await this.#place();
+      const { authProvider, ...given } = filled;
       const config = authProvider ? { ...given, ...(await fetchCredentials(authProvider)) } : given;
       signal.throwIfAborted();
       learnEnvironment();
@@ -153,7 +217,7 @@ export class ServerHandle {
       const load = async (): Promise<typeof McpConnection> =>
         (await import("../../servers/connection.js")).McpConnection;
       // A program need not disconnect from an HTTP server in order to end.
-      const options = { timeoutMs, signal, redactor, subscribes: "command" in config };
+      const options = { timeoutMs, signal, redactor, scratch, subscribes: "command" in config };
       const connection = await dial(config, options, this.#log, load);
       this.status = "connected";
       return connection;

@@ -4,6 +4,7 @@ import type { Execution } from "../../core/result.js";
 import { DEFAULTS } from "../../options/settings.js";
 import { checkShape } from "../check-options.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
+import type { RunnerTools } from "../manager/types.js";
 import type { ModelOfPrompt } from "../types.js";
 import { Agent } from "./agent.js";
 import type { HostExecutor, HostRunnerConfig, PromptOptions } from "./executor.js";
@@ -26,6 +27,7 @@ export function describeExecutor(executor: HostExecutor): {
   route?: ModelOfPrompt;
   settings: Pick<Execution["settings"], "maxSteps" | "systemPrompt" | "temperature">;
   toolNames: readonly string[];
+  tools: RunnerTools;
   isMock: boolean;
 } {
   const agent = agentOf(executor);
@@ -34,6 +36,7 @@ export function describeExecutor(executor: HostExecutor): {
     route: agent?.route,
     settings: { maxSteps, systemPrompt: systemPrompt === undefined ? "default" : "authored", temperature },
     toolNames: agent?.toolNames ?? [],
+    tools: agent?.config.tools ?? [],
     isMock: mocks.has(executor),
   };
 }

@@ -1,6 +1,7 @@
 import type { Listing, ToolAnswer, ToolRequest } from "../../core/server.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import { visibleTools } from "../../servers/hosts.js";
+import type { ServerHandle } from "../manager/server-handle.js";
 
 export interface Callable {
   definition: ToolDefinition;
@@ -19,6 +20,7 @@ export interface ServerToolSet {
   /** Nothing while the server is disconnected. */
   current(signal: AbortSignal): Promise<Listing | undefined>;
   call(request: ToolRequest): Promise<ToolAnswer>;
+  handle(): ServerHandle | undefined;
 }
 
 export interface ServerTool {

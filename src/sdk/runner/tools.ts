@@ -10,7 +10,7 @@ import { DEFAULTS } from "../../options/settings.js";
 import { groupBy } from "../../report/outcomes.js";
 import { toolOutcome } from "../../servers/results.js";
 import type { RunnerTool, RunnerTools } from "../manager/types.js";
-import { type Callable, followed, managedTools } from "./server-tools.js";
+import { type Callable, followed, managedTools, type ServerTool } from "./server-tools.js";
 
 type Outcome = ToolAnswer["outcome"];
 type Execute = (args: unknown, options: JsonObject) => unknown;
@@ -68,6 +68,14 @@ async function readSchema(
   return { json: await jsonSchema, parse };
 }
 
+/** The server's tool that this one is, or that it wraps. */
+export function serverToolBehind({ execute, inputSchema }: RunnerTool): ServerTool | undefined {
+  return (
+    (execute && managedTools.get(execute)) ??
+    (isObject(inputSchema) ? managedTools.get(inputSchema) : undefined)
+  );
+}
+
 async function loadCallable(name: string, tool: RunnerTool): Promise<Callable> {
   const { execute, inputSchema, ...described } = tool;
   const known = execute && managedTools.get(execute);
@@ -75,7 +83,7 @@ async function loadCallable(name: string, tool: RunnerTool): Promise<Callable> {
     known && isObject(inputSchema) && "jsonSchema" in inputSchema
       ? { json: inputSchema.exact ?? inputSchema.jsonSchema }
       : await readSchema(inputSchema);
-  const origin = known || (isObject(inputSchema) ? managedTools.get(inputSchema) : undefined);
+  const origin = serverToolBehind(tool);
   const server = origin?.definition.server ?? String(tool._meta?._serverId ?? OWN);
   const definition = { ...known?.definition, ...described, server, name, inputSchema: json };
   const run: Execute = async (args, options) => (execute as Execute).call(tool, await parse(args), options);
@@ -110,6 +118,9 @@ function buildLocalConnection(name: string, given: Callable[]): ServerConnection
     timeoutMs: name === OWN ? MAX_MS : DEFAULTS.setupTimeoutMs,
     interactive: false,
     incidents: [],
+    get worksOnCopy() {
+      return given.every(({ origin }) => origin?.toolSet.handle()?.here.worksOnCopy);
+    },
     call: async (request) => {
       const answer = await byName.get(request.toolName)?.call(request).catch(outcomeOfError);
       const outcome = answer ?? lost("connection", "The tool is gone.");
