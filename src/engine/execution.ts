@@ -140,6 +140,8 @@ export class RunLoop {
   async #cleanUpOwed(lane: Lane): Promise<void> {
     for (const owed of this.parts.earlier?.owing ?? []) {
       const { caseId, number: iterationNumber } = owed;
+      // It may change a fresh copy of the fixture, which then has to be reset too.
+      lane.isUsed = true;
       const fault = await tearDownOwed(this.context, owed, lane);
       if (fault) this.#owedFaults.push(`In the teardown that case "${caseId}" still owed, ${fault}`);
       const error = await cleanUp(this.context, { caseId, iterationNumber }, lane);

@@ -211,6 +211,19 @@ test("with no isolation, a config's variables are their defaults, or else one em
   }
 });
 
+test.each([{ isolation: SEEDED }, {}])(
+  "a suite's command has a folder with %j, and hides its path",
+  async (defaults) => {
+    const { run } = await project(obedient, [], "data");
+    const setup = [{ run: `test -d "${DIR}" && echo "in ${DIR}"` }];
+    const result = await run([testCase("a", [prompt("Hi."), answers("Hello")], { setup })], defaults, {
+      allowCode: true,
+    });
+    expect(result.verdict).toBe("passed");
+    expect(JSON.stringify(iterationsOf(result)[0].transcript[0])).toContain("in /mcp-verdict-scratch");
+  },
+);
+
 describe("the layout", () => {
   const [apart, alike] = [{ command: "server", args: [DIR] }, { command: "server" }];
   const refreshing = { url: `http://127.0.0.1/${LANE}`, refreshToken: "r", clientId: "c" };
@@ -219,7 +232,7 @@ describe("the layout", () => {
     ["independent", { concurrency: 1 }, [alike], [1, 1]],
     ["independent", { parallel: 100 }, [alike], [1, 100]],
     ["independent", { restartServer: true }, [alike], [1, undefined]],
-    [{}, {}, [apart], [16, 80]],
+    [{}, {}, [apart], [24, 88]],
     [{}, {}, [apart, alike], [1, undefined]],
     [{}, {}, [refreshing], [1, undefined]],
     [{}, { parallel: 20 }, [apart], [20, 20]],

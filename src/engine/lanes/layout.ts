@@ -6,7 +6,7 @@ import type { Settings } from "../../options/settings.js";
 /** Iterations at once, where they are declared independent and no option gives a number. */
 export const INDEPENDENT_WIDTH = 64;
 /** Each is a process for every server, so memory bounds it. */
-const DEFAULT_LANES = 16;
+const DEFAULT_LANES = 24;
 
 /** How a run's iterations share its servers. */
 export interface LaneLayout {

@@ -1,8 +1,15 @@
+import { freemem } from "node:os";
 import { messageOf } from "../../core/errors.js";
+import { MB } from "../../core/files.js";
 import { CANCELLED, type Interruption } from "../../record/record.js";
 import { allEnded, type BaseLane } from "./base-lane.js";
 import type { LaneLayout } from "./layout.js";
 import type { Slots } from "./slots.js";
+
+/** A server that is killed for want of memory would cost the verdict. Only Linux counts its caches as free. */
+function hasMemory(): boolean {
+  return process.platform !== "linux" || freemem() > 512 * MB;
+}
 
 /** A lane for one iteration, or why there is none. */
 type LaneOffer<Lane> = { lane: Lane; refused?: undefined } | { lane?: undefined; refused: Interruption };
@@ -75,7 +82,8 @@ export class LanePool<Lane extends BaseLane> {
       this.#mayGrow &&
       this.#numbered < this.layout.most &&
       this.#waiting.length > this.#opening.size &&
-      this.slots.hasRoom
+      this.slots.hasRoom &&
+      hasMemory()
     ) {
       const number = ++this.#numbered;
       const opening = this.slots.run(() => this.#add(number).finally(() => this.#opening.delete(opening)));

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { DIR_VARIABLE, laneVariablesIn, withLaneDefaults } from "../../core/isolation.js";
+import { DIR_VARIABLE, LANE_VARIABLE, laneVariablesIn, withLaneDefaults } from "../../core/isolation.js";
 import type { Redactor } from "../../core/redact.js";
 import { secretsInServer } from "../../core/secrets.js";
 import type { Listing, ServerBinding, ServerConnection } from "../../core/server.js";
@@ -53,11 +53,16 @@ export async function openLanes(
   const configs = given.map(
     ([name, config]) => [name, layout.hasOwnPlace ? config : withLaneDefaults(config)] as const,
   );
-  const needsPlace = layout.hasOwnPlace || configs.some(([, config]) => laneVariablesIn(config).size > 0);
+  const isInCommand = (name: string): boolean => commandsOf(plan).some((command) => command.includes(name));
+  // Unset, the folder's variable would turn a command's `rm -r $MCP_VERDICT_DIR/*` on the whole disk.
+  const needsPlace =
+    layout.hasOwnPlace ||
+    [DIR_VARIABLE, LANE_VARIABLE].some(isInCommand) ||
+    configs.some(([, config]) => laneVariablesIn(config).size > 0);
   let fixture: Fixture | undefined;
   if (plan.fixture) {
-    const isInCommand = commandsOf(plan).some((command) => command.includes(DIR_VARIABLE));
-    if (!isInCommand && !configs.some(([, config]) => usesLaneFolder(config))) throw unusedFixture();
+    if (!isInCommand(DIR_VARIABLE) && !configs.some(([, config]) => usesLaneFolder(config)))
+      throw unusedFixture();
     fixture = await readFixture(plan.fixture.path, plan.fixture.name);
   }
   const slots = new Slots();

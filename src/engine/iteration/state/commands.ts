@@ -7,6 +7,7 @@ import { RUN_KEY_VARIABLES } from "../../../core/secrets.js";
 import type { StateEntry } from "../../../core/transcript.js";
 import type { Settings } from "../../../options/settings.js";
 import type { HookContext } from "../../../options/values.js";
+import { ScratchPath } from "../../../servers/scratch/path.js";
 import { VALUE_PREFIX, variableFor } from "../../../suite/state-steps.js";
 import { iterationVariables, runShell } from "../hooks.js";
 
@@ -53,12 +54,13 @@ export function commandRunner(
     const lost = (cause: "timeout" | "connection", ending: string, fix = ""): ReturnType<typeof ended> =>
       ended(ending, { kind: "lost", cause, message: `${ending}.${fix}` });
     try {
-      const env = environmentWith(values, iterationVariables(iteration));
+      const folder = iteration.dir === undefined ? undefined : new ScratchPath(iteration.dir);
+      const env = environmentWith(folder?.real(values) ?? values, iterationVariables(iteration));
       const { succeeded, ending, output } = await runShell(run, { env, cwd: dirname(file ?? "."), signal });
       if (!succeeded && limit.aborted)
         return lost("timeout", `did not finish within ${timeout} ms`, ` Give it a longer "timeout".`);
       if (!succeeded && signal.aborted) return lost("connection", "was stopped with the run");
-      const content = [{ type: "text", text: redactor.text(output) }];
+      const content = [{ type: "text", text: redactor.text(folder?.shown(output) ?? output) }];
       return ended(ending, { kind: "result", result: { content, ...(!succeeded && { isError: true }) } });
     } catch (error) {
       return lost("connection", `could not be started (${messageOf(error)})`);
