@@ -56,7 +56,7 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   let setAside: Interference | undefined;
   if (interference && measured === "failed") {
     const { from } = interference;
-    const before = { entries: entries.slice(0, from), earlyEnd: { step: entries[from]?.step ?? 0 } };
+    const before = { entries: entries.slice(0, from), earlyEnd: endAt(attempt, from) };
     all = gradeTranscript(scorers, { ...before, tools, catalog, redactor, customFindings });
     if (outcomeOfScores(all) !== "failed") setAside = interference;
   }
@@ -83,6 +83,12 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
     stage: stageChain({ scorers, status, entries, scores, modelFailed: lost?.modelFailure !== undefined }),
   };
   return { outcome: lost ? "unmeasured" : measured, result, setAside };
+}
+
+/** How the conversation had ended if nothing counts from this entry on. By its `verify` or `teardown` it was over. */
+function endAt({ entries, earlyEnd }: Attempt, from: number): Attempt["earlyEnd"] {
+  const entry = entries[from];
+  return entry?.kind === "state" && entry.phase !== "setup" ? earlyEnd : { step: entry?.step ?? 0 };
 }
 
 function blocksOf({ caseId, number }: IterationKey, calls: readonly CallEntry[]): PolicyBlock[] {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { planRun, runPlan } from "../../src/engine/index.js";
+import { readSuite } from "../../src/suite/read.js";
 import { bench } from "../support/engine.js";
 import { DESTRUCTIVE, READ_ONLY } from "../support/mcp-server.js";
 import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
@@ -68,4 +70,27 @@ test("teardown runs after the run is stopped", async () => {
   const cases = [testCase("a", [prompt("hang")], { teardown: [mark("down")] })];
   const result = await run(suite(cases), { signal: stop.signal, iterations: 3 });
   expect([result.termination, server.calls.map(({ name }) => name)]).toEqual(["aborted", ["hang", "mark"]]);
+});
+
+test.each([
+  ["verify", "five", "failed"],
+  ["teardown", "five", "failed"],
+  ["verify", "four", "inconclusive"],
+])("state that is lost at %s erases no failure of the answer, %s", async (phase, needle, verdict) => {
+  const { options } = await bench(TOOLS);
+  const steps = { [phase]: [{ tool: "refuse" }], assertions: [{ type: "responseContains", needle }] };
+  const file = readSuite(suite([testCase("a", [prompt("look")], steps)]));
+  const restarting = (connection) =>
+    new Proxy(connection, {
+      get(target, key) {
+        if (key !== "call") return typeof target[key] === "function" ? target[key].bind(target) : target[key];
+        return async (request) => ({
+          ...(await target.call(request)),
+          generation: Number(request.toolName === "refuse"),
+        });
+      },
+    });
+  const plan = planRun(file, { inference: options.inference }, "library");
+  const { cases } = await runPlan(plan, options.servers, { intercept: restarting });
+  expect(cases[0].iterations[0].taskVerdict ?? "inconclusive").toBe(verdict);
 });

@@ -22,3 +22,21 @@ test("a hosted run sets up, verifies and tears down, also when it is cancelled, 
   const withCommand = suite([testCase("a", [prompt("Hello")], { setup: [{ run: "true" }] })]);
   await expect(launch(api, withCommand)).rejects.toThrow("A hub never runs a suite's own code");
 });
+
+test("a judge that is asked for later gets the values that the iteration saved", async () => {
+  const backends = await startBackends();
+  const { api } = await hubFor(backends);
+  const path = await launch(
+    api,
+    `schemaVersion: 3
+target: { servers: [{ name: jars }] }
+defaults: { model: anthropic/claude-haiku-4.5, iterations: 1 }
+cases:
+  - { setup: [{ tool: put, save: { word: "" } }], prompt: Hello, calls: [], expectedOutput: "It was {{word}}." }`,
+  );
+  await ended(api, path);
+  await api.post(`${path}/judge`, {});
+  await expect
+    .poll(() => JSON.stringify(backends.model.requests.at(-1).body), SOON)
+    .toContain("It was stored.");
+});

@@ -96,7 +96,8 @@ export async function grade(hub: Hub, job: JudgementRow, signal: AbortSignal): P
   async function gradeOne({ iterationId, position, ...which }: (typeof open)[number]): Promise<void> {
     const stored = db.selectFrom("transcripts").select("entries").where("iterationId", "=", iterationId);
     const judged = (await stored.executeTakeFirst())?.entries ?? [];
-    const settings = judges.get(which.caseId);
+    const ofCase = judges.get(which.caseId);
+    const settings = ofCase && { ...ofCase, ...ofCase.askedOf?.(which.iterationNumber, judged) };
     const row = { judgementId: id, iterationId };
     if (!settings || judged.length === 0)
       return saveScore(db, row, { reason: "No conversation was stored." });

@@ -1,5 +1,6 @@
 import type { JudgeRequest } from "../../cloud/wire/judge.js";
-import { JUDGE_THRESHOLD, planCase } from "../../engine/index.js";
+import type { Entry } from "../../core/transcript.js";
+import { JUDGE_THRESHOLD, planAfter, planCaseWithRows, planOfIteration } from "../../engine/index.js";
 import type { JudgeSettings } from "../../grading/judge.js";
 import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
@@ -18,17 +19,34 @@ export function judgeRoute(model: string): Route {
   return direct(routeModel(model, undefined, { audience: "hub" }));
 }
 
+export interface CaseJudge extends JudgeSettings {
+  /** What it is asked of one iteration, with the values of its row and those that it saved. */
+  askedOf?(
+    iterationNumber: number,
+    entries: readonly Entry[],
+  ): Pick<JudgeSettings, "rubric" | "expectedOutput" | "scenario">;
+}
+
 /** The case's judge as the suite file of the launch sets it. Undefined if that turns it off. */
 function fromSuite(
   suite: ResolvedSuite,
   caseId: string,
   { models }: LaunchOptions,
   enable = false,
-): JudgeSettings | undefined {
+): CaseJudge | undefined {
   const found = suite.cases.find(({ id }) => id === caseId);
   if (!found) return undefined;
   const testCase = enable ? { ...found, judge: { enabled: true } } : found;
-  return planCase(suite, testCase, { ...DEFAULTS, models, judge: true, audience: "hub" })[0]?.judge?.settings;
+  const [plan] = planCaseWithRows(suite, testCase, { ...DEFAULTS, models, judge: true, audience: "hub" });
+  if (!plan?.judge) return undefined;
+  return {
+    ...plan.judge.settings,
+    askedOf(iterationNumber, entries) {
+      const { judge } = planAfter(planOfIteration(plan, iterationNumber), entries);
+      const { rubric, expectedOutput, scenario } = judge?.settings ?? {};
+      return { rubric, expectedOutput, scenario };
+    },
+  };
 }
 
 /** For a run without a suite file, such as an uploaded one. */
@@ -41,11 +59,11 @@ export async function judgeSettings(
   db: Db,
   runId: string,
   { enable, model, threshold }: JudgeOptions,
-): Promise<Map<string, JudgeSettings>> {
+): Promise<Map<string, CaseJudge>> {
   const { suiteSource, options } = await readDetails(db, runId, "suiteSource", "options");
   const suite = suiteSource === null ? undefined : readSuite(suiteSource).suite;
   const cases = await gradable(db, runId).select(["caseId", "model"]).distinct().orderBy("model").execute();
-  const judges = new Map<string, JudgeSettings>();
+  const judges = new Map<string, CaseJudge>();
   for (const { caseId, model: ownModel } of cases) {
     const own = suite ? fromSuite(suite, caseId, options, enable) : byDefault(ownModel);
     if (!own) continue;
