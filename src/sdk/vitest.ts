@@ -122,7 +122,7 @@ export function testEval(test: EvalTest, options: EvalVitestOptions): void {
 }
 
 /** A case counts as passed only in a run that reached a verdict. */
-function assertCase(report: LocalRunReport, caseId: string): void {
+function assertCase(report: LocalRunReport, caseId: string, allowCode = false): void {
   const cases = report.metadata.cases.filter((row) => row.caseId === caseId);
   const standings = cases.map(caseOutcomeOf);
   if (standings.includes("failed")) {
@@ -130,7 +130,7 @@ function assertCase(report: LocalRunReport, caseId: string): void {
     const blocks = failureBlocks(
       own,
       (text) => text,
-      (file) => `mcp-verdict test ${file} --case ${caseId}`,
+      (file) => `mcp-verdict test ${file} --case ${caseId}${allowCode ? " --allow-code" : ""}`,
     );
     throw new Error(blocks.flat().join("\n"));
   }
@@ -150,7 +150,7 @@ export function describeSuiteFile(
     const run = async (): Promise<LocalRunReport> =>
       (await import("./run-here.js")).runHere(file, { file: path, ...options });
     const report = once(run, hookTimeoutMs);
-    for (const each of cases) it(each.title, () => assertCase(report(), each.id));
+    for (const each of cases) it(each.title, () => assertCase(report(), each.id, options.allowCode));
     for (const { caseId, reason } of skipped) if (reason === "disabled") it.skip(caseId);
   });
 }
