@@ -68,7 +68,7 @@ export const assertionsOf = (at) => [
   { type: "responseMatches", pattern: `Ticket ${at} is (open|closed)` },
 ];
 
-export function suite(id, cases) {
+export function suite(id, cases, defaults) {
   const caseAt = (at) => ({
     id: `c_${at}`,
     title: `${at}: ${prose(`title${at}`, 7)}`,
@@ -78,7 +78,7 @@ export function suite(id, cases) {
   return {
     ...{ schemaVersion: "2", mode: "agentWorkflow", reportingMode: "standard", suite: { id, name: id } },
     target: { servers: [{ name: "tracker" }] },
-    defaults: { model: MODEL, iterations: ITERATIONS, passThreshold: 0.6, validity: {} },
+    defaults: { model: MODEL, iterations: ITERATIONS, passThreshold: 0.6, validity: {}, ...defaults },
     cases: cases.map(caseAt),
   };
 }

@@ -1,10 +1,10 @@
 // What a row can name as `{fixture}`. Counts are those of the usual size, times `scale`.
 import { hash, randomUUID } from "node:crypto";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
-import { ITERATIONS, MODEL, SILENT_MODEL, suite, TOOLS, times, uploadOf } from "./data.mjs";
+import { callAt, ITERATIONS, MODEL, promptOf, SILENT_MODEL, suite, TOOLS, times, uploadOf } from "./data.mjs";
 
 const CASES = 20;
 export const VERIFIER = "v".repeat(43);
@@ -18,9 +18,15 @@ export const EXCHANGE = {
 };
 
 /** A floor parses the same suite as JSON. */
-function suiteFile(w, id, cases) {
-  w.write(`${id}.yaml.json`, suite(id, cases));
-  return w.write(`${id}.yaml`, stringify(suite(id, cases)));
+function suiteFile(w, name, content) {
+  w.write(`${name}.yaml.json`, content);
+  return w.write(`${name}.yaml`, stringify(content));
+}
+
+/** The files below a folder whose names end so. */
+function filesIn(folder, ending) {
+  const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(ending));
+  return names.map((name) => join(folder, name));
 }
 
 async function made(w, line, file) {
@@ -59,13 +65,40 @@ export const KEPT = {
   changedUrl: (w) => w.services.call("server", TOOLS * w.scale, 1),
   oauthUrl: (w) => w.services.oauthUrl,
   toolArgs: (w) => JSON.stringify({ query: "invoice", limit: 100 * w.scale }),
-  suite: (w) => suiteFile(w, "tracker", times(CASES * w.scale, Number)),
+  suite: (w) => suiteFile(w, "tracker", suite("tracker", times(CASES * w.scale, Number))),
+  independentSuite: (w) =>
+    suiteFile(
+      w,
+      "independent",
+      suite("tracker", times(CASES * w.scale, Number), { isolation: "independent" }),
+    ),
   passingSuite: (w) =>
     suiteFile(
       w,
       "passing",
-      times(2 * w.scale, (at) => 2 * at),
+      suite(
+        "passing",
+        times(2 * w.scale, (at) => 2 * at),
+      ),
     ),
+  tableSuite(w) {
+    const row = (at) =>
+      JSON.stringify({ request: promptOf(at), tool: callAt(at).toolName, with: callAt(at).arguments });
+    const each = w.write("rows.jsonl", times(CASES * ITERATIONS * w.scale, row).join("\n"));
+    const only = {
+      title: "picks the tool",
+      each,
+      prompt: "{{request}}",
+      execute: false,
+      calls: [{ tool: "{{tool}}", with: "{{with}}" }],
+    };
+    return suiteFile(w, "table", {
+      schemaVersion: 3,
+      defaults: { model: MODEL, iterations: 1 },
+      cases: [only],
+    });
+  },
+  recordedFiles: async (w) => filesIn(join(w.folder, await w.get("recording")), ".json"),
   source: async (w) => w.read(await w.get("suite")),
   report: (w) => made(w, "test {suite} --url {url} --record recording --transcripts --out", "report.json"),
   baseline: (w) => made(w, "test {suite} --url {url} --replay {recording} --transcripts --out", "base.json"),
@@ -74,6 +107,9 @@ export const KEPT = {
     made(w, "test {suite} --url {url} --replay {recording} --reporter junit-xml --out", "junit.xml"),
   reportJson: async (w) => JSON.parse(w.read(await w.get("report"))),
   snapshot: (w) => made(w, "server export --url {wideUrl} --out", "snapshot.json"),
+  changedSnapshot: (w) => made(w, "server export --url {changedUrl} --out", "changed.json"),
+  model: () => MODEL,
+  otherModel: () => "openai/gpt-5-mini",
   results: (w) => times(CASES * ITERATIONS * w.scale, uploadOf),
   prices: (w) =>
     Object.fromEntries(times(10 * w.scale, (at) => [`openrouter/m${at}`, { input: 1, output: 4 }])),
@@ -130,6 +166,23 @@ export const KEPT = {
 /** What a row uses up, so that it is made anew for each sample. */
 export const FRESH = {
   unique: () => `n${randomUUID().slice(0, 8)}`,
+  /** Makes the suite's run the last one. */
+  lastRun: (w) => w.cli("test {suite} --url {url} --replay {recording}"),
+  /** The same, with the second half of its record gone, as after a power cut. */
+  async killedRun(w) {
+    await w.cli("test {suite} --url {url}");
+    const [record] = await w.get("lastRecord");
+    const lines = readFileSync(record, "utf8").split("\n");
+    writeFileSync(record, `${lines.slice(0, lines.length / 2).join("\n")}\n`);
+    const index = join(record, "../run.json");
+    writeFileSync(index, JSON.stringify({ ...JSON.parse(readFileSync(index, "utf8")), ending: undefined }));
+  },
+  lastRecord(w) {
+    const age = (path) => statSync(path).mtimeMs;
+    return filesIn(w.folder, "/0.jsonl")
+      .sort((a, b) => age(b) - age(a))
+      .slice(0, 1);
+  },
   async newUser(w) {
     const { email } = await post(w, "/api/v1/users", { email: "{unique}@example.com" }, "user");
     await w.api("PUT", `~/members/${email}`, { role: "member" });

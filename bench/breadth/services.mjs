@@ -83,12 +83,21 @@ const tap = (target, live) =>
     forward(entry, outgoing, (reply) => Object.assign(entry, live ? { live } : { reply }));
   });
 
+/** A hub must have stored these before it answers, and so must a floor. */
+const isUpload = ({ url }) => String(url).includes("/eval-ingest/");
+
 let database;
 const bare = await listen(async (incoming, outgoing) => {
   const [, kind, at] = incoming.url.split("/");
   const body = await buffer(incoming);
-  if (kind === "play")
-    return played[at].live ? forward(played[at], outgoing) : outgoing.end(played[at].reply);
+  if (kind === "play") {
+    const entry = played[at];
+    if (isUpload(entry)) {
+      JSON.parse(entry.body);
+      await database.query("insert into sent values ($1)", [String(entry.body)]);
+    }
+    return entry.live ? forward(entry, outgoing) : outgoing.end(entry.reply);
+  }
   if (body[0] === "{".charCodeAt(0)) JSON.parse(body);
   if (at === "password") scryptSync("password", "salt", 32, { N: 2 ** 15, r: 8, p: 3, maxmem: 2 ** 26 });
   const write = "with kept as (insert into sent values ($1)) select text from reply";
@@ -106,9 +115,10 @@ const calls = {
     return { bare, env, github: github.env, oauthUrl: oauth.url };
   },
   /** The sizes of the requests since the last call. They can now be played. */
-  tape() {
+  async tape() {
     const signIn = [oauth.server, oauth.issuer].flatMap(({ seen }) => seen.splice(0));
     [played, tape] = [[...tape, ...signIn], []];
+    if (played.some(isUpload)) await calls.reply("");
     return played.map(({ body }) => body?.length ?? 0);
   },
   /** Stores what the bare handler is to return. */

@@ -22,8 +22,9 @@ export async function timed(work, cpuNow) {
   return { wall: performance.now() - start, cpu: cpuNow() - cpu, value };
 }
 
-/** A process, and then `floorArgs` on the same files and requests. */
-export async function sampleProcess(w, args, { exit = 0, shows, database, floorArgs, ...settings }) {
+/** A process, and then `floorArgs` on the same files and requests. `reads` are files that no argument names. */
+export async function sampleProcess(w, args, given) {
+  const { exit = 0, shows, database, width, reads = [], floorArgs, ...settings } = given;
   const isFile = (name) => existsSync(join(w.folder, name)) && statSync(join(w.folder, name)).isFile();
   const files = args.filter(isFile).map((name) => (isFile(`${name}.json`) ? `${name}.json` : name));
   await w.services.call("tape");
@@ -33,7 +34,14 @@ export async function sampleProcess(w, args, { exit = 0, shows, database, floorA
   const output = own.output + written.map((name) => w.read(name)).join("");
   await expect(w, output, shows);
   const sizes = await w.services.call("tape");
-  w.write("floor.json", { files, bare: w.services.bare, sizes, bytes: Buffer.byteLength(output), database });
+  w.write("floor.json", {
+    files: [...files, ...reads],
+    bare: w.services.bare,
+    sizes,
+    bytes: Buffer.byteLength(output),
+    database,
+    width,
+  });
   const floor = await w.node(floorArgs ?? [join(import.meta.dirname, "floor.mjs")]);
   if (floor.code !== 0) throw new Error(`Its floor ended with ${floor.code}: ${floor.output.slice(-600)}`);
   return { own, floor };
@@ -112,7 +120,7 @@ function print(bench, title, results) {
 export async function survey(bench, title, rows, { entries, runs }) {
   const { only } = bench.breadth;
   const covered = new Set(rows.flatMap(({ covers }) => covers));
-  const missing = only ? [] : (await entries()).filter((entry) => !covered.has(entry));
+  const missing = (await entries()).filter((entry) => !covered.has(entry));
   const faults = missing.map((entry) => `${entry} has no row.`);
   const results = [];
   const both = await worlds(bench);

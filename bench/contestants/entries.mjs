@@ -25,14 +25,14 @@ function caseOf({ id, calls, prompt, expected }, direct) {
   return { id, title: id, steps: [{ id: "ask", kind: "prompt", prompt }], assertions };
 }
 
-export function suiteOf({ cases, iterations, direct }) {
+export function suiteOf({ cases, iterations, direct }, defaults) {
   return stringify({
     schemaVersion: "2",
     mode: "agentWorkflow",
     reportingMode: "standard",
     suite: { id: "bench", name: "Benchmark" },
     target: { servers: [{ name: "inventory" }] },
-    defaults: { model: `anthropic/${MODEL}`, iterations, passThreshold: 1, validity: {} },
+    defaults: { model: `anthropic/${MODEL}`, iterations, passThreshold: 1, validity: {}, ...defaults },
     cases: cases.map((each) => caseOf(each, direct)),
   });
 }
@@ -49,23 +49,43 @@ function script(label, file, inputOf, env) {
   };
 }
 
-export function command(...flags) {
+/** The command on the suite that `sourceOf(job, write)` gives. `env` is added to its server's config. */
+export function commandOn(label, sourceOf, { flags = [], env } = {}) {
   return {
-    label: ["mcp-verdict test", ...flags].join(" "),
+    label,
     prepare({ job, server, product, write }) {
-      write(".mcp.json", { mcpServers: { inventory: server } });
-      return { args: [join(product, "dist/cli.js"), "test", write("suite.yaml", suiteOf(job)), ...flags] };
+      write(".mcp.json", { mcpServers: { inventory: { ...server, env } } });
+      const suite = write("suite.yaml", sourceOf(job, write));
+      return { args: [join(product, "dist/cli.js"), "test", suite, ...flags], exit: job.failing ? 1 : 0 };
     },
     read(stdout) {
       const { metadata, run } = JSON.parse(stdout);
       const iterations = metadata.cases.flatMap((each) => each.iterations);
       return {
         passes: iterations.filter((iteration) => iteration.taskVerdict === "passed").length,
-        discarded: run.scheduling.mode === "ordered" ? run.scheduling.discarded.calls : undefined,
+        discarded: flags.includes("--concurrency") ? undefined : run.scheduling.discarded.calls,
         transcripts: iterations.map((iteration) => iteration.transcript),
       };
     },
   };
+}
+
+export function command(...flags) {
+  return commandOn(["mcp-verdict test", ...flags].join(" "), (job) => suiteOf(job), { flags });
+}
+
+/** With `defaults.isolation`. A server that is told its lane gets as many lanes as help. */
+export function isolatedCommand(isolation, defaults) {
+  const label = `mcp-verdict test, isolation: ${stringify(isolation, { collectionStyle: "flow" }).trim()}`;
+  const env = isolation === "independent" ? undefined : { LANE: `\${MCP_VERDICT_LANE}` };
+  return commandOn(label, (job) => suiteOf(job, { isolation, ...defaults }), { env });
+}
+
+/** Starts a server for each iteration, lists its tools and stops it. */
+export function serversAlone() {
+  const inputOf = ({ cases, iterations }) => ({ count: cases.length * iterations });
+  const plan = { modelCalls: 0, toolCalls: 0, writes: 0 };
+  return { ...script("Starting the servers alone", "starter.mjs", inputOf), plan };
 }
 
 export function library(atOnce) {

@@ -2,14 +2,14 @@
 import { join } from "node:path";
 import { mcpjam } from "./entries.mjs";
 
-export function evalSuite(atOnce) {
-  const { prepare, read } = mcpjam(atOnce);
+export function evalSuite(isolation) {
+  const { prepare, read } = mcpjam();
   return {
-    label: atOnce ? `EvalTest, ${atOnce} at once` : "EvalSuite",
+    label: isolation ? `EvalSuite, isolation: ${isolation}` : "EvalSuite",
     read,
     prepare(run) {
       const entry = join(run.product, "dist/index.js");
-      return prepare({ ...run, write: (name, input) => run.write(name, { ...input, entry }) });
+      return prepare({ ...run, write: (name, input) => run.write(name, { ...input, entry, isolation }) });
     },
   };
 }

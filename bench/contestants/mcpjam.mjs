@@ -1,7 +1,7 @@
 import { apiKey, baseUrl, input, sumOver } from "./input.mjs";
 
 const { EvalSuite, EvalTest, HostRunner, MCPClientManager } = await import(input.entry);
-const { job, atOnce, model } = input;
+const { job, atOnce, model, isolation } = input;
 // The SDK would print a compatibility warning for each model call.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
@@ -25,7 +25,7 @@ const tests = job.cases.map(
       },
     }),
 );
-const options = { iterations: job.iterations, mcpjam: { enabled: false } };
+const options = { iterations: job.iterations, mcpjam: { enabled: false }, ...(isolation && { isolation }) };
 
 async function asSuite() {
   const suite = new EvalSuite();

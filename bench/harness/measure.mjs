@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -15,7 +15,7 @@ function verify(run, plan) {
   };
   for (const what of ["passes", "writes"]) demand(run[what] === plan[what], what, plan[what]);
   demand(run.refusals.length === 0, "refusals", "none");
-  // Only a contestant that looks ahead may repeat a read, or make the model calls that it owns up to.
+  // Only a contestant that rehearses may repeat a read, or make the model calls that it owns up to.
   const reads =
     run.discarded === undefined ? run.toolCalls === plan.toolCalls : run.toolCalls >= plan.toolCalls;
   demand(reads, "toolCalls", plan.toolCalls);
@@ -24,7 +24,16 @@ function verify(run, plan) {
   if (plan.modelCalls > 0) demand(run.fewestTools === plan.tools, "fewestTools", plan.tools);
 }
 
-async function time(args, folder, env) {
+/** A stdio server is the contestant's to start. One over HTTP is up before the clock starts. */
+async function openServer(settings) {
+  const [script, options] = [join(import.meta.dirname, "../stand-ins/server.mjs"), JSON.stringify(settings)];
+  if (!settings.http) return { server: { command: process.execPath, args: [script, options] } };
+  const child = fork(script, [options]);
+  const [url] = await once(child, "message");
+  return { server: { url }, child };
+}
+
+async function time({ args, exit = 0 }, folder, env) {
   const files = ["stdout", "stderr"].map((name) => openSync(join(folder, name), "w"));
   const preload = ["--require", join(import.meta.dirname, "usage.cjs")];
   const options = { cwd: folder, env, stdio: ["ignore", ...files], timeout: LIMIT_MS, killSignal: "SIGKILL" };
@@ -32,13 +41,13 @@ async function time(args, folder, env) {
   const [code, signal] = await once(spawn(process.execPath, [...preload, ...args], options), "exit");
   const seconds = (performance.now() - start) / 1000;
   for (const file of files) closeSync(file);
-  if (code !== 0) throw new Error(`it ended with ${code ?? signal}`);
+  if (code !== exit) throw new Error(`it ended with ${code ?? signal}`);
   return seconds;
 }
 
 /**
  * One verified run in a folder of its own. A contestant is `{label, prepare, read, peer?, plan?, folder?}`:
- * `prepare` writes its input and gives Node's `{args, env?}`, `read` takes `passes` from its standard
+ * `prepare` writes its input and gives Node's `{args, env?, exit?}`, `read` takes `passes` from its standard
  * output, and `plan` replaces counts that it is not meant to reach. Those with one `folder` share their stored runs.
  */
 export async function measure(contestant, job, { api, scratch, product }) {
@@ -49,12 +58,11 @@ export async function measure(contestant, job, { api, scratch, product }) {
     return name;
   };
   const settings = { tools: 40, ...job.server, log: join(folder, write("calls.log", "")) };
-  const script = join(import.meta.dirname, "../stand-ins/server.mjs");
-  const server = { command: process.execPath, args: [script, JSON.stringify(settings)] };
-  const { args, env } = contestant.prepare({ job, server, product, write });
+  const { server, child } = await openServer(settings);
+  const { env, ...program } = contestant.prepare({ job, server, product, write });
   await api.reset(job.model);
   try {
-    const seconds = await time(args, folder, {
+    const seconds = await time(program, folder, {
       PATH: process.env.PATH,
       HOME: join(scratch, "home"),
       ANTHROPIC_API_KEY: KEY,
@@ -79,5 +87,7 @@ export async function measure(contestant, job, { api, scratch, product }) {
   } catch (cause) {
     const message = `${contestant.label} did not do the job: ${cause.message}. Its output is in ${folder}.`;
     throw new Error(`${message}\n${text("stderr").slice(-2000)}`);
+  } finally {
+    child?.kill();
   }
 }

@@ -27,14 +27,21 @@ export function discardTarget(bench, name, work, { runs }) {
   bench.target(`${name}: % of model calls discarded`, percent, { under: 10 });
 }
 
-/** A workload that runs once at the defaults, beside the peers that are quick enough on it. */
-export function shape(title, settings, peers = { mcpjam: mcpjam() }) {
+/**
+ * A workload that runs once, beside the peer that is quicker on it. Each of `ours` is a contestant, and may say how
+ * many times `faster` than that peer it must be. The workload gives the results.
+ */
+export function shape(title, settings, { ours = [command()], peer = mcpjam() } = {}) {
   return async (bench) => {
     const work = job(settings);
-    const results = await bench.compare(title, work, { command: command(), ...peers }, { runs: 1 });
-    const floor = planOf(work).waitSeconds;
-    const gain = floor / results.command.seconds;
-    console.log(`\nOne at a time waits ${floor.toFixed(1)} s, ${gain.toFixed(1)}× the command's time.`);
-    discardTarget(bench, title.split(":")[0], work, results.command);
+    const results = await bench.compare(title, work, { ...ours, ...(peer && { peer }) }, { runs: 1 });
+    console.log(`\nOne at a time waits ${planOf(work).waitSeconds.toFixed(1)} s.`);
+    for (const [at, { label, faster }] of ours.entries()) {
+      const name = `${title.split(":")[0]}, ${label.replace("mcp-verdict test, ", "")}`;
+      const gain = best([results.peer], "seconds") / results[at].seconds;
+      if (faster) bench.target(`${name}: times faster than the best peer`, gain, { atLeast: faster });
+      discardTarget(bench, name, work, results[at]);
+    }
+    return results;
   };
 }

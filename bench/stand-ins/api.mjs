@@ -17,10 +17,11 @@ function fresh(model) {
 function scripted(messages) {
   const prompt = textOf(messages[0].content);
   const step = messages.filter((message) => message.role === "assistant").length;
-  const call = callAt(prompt, step);
+  const result = step > 0 ? textOf(messages.at(-1).content[0].content) : "";
+  const call = callAt(prompt, step, result);
   const reply = call
     ? { calls: [{ id: `toolu_${step}`, name: call.name, json: JSON.stringify(call.input) }] }
-    : { calls: [], text: `Answer: ${textOf(messages.at(-1).content[0].content).slice(0, 100)}` };
+    : { calls: [], text: `Answer: ${result.slice(0, 100)}` };
   return { prompt, step, reply };
 }
 

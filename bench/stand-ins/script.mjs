@@ -13,16 +13,23 @@ export function promptOf(index, calls) {
   return `Case ${index}. Call ${calls.map(spell).join(", then ")}`;
 }
 
-export function callAt(prompt, step) {
-  const [name, ...pairs] = prompt.split(". Call ")[1].split(", then ")[step]?.split(" ") ?? [];
+/** In a prompt, it stands for the id in the latest result. */
+export const LAST_ID = "$id";
+
+export function callAt(prompt, step, lastResult = "") {
+  const spelt = prompt.split(". Call ")[1].split(", then ")[step];
+  const [name, ...pairs] =
+    spelt?.replace(LAST_ID, () => /its id is ([\w-]+)/.exec(lastResult)?.[1]).split(" ") ?? [];
   return name && { name, input: Object.fromEntries(pairs.map((pair) => pair.split("="))) };
 }
 
-export function resultOf({ name, arguments: { key, value } }, state) {
+/** With `id`, a write makes a record of that name. */
+export function resultOf({ name, arguments: { key, value } }, state, id) {
   if (name === "get_value") return `${key} holds ${state.get(key) ?? "nothing"}.`;
+  if (name === "clear_values") return state.clear() ?? "Cleared.";
   if (name !== "put_value") return `${name} found the record ${key}.`;
-  state.set(key, value);
-  return `Stored ${key}.`;
+  state.set(id ?? key, value);
+  return id ? `Created ${key}, and its id is ${id}.` : `Stored ${key}.`;
 }
 
 /** Uneven delays have the same mean and a long tail, and are the same in any order of calls. */

@@ -6,7 +6,12 @@ const CHECK = "--suite {suiteId} --repo {repo}";
 const FAILS = { exit: 1 };
 const ON_DATA = { database: "data/hub-db" };
 const COUNTED = '"failed":{failedCases}';
+const ONE_BY_ONE = { ...FAILS, width: 1 };
+/** Unless the suite declares `isolation`, a replay's tool calls go one at a time, and so do its floor's. */
+const REPLAY = { ...ONE_BY_ONE, reads: "{recordedFiles}" };
+const ON_LAST = { ...FAILS, before: (w) => w.get("lastRun"), reads: "{lastRecord}" };
 const stopWhenReady = (text, child) => text.startsWith("{") && child.kill();
+const interruptAfterReport = (text, child) => text.endsWith("}\n") && child.kill("SIGINT");
 
 /** Allows the login, as its user would in a browser. */
 const consent = (w) => async (text) => {
@@ -20,22 +25,52 @@ const signedIn = (w) => w.cli(LOGIN, { watch: consent(w) });
 const withRun = (w) => w.get("report");
 
 /** The command line, what grows, what the output must show, and settings. A row's name ends before a `|`. */
+// biome-ignore format: a table
 const ROWS = [
   ["--help", "nothing", "Commands:"],
   ["test | {suite} --url {url}", "cases", COUNTED, FAILS],
   ["test --record | {unique} {suite} --url {url}", "cases", COUNTED, FAILS],
-  ["test --replay | {recording} {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --replay | {recording} {suite} --url {url}", "cases", COUNTED, REPLAY],
+  ["test --update | --replay {recording} {suite} --url {url}", "cases", COUNTED, REPLAY],
+  ["test | {independentSuite} --url {url}", "cases", COUNTED, { ...FAILS, on: "isolation" }],
+  ["test --replay | {recording} {independentSuite} --url {url}", "cases", COUNTED, { ...REPLAY, width: 8, on: "isolation" }],
+  ["test | {tableSuite} --url {url}", "rows", "picks the tool", { reads: ["rows.jsonl"], on: "a table" }],
+  ["test --parallel | 8 {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --concurrency | 1 {suite} --url {url}", "cases", COUNTED, ONE_BY_ONE],
+  ["test --restart-server | {passingSuite} --url {url}", "cases", '"failed":0', { width: 1 }],
+  ["test --before-each | true {passingSuite} --url {url}", "cases", '"failed":0', { width: 1 }],
+  ["test --iterations | auto {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --model | {model} --model {otherModel} {passingSuite} --url {url}", "cases", '"failed":0'],
+  ["test --host | claude-code {passingSuite} --url {url}", "cases", '"failed":0'],
+  ["test --judge | {passingSuite} --url {url}", "cases", '"failed":0'],
+  ["test --standard-checks | {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --max-cost | 1000 {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --no-store | {suite} --url {url}", "cases", COUNTED, FAILS],
+  ["test --case | {lastCase} {suite} --url {url}", "cases", '"failed":1', FAILS],
+  ["test --bail | {suite} --url {url}", "cases", '"verdict":"failed"', FAILS],
+  ["test --watch | {suite} --url {url}", "cases", COUNTED, { ...FAILS, watch: () => interruptAfterReport }],
+  ["test --regrade", "cases", COUNTED, ON_LAST],
+  ["test --failed | --url {url}", "cases", COUNTED, ON_LAST],
+  ["test --resume | --url {url}", "cases", COUNTED, { ...ON_LAST, before: (w) => w.get("killedRun") }],
+  ...Object.entries({ html: "updatedAt", "junit-xml": "<failure", markdown: "c_9" }).map(([name, shows]) => [
+    `test --reporter ${name} | --replay {recording} {suite} --url {url}`, "cases", shows, REPLAY]),
+  ["test --format human | --replay {recording} {suite} --url {url}", "cases", "c_9", REPLAY],
   ["test --dry-run | {suite} --url {url}", "cases", '"cases":{cases}'],
   ["init | {unique}.yaml --url {wideUrl}", "tools", ".yaml"],
   ["mutate | {passingSuite} --url {url}", "cases", "caught", FAILS],
+  ["mutate --dry-run | {passingSuite} --url {url}", "cases", "cost"],
   ["demo", "nothing", "passed"],
   ["runs", "nothing", '"ended"', { before: withRun }],
   ["view | {report} --no-browser --out {unique}.html", "cases", "{lastCase}"],
+  ["view last | --no-browser --out {unique}.html", "cases", "{lastCase}", { ...ON_LAST, exit: 0 }],
+  ["gate last", "cases", '"failed"', ON_LAST],
+  ["compare | {baseline} last", "cases", "{lastCase}", { ...ON_LAST, exit: 0, on: "the last run" }],
   ["gate | {report} --baseline {baseline}", "cases", '"failed"', FAILS],
   ["compare | {baseline} {report}", "cases", "{lastCase}"],
   ["server doctor | --url {wideUrl}", "tools", "{lastTool}"],
   ["server export | --url {wideUrl}", "tools", "{lastTool}"],
   ["server diff | --baseline {snapshot} --url {changedUrl}", "tools", "breaking", FAILS],
+  ["server diff --left | {snapshot} --right {changedSnapshot}", "tools", "breaking", FAILS],
   ["tools list | --url {wideUrl} --model-id gpt-5", "tools", "{lastTool}"],
   ["tools call | --url {url} --tool-name list_issues_0 --tool-args {toolArgs}", "result", "updatedAt"],
   [`oauth login | ${FLOW}`, "nothing", "ccess"],
@@ -98,6 +133,7 @@ const CLOUD_ROWS = [
   ["eval gate unwaive | --run {runId} --waiver {waiverId}", "store", "revoked"],
   ["eval judge | --run {judgedRun} --force", "cases", "pending"],
   ["eval run | --file {suite} --wait", "cases", '"failed"', FAILS],
+  ["eval run --suite | {suiteId} --model {silentModel}", "cases", "runId"],
   ["eval cancel | --run {liveRun}", "cases", "cancelled"],
   ["eval upload | {newReportFile}", "cases", '"failed"'],
   ["eval delete | --run {newRun}", "cases", "true"],
@@ -109,15 +145,20 @@ const CLOUD_ROWS = [
   return [`cloud ${line}`, grows, shows, { ...settings, env }];
 });
 
-function rowOf([line, grows, shows, { env, watch, before, ...settings } = {}]) {
-  const name = line.split(" |")[0];
+function rowOf([line, grows, shows, { env, watch, before, reads, on, ...settings } = {}]) {
+  const command = line.split(" |")[0];
   async function sample(w) {
     if (env?.MCPJAM_API_URL || grows === "store") await w.get("history");
     await before?.(w);
     const args = [w.stage.cli, ...(await w.fill(line.replace(" |", "").split(" ")))];
-    return sampleProcess(w, args, { ...settings, shows, env: await w.fill(env), watch: watch?.(w) });
+    return sampleProcess(w, args, {
+      ...settings,
+      ...(await w.fill({ env, reads })),
+      shows,
+      watch: watch?.(w),
+    });
   }
-  return { name, covers: [name], grows, sample };
+  return { name: on ? `${command}, with ${on}` : command, covers: [command], grows, sample };
 }
 
 export default function (bench) {

@@ -45,6 +45,8 @@ const LISTS = {
   listResourceTemplates: "uriTemplate",
   listPrompts: "watch_",
 };
+/** As their floors, which make eight requests at once. */
+const isolation = "independent";
 const YES = (output) => output === "true";
 const FAILED = '"failed":{failures}';
 
@@ -102,8 +104,8 @@ const CALLS = [
   ["createEvalRunReporter", "cases", FAILED, (to, { tests }) => reported(to, tests), "{upload}", "{suiteResult}"],
   ["releaseMcpjamModelLeases", "nothing", "undefined", () => L.releaseMcpjamModelLeases(), "{leased}"],
   ["EvalSuite.add", "cases", "{cases}", ({ length }) => suiteOf(L, length).size(), async (w) => times(await w.get("cases"), data.assertionsOf)],
-  ["EvalSuite.run", "cases", '"failures":{failures}', async (cases, runner) => (await suiteOf(L, cases).run(runner, { iterations: ITERATIONS })).aggregate, "{cases}", "{runner}"],
-  ["EvalTest.run", "iterations", '"successes":{cases}', (iterations, runner) => testAt(L, 1).run(runner, { iterations }), "{cases}", "{runner}"],
+  ["EvalSuite.run", "cases", '"failures":{failures}', async (cases, runner) => (await suiteOf(L, cases).run(runner, { iterations: ITERATIONS, isolation })).aggregate, "{cases}", "{runner}"],
+  ["EvalTest.run", "iterations", '"successes":{cases}', (iterations, runner) => testAt(L, 1).run(runner, { iterations, isolation }), "{cases}", "{runner}"],
   [METRICS.map((name) => `Metrics.${name}`), "cases", "[0.9,", (suite) => all(suite, METRICS).slice(0, 6), "{ran}", "{evidence}"],
   ["Metrics.getFailureReport", "cases", "ticket 9", (suite) => suite.getFailureReport(), "{ran}", "{evidence}"],
   [["HostRunner.run", "HostRunner.toolsCalled"], "tools", "search_issues_0", async (runner) => (await runner.run(data.promptOf(1))) && runner.toolsCalled(), "{wideRunner}"],
@@ -186,7 +188,7 @@ function vitestRow([name, body]) {
     const test = `import * as library from "${dist}/index.js"; import * as adapter from "${dist}/vitest.js";
       import * as code from "${ROOT}/bench/breadth/code.mjs";
       const factory = () => code.runnerOf(library, code.managerOf(library, "{url}"));
-      const options = (iterations) => ({ factory, run: { iterations } });
+      const options = (iterations) => ({ factory, run: { iterations, isolation: "${isolation}" } });
       adapter.${body};`;
     w.write("own.test.mjs", await w.fill(test));
     w.write(

@@ -11,7 +11,8 @@ const WORKLOADS = [
 
 export default async function (bench) {
   for (const { name, title, settings, runs, billed } of WORKLOADS) {
-    const contestants = { ours: evalSuite(), peer: mcpjam() };
+    // The MCPJam SDK runs iterations side by side unasked.
+    const contestants = { ours: evalSuite("independent"), peer: mcpjam() };
     const { ours, peer } = await bench.compare(`${name} as code: ${title}`, job(settings), contestants, {
       runs,
     });

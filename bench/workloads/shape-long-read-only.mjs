@@ -1,7 +1,7 @@
 import { shape } from "../harness/patterns.mjs";
-import { LONG } from "./shape-long.mjs";
+import { LONG } from "./schedule-long.mjs";
 
-export default shape("Long conversations, no tool writes: the same, on a server that only reads", {
+export default shape("Long conversations, no tool writes: 5 cases × 5, on a server that only reads", {
   ...LONG,
   server: { ...LONG.server, readOnly: true },
 });

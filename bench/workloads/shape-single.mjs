@@ -6,5 +6,5 @@ import { shape } from "../harness/patterns.mjs";
 export default shape(
   "100 cases × 1: 300 ms a model call",
   { ...C, cases: 100, iterations: 1 },
-  { promptfoo: promptfoo() },
+  { peer: promptfoo() },
 );

@@ -1,4 +1,6 @@
 import { C } from "../harness/jobs.mjs";
 import { shape } from "../harness/patterns.mjs";
 
-export default shape("Slow tools: C with 200 ms a tool call", { ...C, server: { delayMs: 200 } });
+export const SLOW_TOOLS = { ...C, server: { delayMs: 200 } };
+
+export default shape("Slow tools: C with 200 ms a tool call", SLOW_TOOLS, { peer: null });

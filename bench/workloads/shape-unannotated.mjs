@@ -1,6 +1,6 @@
 import { C } from "../harness/jobs.mjs";
 import { shape } from "../harness/patterns.mjs";
 
-const settings = { ...C, cases: 100, iterations: 1, server: { annotated: false } };
+export const UNANNOTATED = { ...C, cases: 100, iterations: 1, server: { annotated: false } };
 
-export default shape("100 cases × 1, no annotations: 300 ms a model call", settings, {});
+export default shape("100 cases × 1, no annotations: 300 ms a model call", UNANNOTATED, { peer: null });
