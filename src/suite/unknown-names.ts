@@ -64,24 +64,18 @@ function unknown(name: string, known: string[], savedAt: Place | undefined): str
   return `${mark} has no value.${advice}`;
 }
 
-/** A name where no value is put: in a key, or in a command. Other text in braces there is meant as it stands. */
-function* misplaced(value: unknown, path: Path, known: string[]): Generator<SuiteFault> {
-  const nameIn = (text: unknown): string | undefined =>
-    namesIn(text).find(({ name }) => known.includes(name))?.name;
+/** No value is put into a key. Other text in braces there is meant as it stands. */
+function* namesInKeys(value: unknown, path: Path, known: string[]): Generator<SuiteFault> {
   if (Array.isArray(value))
-    for (const [at, item] of value.entries()) yield* misplaced(item, [...path, at], known);
+    for (const [at, item] of value.entries()) yield* namesInKeys(item, [...path, at], known);
   for (const [key, item] of isObject(value) ? Object.entries(value) : []) {
-    const inCommand = key === "run" && path.length <= 4 && nameIn(item);
-    if (nameIn(key))
+    if (namesIn(key).some(({ name }) => known.includes(name)))
       yield {
         path,
         key,
         message: "A value is never put into a key. Write the key out, or fill the whole mapping.",
       };
-    else if (inCommand) {
-      const message = `A value is never put into a command, where it could run. Read "${inCommand}" from its variable, $MCP_VERDICT_VALUE_<NAME>.`;
-      yield { path: [...path, key], message };
-    } else yield* misplaced(item, [...path, key], known);
+    yield* namesInKeys(item, [...path, key], known);
   }
 }
 
@@ -102,7 +96,7 @@ function* caseFaults(parts: [owner: Path, JsonObject][], rows: readonly TableRow
   }
   const known = [...columns, ...saves.keys()];
   for (const [owner, part] of parts) {
-    if (known.length > 0) yield* misplaced(part, owner, known);
+    if (known.length > 0) yield* namesInKeys(part, owner, known);
     for (const { name, path } of namesIn(part)) {
       const [use, savedAt] = [placeOf(owner, path), saves.get(name)];
       if (columns.has(name) || (savedAt && isBefore(savedAt, use))) continue;

@@ -133,10 +133,6 @@ test.each([
   [one("prompt: a, assertions: [{ type: noToolErrors, role: advisory }]"), "Nothing can fail this case."],
   [one("steps: [{ toolName: a }]"), "Nothing can fail this case."],
   [one(`each: [{ k: a }], prompt: a, calls: [{ tool: b, with: { "{{k}}": 1 } }]`), "never put into a key"],
-  [
-    one(`each: [{ k: a }], prompt: a, verify: [{ run: "test -e {{k}} && echo {{.Go}}" }]`),
-    "never put into a command",
-  ],
   [one("prompt: a, answer: ''"), "cases[0].answer: Give the text"],
   [one("prompt: a, phrasings: [b], calls: []"), `both "prompt" and "phrasings"`],
   [one("prompt: a, answer: b, order: any"), `"order" is about the "calls" beside it`],
