@@ -34,7 +34,8 @@ function suiteWith(text: string) {
   if (part.schemaVersion) return part;
   if (part[0]?.prompt) return { ...suite, schemaVersion: 3, cases: part };
   if (Array.isArray(part)) return part[0].steps ? { ...suite, cases: part } : withCase({ assertions: part });
-  if (part.prompt) return withCase({ steps: [{ ...first.steps[0], ...part }] });
+  if (part.prompt) return withCase({ steps: undefined, ...part });
+  if (part.save) return withCase({ setup: [{ tool: "read_note", ...part }] });
   if (!Object.keys(part).some((key) => key in suite)) return withCase(part);
   return { ...suite, ...part, defaults: { ...suite.defaults, ...part.defaults } };
 }
