@@ -109,6 +109,12 @@ describe("lanes", () => {
       expect(JSON.stringify([recorded.report, api.requests])).not.toContain(folder);
   });
 
+  test("give their folder, and not the project, to a server that asks a host for its roots", async () => {
+    const { run } = await project(obedient, ["askRoots"]);
+    const asks = testCase("a", [prompt("roots"), answers("true")]);
+    expect((await run([asks], { isolation: SEEDED }, { hostTemplateId: "vscode" })).verdict).toBe("passed");
+  });
+
   test("have their own tool lists and incidents", async () => {
     const meet = meeting(2);
     const script = async (view) => {

@@ -4,6 +4,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
 
 const [folder, log, ...switches] = process.argv.slice(2);
 const lane = process.env.MCP_VERDICT_LANE;
@@ -16,6 +17,7 @@ if (switches.includes(`failInLane${lane}`) || (switches.includes("startOnce") &&
 if (switches.includes("linger")) setInterval(() => {}, 1000);
 
 let count = 0;
+let roots;
 const tools = {
   write: ({ path, text = "new" }) => writeFileSync(resolve(folder, path), text) ?? "written",
   read: ({ path }) => readFileSync(resolve(folder, path), "utf8"),
@@ -27,6 +29,7 @@ const tools = {
     return "forgotten";
   },
   wipe: () => rmSync(join(folder, "first.txt")) ?? "wiped",
+  roots: () => String(roots === pathToFileURL(folder).href),
   crash: () => process.exit(7),
   ...(switches.includes("toolOfLane") && { [`lane${lane}`]: () => "here" }),
 };
@@ -59,8 +62,11 @@ const handlers = {
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line);
-  if (id === undefined) continue;
+  const { id, method, params, result } = JSON.parse(line);
+  if (method === "notifications/initialized" && switches.includes("askRoots"))
+    console.log(JSON.stringify({ jsonrpc: "2.0", id: "roots", method: "roots/list" }));
+  if (result) roots = result.roots.map(({ uri }) => uri).join();
+  if (id === undefined || !method) continue;
   const reply = handlers[method]
     ? { result: handlers[method](params) }
     : { error: { code: -32601, message: "Method not found" } };

@@ -2,10 +2,13 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { mutate, survey } from "../../src/authoring/mutate/mutate.js";
 import { resolveBindings } from "../../src/config/bindings.js";
 import { withLaneDefaults, withLaneValues } from "../../src/core/isolation.js";
+import { planRun } from "../../src/engine/index.js";
 import { readFixture } from "../../src/servers/scratch/fixture.js";
 import { ScratchFolder } from "../../src/servers/scratch/folder.js";
+import { readSuite } from "../../src/suite/read.js";
 import { command, startCommand, workspace } from "../support/command.js";
 import { answers, prompt, suite, testCase } from "../support/suite.js";
 import { DIR, LANE, notesProject } from "./notes.js";
@@ -149,4 +152,21 @@ test("no server or folder outlives a command that is stopped, and a later one cl
   // Elsewhere, a process cannot be told from a later one with its id.
   if (process.platform === "linux") expect(leftovers()).toEqual([]);
   else for (const pid of leftovers()) process.kill(Number(pid));
+});
+
+test("mutate breaks the tool in every lane, and needs no control for each breakage", async () => {
+  const { root, api, config, leftovers } = await notesProject();
+  const defaults = {
+    iterations: 2,
+    isolation: { fixture: "seed" },
+    toolPolicy: { mode: "default", allow: ["count"] },
+  };
+  const source = suite([testCase("a", [prompt("count"), answers("count=1.")])], {
+    ...defaults,
+    passThreshold: 0.5,
+  });
+  const file = join(root, "suite.yaml");
+  const plan = planRun(readSuite(source, file), { file, inference: api.inference }, "command");
+  const report = await mutate(await survey(plan, { jars: { config } }), { onProgress() {}, onPlan() {} });
+  expect([report.outcome, report.plan.controls, leftovers()]).toEqual(["caught", 1, []]);
 });

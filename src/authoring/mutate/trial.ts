@@ -45,14 +45,15 @@ export function writersOf({ lane: { toolbox } }: RunContext): Set<string> {
 
 /**
  * After a write, a case may fail a rerun for the state it finds, which must not pass for a catch. Cases that write
- * need a control each time, since a breakage can keep them from tidying up, unless a hook resets the state.
+ * need a control each time, since a breakage can keep them from tidying up, unless a hook or a fixture resets the state.
  */
 export function controlsFor(
   breakages: number,
   writes: { own: boolean; any: boolean },
-  { plan }: RunContext,
+  { plan, lane, lanes }: RunContext,
 ): number {
-  return writes.own && !plan.settings.beforeEach ? breakages : Number(writes.any);
+  const refills = lanes.layout.restarts && lane.toolbox.connections.every(({ worksOnCopy }) => worksOnCopy);
+  return writes.own && !plan.settings.beforeEach && !refills ? breakages : Number(writes.any);
 }
 
 export function trialsOf(

@@ -1,7 +1,9 @@
 import { type LaneValues, laneEnvironment, withLaneValues } from "../../core/isolation.js";
 import type { ServerConfig, ServerConnection } from "../../core/server.js";
+import type { ConnectOptions } from "../../servers/connect-options.js";
 import type { Fixture } from "../../servers/scratch/fixture.js";
 import { ScratchFolder } from "../../servers/scratch/folder.js";
+import { usesLaneFolder } from "./layout.js";
 
 /** What sets a lane's servers apart from those of the others: its number and its scratch folder. */
 export class LanePlace {
@@ -33,6 +35,17 @@ export class LanePlace {
     return "command" in config
       ? { ...config, env: { ...config.env, ...laneEnvironment(this.values) } }
       : config;
+  }
+
+  /** How to connect a server whose config, before it is filled in, is `given`. */
+  connectOptions(
+    given: ServerConfig,
+    roots?: readonly string[],
+  ): Pick<ConnectOptions, "scratch" | "roots" | "worksOnCopy"> {
+    const { scratch, fixture } = this;
+    if (!usesLaneFolder(given)) return { scratch, roots };
+    // A server may prefer a host's roots to its arguments, and would then work on the real project.
+    return { scratch, roots: roots ?? [scratch.path], worksOnCopy: fixture !== undefined };
   }
 
   /** The servers stop first: one that saves its state as it ends would write into the fresh copy. */

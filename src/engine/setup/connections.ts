@@ -9,7 +9,7 @@ import { checksOf, stepChecksOf } from "../../suite/case-steps.js";
 import type { ResolvedCase } from "../../suite/types.js";
 import type { Plan } from "../plan/plan.js";
 
-interface ConnectTarget extends Pick<ConnectOptions, "scratch" | "worksOnCopy"> {
+interface ConnectTarget extends Pick<ConnectOptions, "roots" | "scratch" | "worksOnCopy"> {
   name: string;
   config: ServerConfig;
 }
@@ -28,7 +28,6 @@ export async function connectAll(
   targets: readonly ConnectTarget[],
   redactor: Redactor,
   signal: AbortSignal,
-  roots: readonly string[] | undefined,
 ): Promise<ServerConnection[]> {
   const options = {
     timeoutMs: settings.setupTimeoutMs,
@@ -36,7 +35,6 @@ export async function connectAll(
     signal,
     redactor,
     host,
-    roots,
     // The whole file decides, since a server may list other tools to a client that takes questions.
     offerElicitation: suite.enabledCases.some(expectsQuestions),
     readOnlyTools: suite.defaults.readOnlyTools,

@@ -74,10 +74,9 @@ export async function openLanes(
       const targets = configs.map(([name, written]) => {
         const config = place?.configure(written) ?? written;
         if (place) redactor.add(secretsInServer(config));
-        const worksOnCopy = fixture !== undefined && usesLaneFolder(written);
-        return { name, config, scratch: place?.scratch, worksOnCopy };
+        return { name, config, roots, ...place?.connectOptions(written, roots) };
       });
-      own.connections = await connectAll(plan, targets, redactor, stop, roots);
+      own.connections = await connectAll(plan, targets, redactor, stop);
       const seen = own.connections.map((connection) => intercept?.(connection) ?? connection);
       const toolbox = first ? toolboxBeside(first, seen) : new Toolbox(seen, host, suite.defaults.toolPolicy);
       return new Lane(toolbox, cases, slots, own);

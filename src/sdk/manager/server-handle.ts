@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { secretsInServer } from "../../core/secrets.js";
 import type { Listing, ServerConfig, ToolAnswer, ToolRequest } from "../../core/server.js";
 import type { ToolDefinition } from "../../core/tools.js";
-import { type LanePlace, usesLaneFolder } from "../../engine/index.js";
+import type { LanePlace } from "../../engine/index.js";
 import { DEFAULTS } from "../../options/settings.js";
 import { readCatalog } from "../../servers/catalog.js";
 import { dial } from "../../servers/connect.js";
@@ -94,7 +94,7 @@ export class ServerHandle {
   }
 
   get worksOnCopy(): boolean {
-    return this.copy?.place.fixture !== undefined && usesLaneFolder(this.config);
+    return this.copy?.place.connectOptions(this.config).worksOnCopy === true;
   }
 
   /** It is closed with this one, if not before. */
@@ -190,7 +190,7 @@ export class ServerHandle {
     const { of, place } = this.copy;
     // It would hold the locks and the port that a copy needs.
     if ("command" in this.config) await of.stop();
-    return { config: place.configure(this.config), scratch: place.scratch };
+    return { config: place.configure(this.config), ...place.connectOptions(this.config) };
   }
 
   async #declares(name: ListName): Promise<boolean> {
@@ -207,7 +207,7 @@ export class ServerHandle {
     this.status = "connecting";
     try {
       signal.throwIfAborted();
-      const { config: filled, scratch } = await this.#place();
+      const { config: filled, ...inLane } = await this.#place();
       const { authProvider, ...given } = filled;
       const config = authProvider ? { ...given, ...(await fetchCredentials(authProvider)) } : given;
       signal.throwIfAborted();
@@ -217,7 +217,7 @@ export class ServerHandle {
       const load = async (): Promise<typeof McpConnection> =>
         (await import("../../servers/connection.js")).McpConnection;
       // A program need not disconnect from an HTTP server in order to end.
-      const options = { timeoutMs, signal, redactor, scratch, subscribes: "command" in config };
+      const options = { timeoutMs, signal, redactor, ...inLane, subscribes: "command" in config };
       const connection = await dial(config, options, this.#log, load);
       this.status = "connected";
       return connection;
