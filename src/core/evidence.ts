@@ -35,6 +35,8 @@ export interface CaseEvidence {
   /** Each id is made from the row's content. `place` is its file and line. */
   rows?: { id: string; place: string }[];
   verdict: DecisionVerdict;
+  /** Its results decided how many `iterations` it has. */
+  isSequential?: true;
   /** It fails no gate, and is in no rate of one. */
   knownFailure?: true;
   /** Without the repeats of rows, which `auto` gives only to those that failed. */

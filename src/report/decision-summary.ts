@@ -1,3 +1,4 @@
+import type { EvalVerdictDecision } from "../core/decision.js";
 import type {
   DecisionSummary,
   Diagnostic,
@@ -7,8 +8,9 @@ import type {
 import { toJson } from "../core/exact-json.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { explainDecision } from "../verdict/explain.js";
+import { formatPercent } from "./format.js";
 import type { Attributes } from "./junit/document.js";
-import { groupBy, likeness, verdictOutcome } from "./outcomes.js";
+import { groupBy, likeness, rowId, verdictOutcome } from "./outcomes.js";
 import { formatSection, type Item, type Section } from "./sheet.js";
 import { STAGE_WORDS } from "./stage-words.js";
 import { VERDICT_WORDS } from "./wording.js";
@@ -31,6 +33,17 @@ const UNMEASURED_WORDS: Partial<Record<Diagnostic["status"], string>> = {
   timed_out: "timed out",
 };
 
+/** Why a failed case may not fail the run. */
+function leniencyOf({ cases, minPassRate }: EvalVerdictDecision): string[] {
+  const known = cases.filter(({ knownFailure, verdict }) => knownFailure && verdict === "failed");
+  return [
+    ...(minPassRate === undefined
+      ? []
+      : [`The run needs ${formatPercent(minPassRate)} of all its iterations.`]),
+    ...(known.length > 0 ? [`Known failures: ${listSome(known.map(rowId))}.`] : []),
+  ];
+}
+
 /** The summary for people, as a section of any sheet. */
 export function decisionSection(summary: DecisionSummary): Section {
   const { runId, verdict, counts, decision, undecided, diagnostics } = summary;
@@ -39,7 +52,7 @@ export function decisionSection(summary: DecisionSummary): Section {
   const text = undecided && reason ? `${UNDECIDED_WORDS[reason]} This is not a failure.` : countsText(counts);
   const ended = diagnostics.items.filter(({ status }) => status !== "pending" && status !== "running");
   const why = [
-    ...(decision ? explainDecision(decision) : []),
+    ...(decision ? [...explainDecision(decision), ...leniencyOf(decision)] : []),
     ...(undecided?.detail ? [undecided.detail] : []),
   ];
   const groups = groupBy(ended, ({ caseId, title, status, result, observed }) =>

@@ -137,6 +137,7 @@ function caseEvidence(
     ...(!run.origin && { contentHash: row.templateHash ?? row.definitionHash }),
     ...(row.rows && { rows: row.rows.map((each) => ({ id: each.id, place: rowPlace(each) })) }),
     verdict: caseOutcome === "unmeasured" ? "inconclusive" : caseOutcome,
+    ...(row.auto && row.auto.firstTries > 1 && { isSequential: true }),
     ...(row.knownFailure && { knownFailure: true }),
     iterations: sampledIterations(row).map((iteration) => iterationEvidence(iteration, decision)),
     costUsd: row.cost.usd,

@@ -95,7 +95,9 @@ function regression(
       `The shared cases have ${plural(total, "measured iteration")} a side, and the test needs ${minSampleSize}. Run more iterations.`,
     );
   }
-  const [low, high] = newcombe(pooled);
+  // Stopping on the results spreads rates further than a fixed count does, which a wider interval makes up for.
+  const level = shared.some(({ base, compare }) => base.isSequential || compare.isSequential) ? 98 : 95;
+  const [low, high] = newcombe(pooled, level);
   const dropped = high < 0 && reaches(dropOf(pooled), minEffectSize);
   const fallen = collapsed(shifts, COLLAPSE_ALPHA)
     .filter((shift) => reaches(dropOf(shift), minEffectSize))
@@ -104,7 +106,7 @@ function regression(
         `${key} (${base.passed}/${base.total} to ${compare.passed}/${compare.total})`,
     );
   const rates = `from ${percent(pooled.base.passed / total)} to ${percent(pooled.compare.passed / total)}`;
-  const interval = `95% interval ${points(low)} to ${points(high)} points, ${plural(total, "iteration")} a side`;
+  const interval = `${level}% interval ${points(low)} to ${points(high)} points, ${plural(total, "iteration")} a side`;
   const sentences = [`The pass rate ${dropped ? "fell" : "went"} ${rates} (${interval}).`];
   if (fallen.length > 0) sentences.push(`${plural(fallen.length, "case")} collapsed: ${listSome(fallen)}.`);
   const passed = !dropped && fallen.length === 0;

@@ -51,6 +51,10 @@ function kindOfTry(
   return (status === "completed" ? maxEvaluatorErrorRate > 0 : minCompletionRate < 1) ? "excused" : "lost";
 }
 
+function isCounted(kind: keyof TryCounts): boolean {
+  return kind !== "excused";
+}
+
 function countKinds(kinds: readonly (keyof TryCounts | undefined)[]): TryCounts {
   const counts = { passed: 0, failed: 0, lost: 0, excused: 0 };
   for (const kind of kinds) counts[kind ?? "excused"]++;
@@ -71,7 +75,7 @@ function rowsSoFar(soFar: CaseSoFar, { validity }: SuiteRules): RowSoFar[] {
       const allFailed = counts.failed > 0 && counts.lost === 0;
       return { ...row, verdict: counts.passed > 0 ? "passed" : allFailed ? "failed" : undefined };
     }
-    const passedAtOnce = auto.firstTries === 1 && counts.passed > 0 && counts.failed + counts.lost === 0;
+    const passedAtOnce = auto.firstTries === 1 && kinds.find(isCounted) === "passed";
     return { ...row, verdict: passedAtOnce ? "passed" : test.settle(counts) };
   });
 }
@@ -86,7 +90,7 @@ function toolVerdicts(rows: readonly RowSoFar[]): ToolVerdicts {
 
 /** The place of the try that stands for a row in the rate: its first, unless that is to give way to its verdict. */
 function countedTry({ kinds, verdict }: RowSoFar, givesWay: (kind: keyof TryCounts) => boolean): number {
-  const first = kinds.findIndex((kind) => kind !== "excused");
+  const first = kinds.findIndex(isCounted);
   const kind = kinds[first];
   if (!kind || !verdict || !givesWay(kind)) return first;
   const settling = kinds.lastIndexOf(verdict);
@@ -171,10 +175,7 @@ function settleRows(
   const isOpen = auto !== undefined && !isPooled && !verdict;
   const matters = (row: RowSoFar): boolean =>
     !hasFailed &&
-    (!rate ||
-      rate.needsRepeats === true ||
-      isInDoubt(row) ||
-      row.kinds.find((kind) => kind !== "excused") !== "failed");
+    (!rate || rate.needsRepeats === true || isInDoubt(row) || row.kinds.find(isCounted) !== "failed");
   const next = auto ? nextRound(soFar, rows, matters) : [];
   if (dead.length > 0) return { ...standing, next, ruling: { reason: "expectedToolFailed", tools: dead } };
   const isUnsettled = !hasFailed && (isOpen || rows.some((row) => !row.verdict && isInDoubt(row)));

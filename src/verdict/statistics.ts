@@ -1,4 +1,6 @@
-const Z_95 = 1.959963984540054;
+/** The normal quantile of each two-sided level, in percent. */
+const Z = { 95: 1.959963984540054, 98: 2.3263478740408408 };
+type Level = keyof typeof Z;
 
 export interface Proportion {
   passed: number;
@@ -23,12 +25,15 @@ export function quantile(values: readonly number[], fraction: number): number | 
   return low === undefined || high === undefined ? null : low + (high - low) * (at % 1);
 }
 
-/** How far Wilson's 95% interval reaches below and above the rate. */
-function wilson({ passed, total }: Proportion): { rate: number; below: number; above: number } {
+/** How far Wilson's interval reaches below and above the rate. */
+function wilson(
+  { passed, total }: Proportion,
+  level: Level = 95,
+): { rate: number; below: number; above: number } {
   const rate = passed / total;
-  const spread = Z_95 ** 2 / total;
+  const spread = Z[level] ** 2 / total;
   const centre = (rate + spread / 2) / (1 + spread);
-  const half = (Z_95 * Math.sqrt((rate * (1 - rate) + spread / 4) / total)) / (1 + spread);
+  const half = (Z[level] * Math.sqrt((rate * (1 - rate) + spread / 4) / total)) / (1 + spread);
   return { rate, below: rate - (centre - half), above: centre + half - rate };
 }
 
@@ -37,9 +42,9 @@ export function wilsonInterval(proportion: Proportion): [number, number] {
   return [rate === 0 ? 0 : rate - below, rate === 1 ? 1 : rate + above];
 }
 
-/** Newcombe's 95% interval for the rate of `compare` minus that of `base`. */
-export function newcombe(shift: PairedCounts): [number, number] {
-  const [base, compare] = [wilson(shift.base), wilson(shift.compare)];
+/** Newcombe's interval for the rate of `compare` minus that of `base`. */
+export function newcombe(shift: PairedCounts, level: Level = 95): [number, number] {
+  const [base, compare] = [wilson(shift.base, level), wilson(shift.compare, level)];
   const delta = compare.rate - base.rate;
   return [delta - Math.hypot(compare.below, base.above), delta + Math.hypot(compare.above, base.below)];
 }

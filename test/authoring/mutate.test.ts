@@ -38,6 +38,19 @@ function paste(file: string, summary: string) {
   writeFileSync(file, text);
 }
 
+test("with auto, neither a known failure nor an unlucky first try catches a breakage", async () => {
+  let erred = 0;
+  const weak = testCase("weak", [prompt("count;"), called("count"), answers("Done")]);
+  const script: Script = (view) => {
+    if (view.prompt !== "count;" || view.step === 0) return obedient(view);
+    return { text: view.results[0].isError && ++erred === 1 ? "Hm." : "Done." };
+  };
+  const defaults = { iterations: "auto", passThreshold: 0.8, minPassRate: 0.5 };
+  const source = suite([weak, { ...STRONG, knownFailure: true }], defaults);
+  const { mutate } = await project([COUNT], source, script);
+  expect(outcomes((await mutate("--concurrency", "1")).json())).toBe("caught survived survived survived");
+});
+
 test("it finds the gaps of a weak suite, and none once its suggestions are pasted in", async () => {
   const stamped = { ...SHELF, run: () => `${randomUUID()} Sat ${new Date().toISOString()} top shelf` };
   const cases = [

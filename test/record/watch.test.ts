@@ -55,6 +55,18 @@ test("it reruns with failures first, regrades an edited check, outlives a broken
   expect((await done).code).toBe(0);
 });
 
+test("it runs again when the stored iterations no longer settle an auto case", async () => {
+  const auto = (passThreshold) => suite([passing], { iterations: "auto", passThreshold });
+  const made = await project({ files: { "auto.yaml": auto(0.5) } });
+  const { after } = watching(made, "test auto.yaml --watch");
+  await after();
+  const reports = await after(() => made.write("auto.yaml", auto(0.8)));
+  expect(reports.map(({ verdict, cases }) => [verdict, cases[0].details.iterations.length])).toEqual([
+    ["inconclusive", 2],
+    ["passed", 4],
+  ]);
+});
+
 test("once a rerun could not start, the pass before it passes no gate", async () => {
   const made = await project();
   const { after } = watching(made, "test pass.yaml --watch");

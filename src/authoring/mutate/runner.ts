@@ -60,7 +60,10 @@ export class Runner {
   /** Throws when the run cannot be set up. */
   async run(cases: CasePlan[], intercept?: Parts["intercept"]): Promise<MutationRun> {
     const kept = new Map(cases.map((each): [CasePlan, (readonly Entry[])[]] => [each, []]));
-    const result = await runPlan({ ...this.plan, cases }, this.servers, {
+    const { suite } = this.plan;
+    // Each case needs a settled verdict of its own, where a pooled rate would count just its first try.
+    const defaults = { ...suite.defaults, minPassRate: undefined };
+    const result = await runPlan({ ...this.plan, suite: { ...suite, defaults }, cases }, this.servers, {
       budget: this.#budget,
       intercept,
       onPassed: (each, entries) => kept.get(each)?.push(entries),

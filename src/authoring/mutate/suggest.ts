@@ -28,8 +28,9 @@ function graderOf(assertion: Assertion, steps: readonly StepTraits[], grading: G
 
 /** Whether the case would have missed its threshold with the assertion added. */
 function wouldFail({ result, transcripts }: CaseRun, grade: Grade): boolean {
-  const stillPassing = transcripts.filter((entries) => grade(entries) !== "failed").length;
-  return stillPassing / (result.aggregation?.eligibleTrials ?? 0) < result.passThreshold;
+  const { passedTrials = 0, eligibleTrials = 0 } = result.aggregation ?? {};
+  const failing = transcripts.filter((entries) => grade(entries) === "failed").length;
+  return (passedTrials - failing) / eligibleTrials < result.passThreshold;
 }
 
 /**

@@ -56,11 +56,14 @@ function breakagesOf(tool: ToolId, cases: readonly CaseRun[], sent: readonly Cal
 
 /** What to break, given the cases that passed the baseline. */
 export function mutationTargetsOf(passed: readonly CaseRun[]): MutationTarget[] {
-  const uses = passed.flatMap((run) =>
-    callsOf(run.transcripts.flat())
-      .filter(reachedServer)
-      .map((call) => ({ call, run })),
-  );
+  // A known failure fails no run, so it catches nothing.
+  const uses = passed
+    .filter(({ result }) => !result.knownFailure)
+    .flatMap((run) =>
+      callsOf(run.transcripts.flat())
+        .filter(reachedServer)
+        .map((call) => ({ call, run })),
+    );
   const sent = uses.map(({ call }) => call);
   return groupBy(uses, ({ call }) => toJson([call.server, call.toolName])).map((ofTool) => {
     const { server = "", toolName } = ofTool[0].call;

@@ -59,7 +59,8 @@ async function readHistory(plan: Plan, runs: readonly ReadableRun[]): Promise<Fi
     }
     const { cases, selection } = report.metadata;
     // No case is to blame, as when a server died within the thresholds, so none is cleared.
-    const voided = !report.passed && cases.every((row) => caseOutcomeOf(row) === "passed");
+    const voided =
+      !report.passed && cases.every((row) => row.knownFailure || caseOutcomeOf(row) === "passed");
     for (const row of cases) {
       const passedAs = !voided && caseOutcomeOf(row) === "passed" ? row.definitionHash : undefined;
       add(recordedCaseKey(row.caseId, row.effectiveModel), { caseId: row.caseId, passedAs });

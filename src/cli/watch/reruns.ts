@@ -11,6 +11,12 @@ import type { TestRequest } from "../run/last-run.js";
 import { bindRuns, planRuns, unbound } from "../run/prepare.js";
 import { filesOfSuites, readSuites } from "../run/suite-files.js";
 
+/** By the edited checks, `auto` needs more iterations than were stored. */
+function leavesCaseUnsettled({ report }: TestEnding): boolean {
+  const rows = runsOf(report).flatMap(({ metadata }) => metadata.cases);
+  return rows.some(({ ruling }) => ruling?.reason === "caseNotSettled");
+}
+
 function isMeasuredInFull({ report }: TestEnding): boolean {
   const runs = runsOf(report);
   const rows = runs.flatMap(({ metadata }) => metadata.cases);
@@ -55,7 +61,7 @@ export class Reruns {
       const regrade = { flags: { ...flags, regrade: true }, last: current.last, prepared: unbound(plans) };
       const finished = await executeTest({ ...test, ...regrade });
       current.last = finished.stored ?? current.last;
-      return this.#note(finished);
+      if (signal.aborted || !leavesCaseUnsettled(finished)) return this.#note(finished);
     }
 
     this.#current = undefined;

@@ -29,12 +29,9 @@ export function pairWithRecorded(
     cases.flatMap((plan, at): [string, Pairing][] => {
       const id = recordedCaseKey(plan.testCase.id, plan.modelId);
       const [script, before] = [now[at]?.script, known.get(id)];
-      if (
-        !script ||
-        before?.script?.hash !== script.hash ||
-        before.facts.configuredIterations < countIterations({ cases: [plan] })
-      )
-        return [];
+      if (!script || before?.script?.hash !== script.hash) return [];
+      // With `auto`, it is for the test to say whether there are enough.
+      if (!plan.auto && before.facts.configuredIterations < countIterations({ cases: [plan] })) return [];
       return [[id, { plan, script, before: { ...before, script: before.script } }]];
     }),
   );

@@ -139,7 +139,9 @@ export async function regradePlan(
     if (!before || ungraded.has(each.facts.caseId)) return [];
     // The keys that are set now say nothing of how the model was reached then.
     const { rail, provider } = before.facts;
-    return { ...each, facts: { ...each.facts, rail, provider } };
+    // The first round of `auto` may now be longer than the one that ran.
+    const configuredIterations = Math.min(each.facts.configuredIterations, before.facts.configuredIterations);
+    return { ...each, facts: { ...each.facts, rail, provider, configuredIterations } };
   });
   if (!head || cases.length === 0) {
     const why = head

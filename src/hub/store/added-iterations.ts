@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { batchesOf, type Db } from "../db/database.js";
+import { batchesOf, type Db, unnested } from "../db/database.js";
 import { newId } from "../ids.js";
 import type { IterationId } from "./iterations.js";
 
@@ -9,18 +9,18 @@ export type AddedIteration = IterationId & { firstTry: number };
 /** Plans more iterations at the end of a run, in their order. One that is there already stays as it is. */
 export async function addIterations(trx: Db, runId: string, added: readonly AddedIteration[]): Promise<void> {
   for (const batch of batchesOf(added)) {
-    const values = batch.map(
-      ({ caseId, model, iterationNumber, firstTry }, at) =>
-        sql`(${newId("itr")}, ${at}::int, ${caseId}, ${model}, ${iterationNumber}::int, ${firstTry}::int)`,
+    const rows = unnested(
+      batch.map((each, place) => ({ ...each, place, id: newId("itr") })),
+      { id: "text", place: "int", caseId: "text", model: "text", iterationNumber: "int", firstTry: "int" },
     );
     await sql`with added as (
         insert into iterations (id, run_id, position, case_id, model, iteration_number, title, provider, expected_tool_calls)
         select v.id, i.run_id, (select planned from runs where id = ${runId}) + row_number() over (order by v.place) - 1,
-          v.case_id, v.model, v.number, i.title, i.provider, i.expected_tool_calls
-        from (values ${sql.join(values)}) v (id, place, case_id, model, number, first_try)
+          v.case_id, v.model, v.iteration_number, i.title, i.provider, i.expected_tool_calls
+        from ${rows} v
         join iterations i on (i.run_id, i.case_id, i.model, i.iteration_number) = (${runId}, v.case_id, v.model, v.first_try)
         where not exists (select from iterations o
-          where (o.run_id, o.case_id, o.model, o.iteration_number) = (${runId}, v.case_id, v.model, v.number))
+          where (o.run_id, o.case_id, o.model, o.iteration_number) = (${runId}, v.case_id, v.model, v.iteration_number))
         returning id)
       update runs set planned = planned + (select count(*) from added) where id = ${runId}`.execute(trx);
   }

@@ -12,7 +12,15 @@ import { decisionProperties } from "../decision-summary.js";
 import { caseOutcomeOf, groupBy, hasSeveralRuns, isRunSet, runsOf } from "../outcomes.js";
 import { whyPartial } from "../partial.js";
 import { formatLocalEvalRunSummary } from "../terminal/summary.js";
-import { caseError, costText, runName, setWords, VERDICT_WORDS, whyWithheld } from "../wording.js";
+import {
+  caseError,
+  costText,
+  pooledText,
+  runName,
+  setWords,
+  VERDICT_WORDS,
+  whyWithheld,
+} from "../wording.js";
 import { type Attributes, junitDocument, noVerdict, type TestCase, type TestSuite } from "./document.js";
 
 export interface JUnitOptions {
@@ -56,6 +64,12 @@ function runSuite(
       { name, classname: classOf(report, "eval-case"), durationMs: summary.durationMs, result, output },
     ];
   });
+  // A pooled rate can fail a run in which every case met its own threshold.
+  if (verdict === "failed" && run.pooled && !tests.some(({ result }) => result?.tag === "failure")) {
+    const message = pooledText(run.pooled);
+    const result = { tag: "failure", message, body: message } as const;
+    tests.push({ name: `${prefix}Pass rate`, classname: classOf(report, "run"), result });
+  }
   if (verdict === "inconclusive" || verdict === "notEstablished") {
     const issues = listSome([...new Set(metadata.issues.map(({ message }) => message))], 3);
     const message = [`${VERDICT_WORDS[verdict]}: no verdict was reached.`, ...whyWithheld(report), issues];
