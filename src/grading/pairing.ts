@@ -5,7 +5,10 @@
 export function pair<T>(candidates: readonly (readonly T[])[]): Map<T, number> {
   const holders = new Map<T, number>();
   const place = (seeker: number, tried: Set<T>): boolean => {
-    for (const candidate of candidates[seeker] ?? []) {
+    const own = candidates[seeker] ?? [];
+    // Taking a free one first spares the search where many would do.
+    const free = own.find((candidate) => !holders.has(candidate));
+    for (const candidate of free === undefined ? own : [free]) {
       if (tried.has(candidate)) continue;
       tried.add(candidate);
       const holder = holders.get(candidate);

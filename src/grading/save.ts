@@ -30,7 +30,13 @@ function sourceRules(name: string, source: Source): BrokenRule[] {
 }
 
 export const saveSchema = z
-  .record(z.string(), z.union([z.string(), z.strictObject({ pattern: text })]))
+  .record(
+    z.string(),
+    z.union(
+      [z.string(), z.strictObject({ pattern: text })],
+      'Give a JSON Pointer, such as "/id", or a pattern',
+    ),
+  )
   .superRefine((save, context) => {
     for (const rule of Object.entries(save).flatMap((entry) => sourceRules(...entry)))
       context.addIssue({ code: "custom", ...rule });

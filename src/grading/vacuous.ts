@@ -62,6 +62,9 @@ export function vacuityWarnings(
     warnings.add(`Case ${caseId} cannot fail: it has no gating assertion or judge. Add an assertion.`);
   }
   for (const scorer of scorers) {
+    if (scorer.kind === "verify")
+      for (const typo of nearMisses([scorer.check.result, scorer.check.error]))
+        warnings.add(`In case ${caseId}, ${typo}`);
     if (scorer.kind !== "assertion") continue;
     const why = whyItCannotFail(scorer.assertion, toolNames, blocked);
     if (why) warnings.add(`In case ${caseId}, ${scorer.assertion.type} cannot fail: ${why}`);

@@ -38,6 +38,7 @@ export function definitionAt(place: SchemaPlace): z.core.$ZodTypes["_zod"]["def"
   const def = (place.schema as z.core.$ZodTypes | undefined)?._zod.def;
   if (def === undefined) return undefined;
   if ("innerType" in def) return definitionAt({ ...place, schema: def.innerType });
+  if (def.type === "lazy") return definitionAt({ ...place, schema: def.getter() });
   if (def.type === "pipe") return definitionAt({ ...place, schema: def.in });
   if (def.type !== "union") return def;
   const { value } = place;

@@ -12,7 +12,7 @@ const RECIPES: [asked: RegExp, advice: string][] = [
   ],
   [
     /^(?=.*\b(?:not|excludes?)\b).*\b(?:i?contains?|match(?:es)?|includes?|excludes?|regex)\b/,
-    `To forbid a text in the answer, use "responseMatches" with pattern: '^(?![\\s\\S]*text)'.`,
+    "To forbid a text in the answer, write { type: not, assertion: { type: answer, answer: TEXT } }.",
   ],
   [
     /^(?:has |is )?(?:tool )?errors?$/,
@@ -23,6 +23,8 @@ const RECIPES: [asked: RegExp, advice: string][] = [
   [/^(?:response |answer )?(?:equals?|is)$/, 'Use "responseCloseTo" with maxDistance: 0.'],
   [/^(?:response |answer )?(?:icontains|includes?)$|^contains$/, 'Did you mean "responseContains"?'],
   [/^(?:response |answer )?regex$/, 'Did you mean "responseMatches"?'],
+  [/^(?:javascript|js|script|code|function)$/, 'To grade with your own function, use "custom".'],
+  [/^(?:or|one of|either)$/, 'Did you mean "anyOf"?'],
   [/\b(?:judge|rubric)\b/, 'To have a model grade the answer, set "judge" in the defaults or in the case.'],
 ];
 

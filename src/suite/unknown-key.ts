@@ -25,6 +25,14 @@ const SYNONYMS = new Map([
   ["prompts", "phrasings"],
 ]);
 
+/** What the parts of a call are called elsewhere in the format, and in an entry of `calls`. */
+const IN_CALLS = new Map([
+  ["toolName", "tool"],
+  ["name", "tool"],
+  ["arguments", "with"],
+  ["args", "with"],
+]);
+
 /** Pairs of a key and the one that says the opposite. */
 const OPPOSITES = new Map([
   ["enabled", "disabled"],
@@ -43,6 +51,8 @@ export function adviceOn(key: string, place: SchemaPlace): Advice {
   const synonym = SYNONYMS.get(key);
   if (synonym && known.includes(synonym))
     return { advice: `Here it is called "${synonym}".`, meant: synonym };
+  const here = known.includes("with") ? IN_CALLS.get(key) : undefined;
+  if (here) return { advice: `Here it is called "${here}".`, meant: here };
   const opposite = OPPOSITES.get(key);
   const { value } = childOf(place, key);
   if (opposite && known.includes(opposite) && typeof value === "boolean")

@@ -5,7 +5,7 @@ import { expectExit, project, verdictsOf } from "./harness.js";
 const caseWith = (id, assertion) => ({ ...testCase(id, [prompt("count")]), assertions: [assertion] });
 
 test.each([
-  [{ type: "responseNotContains" }, `use "responseMatches" with pattern: '^(?![\\s\\S]*text)'.`],
+  [{ type: "responseNotContains" }, "write { type: not, assertion: { type: answer, answer: TEXT } }."],
   [{ type: "toolResultDoesNotContain" }, 'use "toolResultMatches" with min: 0 and max: 0.'],
   [{ type: "toolNotCalledWith" }, 'use "toolInputMatches" with min: 0 and max: 0.'],
   [{ type: "toolErrors" }, 'To forbid errors, use "noToolErrors".'],
@@ -22,7 +22,7 @@ test.each([
 
 test("the advised ways to forbid a text work", async () => {
   const cases = ["jars", "jam"].flatMap((text) => [
-    caseWith(`answer_${text}`, { type: "responseMatches", pattern: `^(?![\\s\\S]*${text})` }),
+    caseWith(`answer_${text}`, { type: "not", assertion: { type: "answer", answer: text } }),
     caseWith(`result_${text}`, { type: "toolResultMatches", patterns: [text], min: 0, max: 0 }),
   ]);
   const { run } = await project({ files: { "s.yaml": suite(cases) } });

@@ -7,6 +7,7 @@ import { gradeTranscript } from "../../src/grading/grade.js";
 import { rulesOf } from "../../src/grading/permission.js";
 import { stageChain } from "../../src/grading/stages.js";
 import { vacuityWarnings } from "../../src/grading/vacuous.js";
+import { loadSuite } from "../../src/suite/load.js";
 import { jsonResult, textResult } from "./examples.js";
 import {
   atStep,
@@ -301,6 +302,14 @@ describe("anyOf and not", () => {
     ).toEqual([false, false, false, false]);
   });
 
+  test("not shows the one result that breaks it", () => {
+    const entries = ["fine", "a secret", "fine"].map((text) =>
+      callEntry({ toolName: "a", result: textResult(text) }),
+    );
+    const score = grade(not({ type: "toolResultMatches", patterns: ["secret"] }), entries);
+    expect([score.actual, score.entries[0]]).toEqual(["a secret", 1]);
+  });
+
   test("a combination needs what its parts need", () => {
     const slow = { type: "toolLatencyUnder", ms: 5, toolName: "d" };
     const scorers = scorersOf([
@@ -357,4 +366,15 @@ test.each([
   expect(vacuityWarnings("it", scorersOf([check]), ["read_note", "search_notes"])).toEqual([
     expect.stringContaining(words),
   ]);
+});
+
+test.each([
+  ["calls: [{ name: a, arguments: {} }]", ['Here it is called "tool".', 'Here it is called "with".']],
+  ["assertions: [{ type: not, assertion: { type: answer, anser: a } }]", ['Did you mean "answer"?']],
+  ["assertions: [{ type: anyOf, assertions: [{ type: noToolError }] }]", ['Did you mean "noToolErrors"?']],
+])("a suite with %s is told the fix", (line, fixes) => {
+  const { findings } = loadSuite(
+    `{ schemaVersion: 3, defaults: { model: a/b }, cases: [{ prompt: a, ${line} }] }`,
+  );
+  expect(findings.map(({ message }) => message.replace(/^.*?\. /, "")).sort()).toEqual(fixes);
 });

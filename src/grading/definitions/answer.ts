@@ -84,6 +84,10 @@ export const answerAssertions = [
       const finding = matchFinding(result, "The answer", answer.entries);
       if (finding.outcome !== "fail") return finding;
       const needle = memberOf(finding.expected, "$contains");
+      if (Array.isArray(finding.expected) && !Array.isArray(result.value)) {
+        const fix = "For several texts, write { $allOf: [{ $contains: … }, …] }.";
+        return lack({ ...finding, reason: `The answer is not a JSON list. ${fix}` });
+      }
       if (needle === undefined) return lack(finding);
       const nearest = nearestTo(String(needle), answer.text);
       return wrongAnswer(answer, "The answer does not contain the expected text.", String(needle), nearest);

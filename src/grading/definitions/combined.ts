@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { STAGES } from "../../core/scores.js";
-import { listSome } from "../../core/text.js";
 import {
   type Behaviour,
   type BrokenRule,
@@ -11,8 +10,9 @@ import {
   toolsNamedIn,
   viewFor,
 } from "../define.js";
-import { type Evidence, namesOf, withLeftOut } from "../evidence.js";
-import { type Finding, fail, PASS, STAYS_MET } from "../finding.js";
+import { argumentsOf, type Call, type Evidence, namesOf, wasSent, withLeftOut } from "../evidence.js";
+import { type Explanation, type Finding, fail, PASS, STAYS_MET } from "../finding.js";
+import { outcomeTextOf } from "../results.js";
 import { askedLine } from "../wording.js";
 
 interface Part {
@@ -44,6 +44,31 @@ export function combinations<A extends Part>(
     const finding = behaviour.grade(assertion, evidence, refill);
     if (finding.outcome !== "pass") return behaviour.parts ? finding : withLeftOut(finding, evidence);
     return behaviour.stage === "discovery" || behaviour.staysMet?.(assertion) ? STAYS_MET : finding;
+  };
+
+  /** What made an assertion pass: the answer, the one call that is enough, or the calls to its tools. */
+  const groundsOf = (assertion: A, whole: Evidence): Pick<Explanation, "actual" | "entries"> => {
+    const behaviour = behaviourOf(assertion);
+    const evidence = whole.seenAs(viewFor(behaviour, assertion));
+    const reply =
+      behaviour.stage === "userValue" && evidence.entries.findLast((entry) => entry.kind === "reply");
+    if (reply) return { actual: reply.text, entries: [reply] };
+    const names = toolsNamedIn(behaviour, assertion);
+    const named = evidence.calls.filter(({ toolName }) => names.length === 0 || names.includes(toolName));
+    const isEnough = (call: Call): boolean => {
+      const alone: Evidence = {
+        ...evidence,
+        entries: [call],
+        calls: [call],
+        sent: [call],
+        withAllResults: () => alone,
+      };
+      return behaviour.grade(assertion, alone).outcome === "pass";
+    };
+    const call = behaviour.staysMet?.(assertion) ? named.filter(wasSent).find(isEnough) : undefined;
+    if (!call) return { actual: namesOf(evidence.calls), entries: named };
+    const actual = behaviour.stage === "response" ? outcomeTextOf(call) : argumentsOf(call);
+    return { actual, entries: [call, ...named.filter((other) => other.at > call.at)] };
   };
 
   /** A combination is of the last stage that it reads, and needs whatever a part needs. */
@@ -121,17 +146,10 @@ export function combinations<A extends Part>(
       const finding = gradePart(assertion, evidence, refill && ((values) => refill(values).assertion));
       if (finding.outcome === "notMeasured") return finding;
       if (finding.outcome !== "pass") return finding.missing ? PASS : STAYS_MET;
-      const behaviour = behaviourOf(assertion);
-      const { entries, calls } = evidence.seenAs(viewFor(behaviour, assertion));
-      const names = toolsNamedIn(behaviour, assertion);
-      const named = calls.filter(({ toolName }) => names.length === 0 || names.includes(toolName));
-      const reply = behaviour.stage === "userValue" && entries.findLast((entry) => entry.kind === "reply");
-      const tools = names.length > 0 ? ` for ${listSome([...new Set(names)])}` : "";
       return fail({
-        reason: `The assertion ${assertion.type} holds${tools}, and must not.`,
+        reason: `The assertion ${assertion.type} holds, and must not.`,
         expected: `not ${askedLine(assertion)}`,
-        actual: reply ? reply.text : namesOf(calls),
-        entries: reply ? [reply] : named,
+        ...groundsOf(assertion, evidence),
         // What holds only so far may yet fail, as a prohibition does.
         missing: !finding.final,
       });
