@@ -22,7 +22,7 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
       .filter(({ hasPrompt, modelId }) => hasPrompt && modelId === model)
       .map((each) => ({
         prompts: promptsOf(each.testCase),
-        expectedCalls: each.scorers.expectedTools.length,
+        expectedCalls: new Set(each.scorers.expectedCalls.map(String)).size,
         count: each.iterations,
         maxSteps: each.testCase.execute === false ? 1 : each.testCase.maxSteps,
         stopsUnsent: stopsUnsent(each.testCase),

@@ -41,6 +41,8 @@ import("node:worker_threads").then(({ parentPort }) => {
 });`;
 
 const MOST_THREADS = 4;
+/** A thread keeps the process alive, also after a run that threw. */
+const IDLE_MS = 10_000;
 
 /** A value with a cycle could not be reported. */
 function asData(reply: CustomReply): CustomReply {
@@ -54,7 +56,7 @@ function asData(reply: CustomReply): CustomReply {
 /** The threads of one run. Each runs one call at a time, so that a hang costs no other. */
 export class CheckThreads {
   readonly #all = new Set<Worker>();
-  readonly #idle = new Set<Worker>();
+  readonly #idle = new Map<Worker, NodeJS.Timeout>();
   readonly #waiting: (() => void)[] = [];
   #running = 0;
 
@@ -91,8 +93,9 @@ export class CheckThreads {
   }
 
   #run({ timeoutMs, ...message }: FunctionCall, signal?: AbortSignal): Promise<CustomReply> {
-    const [idle] = this.#idle;
+    const [idle] = this.#idle.keys();
     const thread = idle ?? this.#start();
+    clearTimeout(this.#idle.get(thread));
     this.#idle.delete(thread);
     return new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;
@@ -117,7 +120,7 @@ export class CheckThreads {
           return;
         }
         finish(asData(reply));
-        this.#idle.add(thread);
+        this.#idle.set(thread, setTimeout(() => this.#end(thread), IDLE_MS).unref());
       };
       const onError = (error: unknown): void => giveUp(`threw: ${messageOf(error)}`);
       const onExit = (): void => giveUp("called process.exit. Return a result instead.");

@@ -1,6 +1,7 @@
 import { refuse } from "../../core/refusal.js";
 import { didYouMean } from "../../core/text.js";
 import type { ToolDefinition, ToolPolicy } from "../../core/tools.js";
+import { nearMisses } from "../../grading/matcher/rules.js";
 import { vacuityWarnings } from "../../grading/vacuous.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
@@ -61,7 +62,11 @@ export function checkWarnings(
     const forCase = blocked
       .filter((name) => !rules.allow.includes(name) || policy?.deny?.includes(name))
       .filter((name) => !isNeverSent(testCase, name));
-    return vacuityWarnings(testCase.id, scorers, names, forCase);
+    const inMocks = nearMisses(testCase.mocks?.map(({ when }) => when));
+    return [
+      ...vacuityWarnings(testCase.id, scorers, names, forCase),
+      ...inMocks.map((typo) => `In case ${testCase.id}, ${typo}`),
+    ];
   });
   return [...vacuous, ...cases.flatMap((plan) => staleRowWarnings(plan, names))];
 }
