@@ -1,6 +1,7 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { COUNT } from "../cli/harness.js";
+import { COUNT, expectExit, project } from "../cli/harness.js";
 import { workspace } from "../support/command.js";
 import { bench } from "../support/engine.js";
 import { DESTRUCTIVE, READ_ONLY } from "../support/mcp-server.js";
@@ -120,6 +121,22 @@ test("a module is refused before anything starts, unless it is allowed and besid
   expect(api.requests).toEqual([]);
 });
 
+test("a regrade runs the edited module as a changed check, and what it prints stays out of the report", async () => {
+  const wants = (answer) =>
+    `export default ({ answer }) => { console.log("looking"); return answer === "${answer}"; };`;
+  const { run, cwd } = await project({
+    files: { "s.yaml": asserting(custom()), "checks.mjs": wants("5 jars") },
+  });
+  const first = await run("test s.yaml --allow-code");
+  expectExit(first, 1);
+  expect(first.stderr).toContain("looking");
+  writeFileSync(join(cwd, "checks.mjs"), wants("4 jars"));
+  const second = await run("test s.yaml --regrade --allow-code");
+  expectExit(second, 0);
+  const [before, after] = [first, second].map((each) => each.json().metadata.cases[0].definitionHash);
+  expect(after).not.toBe(before);
+});
+
 test("calls sends the destructive call that uses a value from an earlier result, and no unlisted write", async () => {
   let uid = 0;
   const tools = [
@@ -144,4 +161,15 @@ test("calls sends the destructive call that uses a value from an earlier result,
   );
   expect(decision.cases.map(({ verdict }) => verdict)).toEqual(["passed", "failed"]);
   expect(server.calls.map(({ name }) => name)).toEqual(["look", "look", "click", "look", "click"]);
+});
+
+test("a run warns of a near miss in a mock and in verify", async () => {
+  const { run } = await bench([COUNT]);
+  const mocks = [{ tool: "count", when: { n: { $betwen: [1, 2] } }, result: "none" }];
+  const verify = [{ tool: "count", result: { $except: [{ $contain: "5" }] } }];
+  const { warnings } = await run(suiteOf({ prompt: "count", mocks, verify }));
+  expect(warnings.map((warning) => /Did you mean "(.*)"/.exec(warning)?.[1])).toEqual([
+    "$contains",
+    "$between",
+  ]);
 });

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Redactor } from "../../src/core/redact.js";
+import { REDACTED, Redactor } from "../../src/core/redact.js";
 import { assertionSchema } from "../../src/grading/assertions.js";
 import { lacksCalls, savedByCalls } from "../../src/grading/calls/progress.js";
 import { gradeTranscript } from "../../src/grading/grade.js";
 import { rulesOf } from "../../src/grading/permission.js";
 import { stageChain } from "../../src/grading/stages.js";
 import { vacuityWarnings } from "../../src/grading/vacuous.js";
+import { rescoring } from "../../src/record/rescore.js";
 import { loadSuite } from "../../src/suite/load.js";
 import { jsonResult, textResult } from "./examples.js";
 import {
@@ -377,4 +378,17 @@ test.each([
     `{ schemaVersion: 3, defaults: { model: a/b }, cases: [{ prompt: a, ${line} }] }`,
   );
   expect(findings.map(({ message }) => message.replace(/^.*?\. /, "")).sort()).toEqual(fixes);
+});
+
+test.each([
+  [{ type: "calls", calls: [{ tool: "a", with: { key: "x" } }] }, "error"],
+  [not({ type: "calls", calls: [{ tool: "a", with: { key: "x" } }] }), "error"],
+  [{ type: "custom", module: "a.mjs" }, "error"],
+  [listing("a"), "scored"],
+])("a regrade with the new check %j, on redacted arguments, gives %s", (check, status) => {
+  const entries = [callEntry({ toolName: "a", arguments: { key: REDACTED } })];
+  const customFindings = new Map([[check, { outcome: "pass" }]]);
+  const scoresOf = rescoring({ facts: { scorerIds: [] } }, [], { checks: [] });
+  const transcript = { entries, ...NO_TOOLS, customFindings, redactor: new Redactor() };
+  expect(scoresOf(scorersOf([check]), transcript).at(-1).status).toBe(status);
 });

@@ -18,6 +18,7 @@ import {
   type WholeIteration,
 } from "../../record/record.js";
 import { renumbered, rescoring } from "../../record/rescore.js";
+import { CustomChecks } from "../custom/checks.js";
 import { judgeReplyOf, stoppedBy } from "../iteration/judging.js";
 import type { Plan } from "../plan/plan.js";
 import { frameFinder, keyOf, recordedPlan } from "../plan/recorded-plan.js";
@@ -57,6 +58,7 @@ export async function regradePlan(
     new TranscriptAllowance(),
     frameFinder(plan, redactor),
   ];
+  const custom = new CustomChecks(plan.suite);
   const iterations = new Map<string, WholeIteration>();
   let pairings: Map<string, Pairing> | undefined;
 
@@ -81,6 +83,7 @@ export async function regradePlan(
       (needsJudge && known !== undefined ? readJudgeReply(judge.settings, known, redactor) : undefined);
     const grades = gradeAttempt(attempt, {
       ...{ scorers, redactor, tools: head.tools },
+      ...(await custom.run(scorers, attempt, signal)),
       scoresOf: rescoring(before, stored.result.scores, script),
       judge: score && { score, stopped: asked && stoppedBy(asked) },
     });
@@ -128,7 +131,7 @@ export async function regradePlan(
     });
     await Promise.all(waiting);
   } finally {
-    await judges.close();
+    await Promise.all([judges.close(), custom.close()]);
   }
 
   const isGraded = ({ facts, variant }: PlannedCase): boolean =>
