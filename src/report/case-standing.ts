@@ -20,6 +20,8 @@ export function caseRateText(row: ReportCase): string {
   const rate = caseRateOf(row);
   const all = rate?.allPass.find(({ k }) => k === SHOWN_RUN_LENGTH);
   if (!rate || !all) return "";
+  // Different rows are no repeats of one another.
+  if (row.rows) return `rate ${withInterval(rate.value, rate.interval)}`;
   return `rate ${withInterval(rate.value, rate.interval)}, ${all.k} in a row ${withInterval(all.chance, all.interval)}`;
 }
 

@@ -28,6 +28,7 @@ import {
 } from "./outcomes.js";
 import { wasLeftPartial } from "./partial.js";
 import { isExcused, rateBesideDecision } from "./pooled.js";
+import { rowOfIteration } from "./rows.js";
 import { rowTitle, runName, whyWithheld } from "./wording.js";
 
 const STATUSES = { completed: "completed", aborted: "cancelled", stopped: "failed" } as const;
@@ -199,7 +200,9 @@ export function evidenceOfReport(
 function summaryIteration(row: ReportCase, iteration: IterationResult): SummaryIteration {
   const { iterationNumber, status, error, scores, stage, toolCalls: actualToolCalls } = iteration;
   const outcome = outcomeOf(iteration);
-  const identity = { id: `${rowId(row)}#${iterationNumber}`, testCaseId: row.caseId, title: rowTitle(row) };
+  const tableRow = rowOfIteration(row, iteration);
+  const title = tableRow ? `${rowTitle(row)} (${rowPlace(tableRow)})` : rowTitle(row);
+  const identity = { id: `${rowId(row)}#${iterationNumber}`, testCaseId: row.caseId, title };
   const result = outcome === "unmeasured" ? null : outcome;
   return { ...identity, iterationNumber, status, result, error, scores, stage, actualToolCalls };
 }

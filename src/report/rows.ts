@@ -45,7 +45,10 @@ export function whichIterations(testCase: WithRows, iterations: readonly Iterati
 }
 
 /** `Iteration 2`, or `prompts.csv:12, try 2`. */
-export function iterationName(testCase: WithRows, iteration: IterationResult): string {
+export function iterationName(
+  testCase: WithRows,
+  iteration: Pick<IterationResult, "iterationNumber" | "row">,
+): string {
   const row = rowOfIteration(testCase, iteration);
   if (!row) return `Iteration ${iteration.iterationNumber}`;
   const { tryNumber = 1 } = iteration.row ?? {};

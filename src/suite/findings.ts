@@ -78,5 +78,6 @@ function byPath(a: SuiteFinding, b: SuiteFinding): number {
   }
   if (a.path.length < b.path.length) return -1;
   if (a.code !== "SUITE_FILE_INVALID") return (a.location?.line ?? 0) - (b.location?.line ?? 0);
-  return a.message < b.message ? -1 : Number(a.message > b.message);
+  // The faults of a table start with their lines.
+  return a.message.localeCompare(b.message, "en", { numeric: true });
 }

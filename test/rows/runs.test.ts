@@ -63,7 +63,11 @@ describe("a case with rows", () => {
     const html = renderStructuredRunHtml(report);
     expect(html).toMatch(/Rows that did not always pass.*rows\.csv:4<\/a>.*rows\.csv:5<\/a>/s);
     expect(html).not.toContain(">flaky<");
-    expect((await run([...MIXED, ...Array(5).fill("get,get")])).verdict).toBe("passed");
+    const within = await run([...MIXED, ...Array(5).fill("get,get")]);
+    expect(within.verdict).toBe("passed");
+    expect(formatLocalEvalRunSummary(within.report)).toMatch(
+      /2 of 10 rows failed: .*\n.*Rerun: .* --row 4,5\n/,
+    );
   });
 
   test("gets accuracy, precision, recall and a confusion matrix from its first tries", async () => {

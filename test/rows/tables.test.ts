@@ -81,6 +81,7 @@ describe("a table", () => {
     ["t.csv", "request,tool\n", /^t\.csv: It has no rows/],
     ["t.csv", Buffer.from("request,tool\nCafé,get", "latin1"), /not UTF-8 text.*"CSV UTF-8"/],
     ["t.csv", `request,tool\n${"a,get\n".repeat(10_001)}`, /10001 rows, and the limit is 10000/],
+    ["t.csv", Buffer.from("request,tool\na,get", "utf16le"), /NUL characters/],
     ["t.xlsx", "PK", /Save a spreadsheet as CSV/],
     ["t.json", `{"rows": [${FIRST}]}`, /A table is a list of rows/],
     ["t.json", `[\n${FIRST}\n${SECOND}]`, /t\.json is not valid JSON at line 3/],
@@ -94,7 +95,9 @@ describe("a table", () => {
     const source = `${suiteWith("t.csv", ', with: { n: "{{n:json}}" }')}    passThreshold: 7\n`;
     const faults = faultsOf(load("t.csv", `request,tool,n\n${"a,get,x\n".repeat(12)}a,get,1`, source));
     expect(faults).toHaveLength(12);
-    expect(faults).toContain('t.csv:2: "n" is not JSON, as {{n:json}} needs: "x". Correct it.');
+    expect(faults.find((each) => each.startsWith("t.csv:"))).toBe(
+      't.csv:2: "n" is not JSON, as {{n:json}} needs: "x". Correct it.',
+    );
     expect(faults).toContain("t.csv has 2 more faults.");
     expect(faults.at(-1)).toMatch(/7/);
   });

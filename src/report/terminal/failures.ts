@@ -10,7 +10,14 @@ import {
   rowId,
   waysOfFailing,
 } from "../outcomes.js";
-import { failedRowsText, rowFlagOf, rowOfIteration, rowValuesText, whichIterations } from "../rows.js";
+import {
+  failedRowsText,
+  rowFlagOf,
+  rowOfIteration,
+  rowsOfIterations,
+  rowValuesText,
+  whichIterations,
+} from "../rows.js";
 import {
   argumentsText,
   BLOCK_WORDS,
@@ -51,7 +58,26 @@ export function failureBlocks({ metadata, run }: LocalRunReport, paint: Paint, r
     const more = `${plural(rest.length, "more failed case")}: ${listSome(rest)}.`;
     blocks.push([paint(`${more} --reporter html shows them all.`, "red")]);
   }
-  return blocks;
+  return [...blocks, ...toleratedRowBlocks(metadata.cases, run.file, paint, rerun)];
+}
+
+/** The commands for the failed rows of cases that passed all the same, as under a pooled rate that was missed. */
+function toleratedRowBlocks(
+  cases: readonly ReportCase[],
+  file: string | undefined,
+  paint: Paint,
+  rerun: Rerun,
+): string[][] {
+  const lines = cases.flatMap((row) => {
+    const failed = row.verdict === "failed" ? undefined : failedRowsText(row);
+    const command = failed && rerun(file, row.caseId, rowFlagOf(row));
+    return command ? [[paint(brief(`${rowTitle(row)}: ${failed}`)), `  ${rerunLine(command, paint)}`]] : [];
+  });
+  return lines.slice(0, MAX_BLOCKS);
+}
+
+function rerunLine(command: string, paint: Paint): string {
+  return `${paint("Rerun:", "dim")} ${paint(command, "cyan")}`;
 }
 
 function block(rows: Group<ReportCase>, file: string | undefined, paint: Paint, rerun: Rerun): string[] {
@@ -78,7 +104,7 @@ function block(rows: Group<ReportCase>, file: string | undefined, paint: Paint, 
   const caseIds = new Set(rows.slice(0, MAX_CASES_IN_BLOCK).map((row) => row.caseId));
   const commands = [...caseIds]
     .flatMap((id) => rerun(file, id, rowFlagOf(first)) ?? [])
-    .map((command) => `${paint("Rerun:", "dim")} ${paint(command, "cyan")}`);
+    .map((command) => rerunLine(command, paint));
   return [
     ...headings,
     ...indent(
@@ -88,7 +114,8 @@ function block(rows: Group<ReportCase>, file: string | undefined, paint: Paint, 
 }
 
 function wayHeading(row: ReportCase, iterations: Group<IterationResult>, shared: boolean): string[] {
-  const example = iterations.length > 1 ? " (the first is shown)" : "";
+  const shownFor = row.rows ? rowsOfIterations(row, iterations) : iterations;
+  const example = shownFor.length > 1 ? " (the first is shown)" : "";
   const tableRow = rowOfIteration(row, iterations[0]);
   if (tableRow) return [`In ${whichIterations(row, iterations)}${example}:`, `  ${rowValuesText(tableRow)}`];
   if (row.configuredIterations === 1 && !shared) return [];

@@ -3,7 +3,15 @@ import type { IterationResult, LocalRunReport, ReportCase } from "../../core/res
 import { plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { formatUsd } from "../format.js";
-import { caseOutcomeOf, groupBy, iterationsThat, likeness, outcomeOf, waysOfFailing } from "../outcomes.js";
+import {
+  caseOutcomeOf,
+  countedIterations,
+  groupBy,
+  iterationsThat,
+  likeness,
+  outcomeOf,
+  waysOfFailing,
+} from "../outcomes.js";
 import { hasMixedTries, rowFlagOf, whichIterations } from "../rows.js";
 import { toolChoiceOf } from "../tool-choice.js";
 import { caseTally, costText, OUTCOME_MARKS, rerunOf, rowTitle, whyUnmeasured } from "../wording.js";
@@ -61,8 +69,8 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
             {row.cost.calls > 0 && ` · ${row.cost.usd === null ? "price unknown" : formatUsd(row.cost.usd)}`}
           </small>
         </span>
-        {row.rows && row.iterations.length > MOST_MARKS ? (
-          <OutcomeBar iterations={row.iterations} />
+        {row.rows && countedIterations(row).length > MOST_MARKS ? (
+          <OutcomeBar iterations={countedIterations(row)} />
         ) : (
           <Strip row={row} />
         )}
@@ -76,7 +84,7 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
             linkTo={(each) => (shown.has(each) ? `#${id}-${each.iterationNumber}` : undefined)}
           />
         )}
-        {row.iterations.map(
+        {(row.rows ? [...shown] : row.iterations).map(
           (iteration) =>
             shown.has(iteration) && (
               <IterationView
@@ -144,7 +152,7 @@ function iterationsToShow(row: ReportCase, { passesPerCase, othersPerCase }: Det
 function Strip({ row }: { row: ReportCase }): VNode {
   return (
     <span class="strip" aria-hidden="true">
-      {row.iterations.map((iteration) => (
+      {(row.rows ? countedIterations(row) : row.iterations).map((iteration) => (
         <i key={iteration.iterationNumber} class={outcomeOf(iteration)}>
           {OUTCOME_MARKS[outcomeOf(iteration)]}
         </i>

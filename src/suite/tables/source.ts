@@ -16,14 +16,16 @@ export const noTables: TableSource = (path) => {
 /** Spreadsheets and PowerShell write UTF-16, always with a byte order mark. */
 function decodeTable(bytes: Buffer, name: string): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  let why = "it is not UTF-8 text";
   try {
     const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
     if (!text.includes("\0")) return text;
+    why = "it has NUL characters, as UTF-16 does";
   } catch {
     // Told below.
   }
   const fix = 'Save it again with the encoding UTF-8. In a spreadsheet, that is "CSV UTF-8".';
-  throw new FileError("encoding", `Cannot read ${name}: it is not UTF-8 text.`, fix);
+  throw new FileError("encoding", `Cannot read ${name}: ${why}.`, fix);
 }
 
 /** The tables in a suite file's folder and below it. */

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { toJson } from "../../../core/exact-json.js";
 import type { ReportCase } from "../../../core/result.js";
+import { iterationName } from "../../../report/rows.js";
 import { iterationFacts, TraceView } from "../../../report/views/iteration.js";
 import { Facts } from "../../../report/views/parts.js";
 import { costText, OUTCOME_WORDS, rerunOf } from "../../../report/wording.js";
@@ -50,7 +51,8 @@ export function IterationPanel({ iterations, shown, row, id, linkTo }: PanelProp
       </nav>
       <div class="bar">
         <h2>
-          Iteration {iterationNumber}: {outcome ? OUTCOME_WORDS[outcome] : "not finished"}
+          {iterationName(row ?? {}, result ?? { iterationNumber })}:{" "}
+          {outcome ? OUTCOME_WORDS[outcome] : "not finished"}
         </h2>
         {result && <small>{iterationFacts(result)}</small>}
       </div>
