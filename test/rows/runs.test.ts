@@ -122,7 +122,7 @@ describe("a case with rows", () => {
       expect.stringContaining('no server has a tool "putt"'),
     ]);
     expect((await run(["get,get", "put,putt"])).warnings).toEqual([
-      expect.stringMatching(/"putt".*rows\.csv:3.*"put"/),
+      expect.stringMatching(/^rows\.csv:3: .*"putt".*"put"/),
     ]);
     await expect(run(["get,get", '" ",get'])).rejects.toThrow(/rows\.csv:3/);
   });
@@ -164,6 +164,22 @@ test("a comparison pairs a retitled case, and its rows wherever they stand", asy
     suiteOf("other", 'calls: [{ tool: "{{tool}}", with: { a: 1 } }]'),
   );
   expect(compareRuns(base, edited).cases.map(({ status }) => status)).toEqual(["new_case", "removed_case"]);
+});
+
+test("a phrasing that is put first leaves the others their recordings and their pairs", async () => {
+  const { run, folder } = await tables();
+  const asked = (phrasings: string) =>
+    suiteOf().replace('prompt: "{{request}}"', `phrasings: [${phrasings}]`);
+  const recordings = join(folder, "recordings");
+  const before = await run(["get,get"], { record: recordings }, asked('"{{request}}", put'));
+  const after = await run(["get,get"], { replay: recordings }, asked('list, put, "{{request}}"'));
+  expect(after.cases[0].iterations.map(({ taskVerdict }) => taskVerdict)).toEqual([
+    undefined,
+    "failed",
+    "passed",
+  ]);
+  const { cases } = compareRuns(evidenceOfReport(before.report), evidenceOfReport(after.report));
+  expect(cases).toMatchObject([{ rows: { shared: 2, added: 1, removed: 0 } }]);
 });
 
 test("coverage spans the files of a run", async () => {

@@ -7,7 +7,7 @@ import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { checkPolicy, snapshotPolicy } from "./policy.js";
-import { staleRowWarnings, warningsOfRows } from "./row-warnings.js";
+import { warningsOfRows } from "./row-warnings.js";
 import { checkStateTools } from "./state-preflight.js";
 import type { Toolbox } from "./toolbox.js";
 
@@ -57,8 +57,7 @@ export function checkWarnings(
 ): string[] {
   const names = catalog.map(({ name }) => name);
   const blocked = policy ? Object.keys(snapshotPolicy(policy, catalog).denied) : [];
-  const cases = distinctCases(plans);
-  const vacuous = warningsOfRows(cases, ({ testCase, scorers, rules }) => {
+  return warningsOfRows(distinctCases(plans), ({ testCase, scorers, rules }) => {
     const forCase = blocked
       .filter((name) => !rules.allow.includes(name) || policy?.deny?.includes(name))
       .filter((name) => !isNeverSent(testCase, name));
@@ -68,7 +67,6 @@ export function checkWarnings(
       ...inMocks.map((typo) => `In case ${testCase.id}, ${typo}`),
     ];
   });
-  return [...vacuous, ...cases.flatMap((plan) => staleRowWarnings(plan, names))];
 }
 
 /** Holds the cases against the tools that the servers really have. Returns warnings; throws what is refused. */
