@@ -47,6 +47,7 @@ export function definitionAt(place: SchemaPlace): z.core.$ZodTypes["_zod"]["def"
     Object.entries(option._zod.propValues ?? {}).some(
       ([key, values]) => TAGS.includes(key) && values.has(value[key] as z.core.util.Primitive),
     );
-  const schema = def.options.find(fits);
+  const [mapping, another] = def.options.filter((option) => option._zod.def.type === "object");
+  const schema = def.options.find(fits) ?? (another ? undefined : mapping);
   return schema ? definitionAt({ ...place, schema }) : def;
 }

@@ -265,7 +265,7 @@ describe("before anything starts", () => {
     [{ fixture: "missing" }, DIR, "Cannot read the fixture missing"],
     [{ fixture: "seed/first.txt" }, DIR, "is not a folder"],
     [{ lanes: 0 }, DIR, "defaults.isolation.lanes"],
-    [{ fixtures: "seed" }, DIR, "fixtures"],
+    [{ fixtures: "seed" }, DIR, 'Did you mean "fixture"?'],
     [{ reset: "never" }, DIR, "restart or setup"],
     ["isolated", DIR, "independent"],
   ])("%j is refused", async (isolation, folder, message) => {
