@@ -354,10 +354,12 @@ export interface RunFacts {
   cost: Cost & { pricesAsOf: string; budgetUsd?: number };
   scheduling: {
     mode: "ordered" | "concurrency" | "parallel";
-    /** Model calls made on a provisional result that turned out wrong. */
+    /** Model calls made on a guessed result that turned out wrong. */
     discarded: Cost;
     /** Tools without `readOnlyHint` that kept iterations waiting. */
     heldBackBy: string[];
+    /** About how much `isolation: independent` would have saved, if the run was slow for want of it. */
+    savingMs?: number;
   };
   /** With this, `metadata.decision` says how each case stands, and the verdict is this rate's. */
   pooled?: PooledRate;

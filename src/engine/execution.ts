@@ -25,7 +25,6 @@ import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
 import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
 import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
 import { noteDebt, tearDownOwed } from "./iteration/state/owed.js";
-import { ThrottleWatch } from "./iteration/throttle-watch.js";
 import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
@@ -33,8 +32,9 @@ import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
 import { casePlanOf } from "./plan/row-plan.js";
 import { planAfter } from "./plan/with-values.js";
 import { type Job, workThrough } from "./schedule/jobs.js";
-import { LOOK_AHEAD, OrderedScheduler } from "./schedule/ordered.js";
+import { OrderedScheduler } from "./schedule/ordered.js";
 import { Rounds } from "./schedule/rounds.js";
+import { savingOf } from "./schedule/saving.js";
 import { conversationOf, type Scheduler, unordered } from "./schedule/scheduler.js";
 import type { Parts, RunContext } from "./setup/context.js";
 import { incompleteRecording, type OpenModel, updateFacts } from "./setup/inference.js";
@@ -55,12 +55,13 @@ export class RunLoop {
   readonly #overtaken: Set<string>;
   readonly #custom: CustomChecks;
   readonly #halt = new AbortController();
-  readonly #throttling?: ThrottleWatch;
   /** What the iterations cost, and all that was paid before this process took the run up. */
   #paid: Cost;
   /** How many iterations a replay could not grade. */
   #unrecorded = 0;
   readonly #owedFaults: string[] = [];
+  /** How long the iterations took, once all have ended. */
+  #ranMs = 0;
   readonly #replies = { replayed: 0, asked: 0 };
 
   constructor(
@@ -90,18 +91,25 @@ export class RunLoop {
       caseByCase: scheduling === "concurrency",
       takeOver: (iteration) => this.log.addEarlier(iteration),
     });
-    const hooks = {
-      before: Boolean(settings.beforeEach || lanes.layout.restarts),
-      // No policy restrains a case's own state steps.
-      after: Boolean(settings.afterEach) || plan.cases.some(({ stateSteps }) => stateSteps),
-    };
-    const { toolbox, lists } = lane;
     this.#scheduler =
       scheduling === "ordered"
-        ? new OrderedScheduler({ jobs: this.#jobs.expected, toolbox, lists, settings, budget, hooks, signal })
-        : unordered;
-    if (scheduling === "ordered" && (this.#jobs.expected.length > 1 || plan.cases.some(({ auto }) => auto)))
-      this.#throttling = new ThrottleWatch(settings.audience);
+        ? new OrderedScheduler({
+            ...{
+              jobs: this.#jobs.expected,
+              toolbox: lane.toolbox,
+              lists: lane.lists,
+              settings,
+              budget,
+              signal,
+            },
+            hooks: {
+              before: Boolean(settings.beforeEach || lanes.layout.restarts),
+              after: Boolean(settings.afterEach),
+            },
+            startMs: performance.now() - began,
+            onRehearsed: (done, total) => context.observer.emit({ type: "rehearsal", done, total }),
+          })
+        : unordered(lanes.layout.atOnce ?? 1);
   }
 
   get termination(): Termination {
@@ -118,8 +126,9 @@ export class RunLoop {
     signal?.addEventListener("abort", halt);
     if (signal?.aborted) halt();
     await this.#catchUp();
-    const width = this.#scheduler === unordered ? (this.context.lanes.layout.atOnce ?? 1) : LOOK_AHEAD;
-    await workThrough(this.#jobs, width, (job) => this.#finish(job, this.#iterate(job)));
+    const started = performance.now();
+    await workThrough(this.#jobs, this.#scheduler.width, (job) => this.#finish(job, this.#iterate(job)));
+    this.#ranMs = performance.now() - started;
     await this.#custom.close();
     signal?.removeEventListener("abort", halt);
   }
@@ -161,7 +170,7 @@ export class RunLoop {
   /** The run's state now. What has happened to the servers joins its issues here. */
   state(): RunState {
     const { plan, lanes, redactor, inference, budget, unpriced } = this.context;
-    const runNotices = noticesOf(this.context, this.#scheduler);
+    const runNotices = noticesOf(this.context, this.#scheduler.facts);
     for (const { code, message } of runNotices) if (code) this.issues.add(code, message);
     const warnings = [
       ...(this.parts.earlier?.warnings ?? []),
@@ -169,8 +178,13 @@ export class RunLoop {
       ...this.#owedFaults.map((fault) => cut(redactor.text(fault), 2000)),
       ...incompleteRecording(this.#unrecorded, plan.settings),
     ];
-    const discarded = sumCosts(this.#scheduler.discarded.map(({ job, reply }) => costOf([reply], job.price)));
+    const discarded = sumCosts(
+      this.#scheduler.facts.discarded.map(({ job, reply }) => costOf([reply], job.price)),
+    );
     const { toolPolicy } = plan.suite.defaults;
+    const isUndeclared = this.#scheduler instanceof OrderedScheduler && !lanes.layout.isIsolated;
+    const savingMs =
+      isUndeclared && this.#ranMs > 0 && savingOf(plan.cases, this.log.iterations, this.#ranMs);
     return {
       durationMs: Math.round(performance.now() - this.began + (this.parts.earlier?.durationMs ?? 0)),
       issues: [...this.issues.list],
@@ -185,18 +199,15 @@ export class RunLoop {
       },
       bailedAt: this.#jobs.bail.at,
       discarded,
-      heldBackBy: [...this.#scheduler.heldBackBy].sort(),
+      heldBackBy: [...this.#scheduler.facts.heldBackBy].sort(),
+      ...(savingMs && { savingMs }),
       tools: lanes.offered,
       policy: toolPolicy && snapshotPolicy(toolPolicy, lanes.listed.catalog),
     };
   }
 
-  #unstarted(job: Job, unanswered?: Entry[]): IterationRecord {
+  #unstarted(job: Job): IterationRecord {
     this.#unrecorded++;
-    if (unanswered) {
-      this.#jobs.started(job);
-      return this.log.addStoppedEarly(job, unanswered);
-    }
     return this.log.addUnstarted(job, this.termination === "aborted" ? "cancelled" : "skipped");
   }
 
@@ -225,10 +236,10 @@ export class RunLoop {
       },
       this.parts.mayTearDown,
     );
-    const turn = await this.#scheduler.take(job, this.#throttling?.watch(real) ?? real);
+    const turn = await this.#scheduler.take(job, real);
     let made: Attempt;
     try {
-      if (signal.aborted) return this.#unstarted(job, turn.unanswered);
+      if (signal.aborted) return this.#unstarted(job);
       this.#jobs.started(job);
       const debt = noteDebt(context, job, lane, store);
       made = await attempt(context, job, turn, signal, lane, debt?.onSaved);
@@ -246,7 +257,7 @@ export class RunLoop {
     const firstCall = made.entries.findIndex((entry) => "outcome" in entry);
     if (firstCall >= 0 && this.#overtaken.size > 0 && this.#overtaken.has(keyText(key)))
       made.interference = { ...OVERTAKEN, from: firstCall };
-    made.interference ??= this.#throttling?.interferenceIn(made.entries);
+    made.interference ??= await turn.interference?.(made.entries);
     return this.#grade(job, made);
   }
 

@@ -1,15 +1,8 @@
 import { sumCosts } from "../core/cost.js";
 import type { Cost } from "../core/result.js";
-import type { Entry } from "../core/transcript.js";
 import { REDACTED_ALREADY, redactedAttempt, TranscriptAllowance } from "../record/allowance.js";
 import { type Grades, iterationResult, unstartedResult } from "../record/grade.js";
-import {
-  type Attempt,
-  CANCELLED,
-  type IterationRecord,
-  type RunStore,
-  type WholeIteration,
-} from "../record/record.js";
+import type { Attempt, IterationRecord, RunStore, WholeIteration } from "../record/record.js";
 import { frameFinder, keyOf } from "./plan/recorded-plan.js";
 import type { Job } from "./schedule/jobs.js";
 import type { RunContext } from "./setup/context.js";
@@ -60,15 +53,6 @@ export class IterationLog {
     const result = unstartedResult(job.iterationNumber, status, job.plan.scorers);
     const key = keyOf(job);
     return this.#keep({ key, result: { ...result, ...(key.row && { row: key.row }) }, cost: sumCosts([]) });
-  }
-
-  /** One that was stopped ahead of its turn. It is shown but never graded, and its replies count as discarded. */
-  addStoppedEarly(job: Job, entries: Entry[]): IterationRecord {
-    const key = keyOf(job);
-    const transcript = this.#allowance.show(key, "unmeasured", entries, this.context.redactor);
-    const grades = { outcome: "unmeasured", result: { ...CANCELLED, scores: [] } } satisfies Grades;
-    const result = iterationResult(key, grades, { elapsedMs: 0 }, transcript);
-    return this.#keep({ key, result, cost: sumCosts([]) });
   }
 
   /** One that the store has already. */

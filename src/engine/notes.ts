@@ -9,31 +9,40 @@ export interface RunNotice {
   message: string;
 }
 
-const OVERLAP = oneAtATime("Reads were being made early or side by side; {} rules that out as the cause.");
+const HURRY = oneAtATime("Calls came faster than one at a time; {} rules that out as the cause.");
 
 /** What has happened so far to the run's servers, models and observer. */
-export function noticesOf(context: RunContext, scheduler: Scheduler): RunNotice[] {
+export function noticesOf(context: RunContext, scheduling: Scheduler["facts"]): RunNotice[] {
   const { lanes, agents, judges, observer } = context;
+  const { limitedBy, lostInHurry = [] } = scheduling;
+  const toSkip = new Map(scheduling.rehearsalIncidents);
   const incidents = lanes.incidents.map(({ kind, message, server = "" }): RunNotice => {
+    const left = toSkip.get(server) ?? 0;
+    toSkip.set(server, left - 1);
     if (kind === "authRejected") return { code: "AUTHORIZATION_REQUIRED", message };
     if (kind !== "died") return { message };
-    return {
-      code: "SERVER_DIED",
-      message: scheduler.diedUnderOverlap.has(server)
-        ? `${advise(context.plan.settings.audience, OVERLAP)} ${message}`
-        : message,
-    };
+    return left > 0
+      ? { message: `During the rehearsal, whose reads are out of order and not graded: ${message}` }
+      : { code: "SERVER_DIED", message };
   });
-  const lostReads = scheduler.lostReads.map(
-    ({ message, dueToOverlap }): RunNotice =>
-      dueToOverlap ? { message } : { code: "CALL_UNANSWERED", message },
-  );
+  const ofPace = [
+    ...Array.from(
+      lostInHurry,
+      (server) =>
+        `Server "${server}" left a call unanswered. ${advise(context.plan.settings.audience, HURRY)}`,
+    ),
+    ...(limitedBy === undefined
+      ? []
+      : [
+          `Server "${limitedBy}" answers differently when calls come fast, so the run went at the model's pace.`,
+        ]),
+  ];
   const ofModels = [...agents.values(), ...judges.values()].flatMap(({ model }) => [...model.warnings]);
   const { failure } = observer;
   return [
     ...[...context.warnings, ...ofModels].map((message) => ({ message })),
     ...incidents,
-    ...lostReads,
+    ...ofPace.map((message) => ({ message })),
     ...(failure ? [{ code: "OBSERVER_FAILED" as const, message: failure }, { message: failure }] : []),
   ];
 }

@@ -46,7 +46,7 @@ export interface Behaviour<A> {
   doc: string;
   /** It guesses, so it may only be advisory. */
   heuristic?: true;
-  /** It reads how long calls took, so those must run alone. */
+  /** It reads how long calls took. */
   timed?: true;
   /** It reads the model's answer. */
   readsAnswer?: true;

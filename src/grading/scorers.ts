@@ -2,13 +2,7 @@ import { sha256 } from "../core/hash.js";
 import { canonicalJson } from "../core/json.js";
 import { JUDGE_SCORER_ID } from "../core/scores.js";
 import type { WidgetAssertion } from "../core/widgets.js";
-import {
-  type Assertion,
-  customAssertionsIn,
-  definitionOf,
-  roleOf,
-  simpleAssertionsIn,
-} from "./assertions.js";
+import { type Assertion, customAssertionsIn, definitionOf, roleOf } from "./assertions.js";
 import { needsOf, type Refill, toolsNamedIn } from "./define.js";
 import type { JudgeSettings } from "./judge.js";
 import type { ScorerIdentity } from "./score.js";
@@ -82,8 +76,6 @@ export interface CaseScorers {
   expectedTools: string[];
   /** The calls that gating checks require, in the order of the file, each as the tools that would do. */
   expectedCalls: (readonly string[])[];
-  /** The tools whose latency an authored check asserts. */
-  timed: "all" | string[];
   needsWidgets: boolean;
   /** All but the judge. */
   scorers: CaseScorer[];
@@ -218,8 +210,6 @@ export function buildScorers(input: GradingInput): CaseScorers {
   ];
   const scorers = standardChecks ? [...authored, ...standardScorers(standardChecks.suppressed)] : authored;
   const checks = input.checks.map(({ assertion }) => assertion);
-  const simple = checks.flatMap((check) => ("type" in check ? simpleAssertionsIn(check) : []));
-  const timed = simple.filter((check) => definitionOf(check).timed).map(namedBy);
   const meaning = [authored.map(meaningOf), judge && { ...judge, pointer: undefined }];
   return {
     ids: [...scorers.map(({ id }) => id), ...(judge ? [JUDGE_SCORER_ID] : [])],
@@ -227,7 +217,6 @@ export function buildScorers(input: GradingInput): CaseScorers {
     namedTools: [...new Set([...checks.flatMap(namedBy), ...stepChecks.map(({ toolName }) => toolName)])],
     expectedTools: [...new Set(checks.flatMap(requiredBy))],
     expectedCalls: checks.flatMap(callsNeededBy),
-    timed: timed.some((names) => names.length === 0) ? "all" : [...new Set(timed.flat())],
     needsWidgets:
       steps.some(({ needsBrowser }) => needsBrowser) ||
       checks.some((check) => "kind" in check || definitionOf(check).widget),

@@ -11,6 +11,8 @@ export type ProgressEvent =
     }
   /** Something to know before the first call is made. It is among the result's warnings too. */
   | { type: "notice"; message: string }
+  /** Iterations that have been rehearsed, before the first is run. */
+  | { type: "rehearsal"; done: number; total: number }
   | { type: "caseStart"; caseId: string; index: number; total: number; iterations: number }
   | {
       type: "iteration";

@@ -55,7 +55,7 @@ function runFacts({ plan, state }: RunRecord, cases: readonly CaseRecord[], fail
   const how = state.bailedAt === undefined ? "was stopped" : `bailed out when case ${state.bailedAt} failed`;
   const cutOff = failedEarly ? `The run ${how}, and what it cut off is not measured.` : [];
   const partial = [plan.partial ?? [], cutOff].flat().join(" ");
-  const { inference, cost, discarded, heldBackBy, tools } = state;
+  const { inference, cost, discarded, heldBackBy, savingMs, tools } = state;
   return {
     startedAt: plan.startedAt,
     ...(plan.file !== undefined && { file: plan.file }),
@@ -64,7 +64,7 @@ function runFacts({ plan, state }: RunRecord, cases: readonly CaseRecord[], fail
     inference,
     ...(state.replies && { replies: state.replies }),
     cost,
-    scheduling: { mode: plan.scheduling, discarded, heldBackBy },
+    scheduling: { mode: plan.scheduling, discarded, heldBackBy, ...(savingMs && { savingMs }) },
     coverage: coverageOf(cases, tools),
     // An upload's record holds no transcripts.
     ...(plan.origin !== "upload" && { calls: countCalls(cases) }),

@@ -39,7 +39,7 @@ export interface Grades {
     IterationResult,
     "status" | "taskVerdict" | "evaluatorError" | "error" | "refusal" | "scores" | "stage"
   >;
-  /** Why its failure was set aside. */
+  /** Why its result was set aside. */
   setAside?: Interference;
 }
 
@@ -54,7 +54,7 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   ];
   const measured = outcomeOfScores(all);
   let setAside: Interference | undefined;
-  if (interference && measured === "failed") {
+  if (interference && (measured === "failed" || interference.voidsPass)) {
     const { from } = interference;
     const before = { entries: entries.slice(0, from), earlyEnd: endAt(attempt, from) };
     all = gradeTranscript(scorers, { ...before, tools, catalog, redactor, customFindings });

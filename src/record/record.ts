@@ -156,8 +156,8 @@ export interface Attempt {
   /** Why the clean-up failed. The conversation is whole all the same. */
   cleanUpError?: string;
   screenshot?: string;
-  /** `from` is the position of the first entry that it may have touched. */
-  interference?: Interference & { from: number };
+  /** `from` is the position of the first entry that it may have touched. With `voidsPass`, a pass is set aside too. */
+  interference?: Interference & { from: number; voidsPass?: boolean };
 }
 
 /** What changes as a run goes on, besides its iterations. */
@@ -177,6 +177,7 @@ export interface RunState {
   cost: RunFacts["cost"];
   discarded: Cost;
   heldBackBy: string[];
+  savingMs?: number;
   /** Every tool that the model was offered at some time. */
   tools: RunFacts["tools"];
   policy?: PolicySnapshot;

@@ -233,10 +233,16 @@ function judgeNotes(cases: readonly ReportCase[]): Note[] {
   });
 }
 
-function schedulingNotes({ scheduling: { heldBackBy, discarded } }: RunFacts): Note[] {
+function schedulingNotes({ scheduling: { heldBackBy, discarded, savingMs } }: RunFacts): Note[] {
   const notes: Note[] = [];
+  if (savingMs) {
+    notes.push({
+      text: `One line under defaults would save about ${Math.round(savingMs / 1000)} s: "isolation: independent", if no iteration changes what another reads. If some do, "isolation: { lanes: 8 }" gives each a fresh server, where copies of it share no data.`,
+    });
+  }
   if (heldBackBy.length > 0) {
-    const advice = "Declare it on any that only read, for a faster run.";
+    const advice =
+      "Declare it on any that only read, or list those in defaults.readOnlyTools, for a faster run.";
     notes.push({
       text: `Iterations waited for tools without readOnlyHint: ${listSome(heldBackBy)}. ${advice}`,
     });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { bench, obedient } from "../support/engine.js";
 import { READ_ONLY } from "../support/mcp-server.js";
-import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
+import { answers, called, prompt, suite, testCase } from "../support/suite.js";
 
 /** Wraps a function so that it takes `ms`, and counts how many are under way at once. */
 function gauge(ms, work) {
@@ -90,84 +90,6 @@ test("background work gets the pause that the model took", async () => {
   expect(verdict).toBe("passed");
 });
 
-test("a stale read that happens to match the guess does not skip the pause", async () => {
-  let count = 0;
-  const tools = [
-    { name: "enqueue", run: () => setTimeout(() => count++, 25) && "queued" },
-    { name: "count", ...READ_ONLY, run: () => `${count}` },
-  ];
-  const { run } = await bench(tools, gauge(80, obedient));
-  const { cases } = await run(suite([testCase("job", [prompt("enqueue; count")])], { iterations: 20 }));
-  const seen = cases[0].iterations.map(({ transcript }) => transcript.at(-1).text);
-  expect(seen).toEqual(seen.map((_, index) => `queued | ${index + 1}`));
-});
-
-test("where nothing can write, whole conversations overlap", async () => {
-  const lastCall = gauge(100, obedient);
-  const { run } = await bench(store(), (view) => (view.step === 3 ? lastCall(view) : obedient(view)));
-  await run(
-    suite([testCase("long", [prompt("get; get; get")])], { iterations: 8, toolPolicy: { mode: "readOnly" } }),
-  );
-  expect(lastCall.meter.most).toBeGreaterThan(1);
-});
-
-test("a server that cannot take two reads at once fails nothing", async () => {
-  let busy = 0;
-  let refused = 0;
-  const get = async () => {
-    if (busy > 0) throw new Error(`The database is locked (${++refused}).`);
-    busy++;
-    await sleep(15);
-    busy--;
-    return "four jars";
-  };
-  const { run } = await bench([{ name: "get", ...READ_ONLY, run: get }]);
-  const { verdict } = await run(
-    suite([testCase("read", [prompt("get"), answers("four jars")])], { iterations: 30 }),
-  );
-  expect(refused).toBeGreaterThan(0);
-  expect(verdict).toBe("passed");
-});
-
-test("a read that hangs only beside others is repeated alone, with a warning", async () => {
-  let busy = false;
-  const get = async () => {
-    if (busy) await new Promise(() => {});
-    busy = true;
-    await sleep(15);
-    busy = false;
-  };
-  const { run, options } = await bench([{ name: "get", ...READ_ONLY, run: get }]);
-  const servers = { jars: { config: { ...options.servers.jars.config, timeout: 1500 } } };
-  const { verdict, warnings } = await run(
-    suite([testCase("read", [prompt("get"), called("get")])], { iterations: 12 }),
-    { servers },
-  );
-  expect(verdict).toBe("passed");
-  expect(warnings.join()).toMatch(/repeated alone.*--concurrency 1/);
-});
-
-test("one read in ten that hangs is the server's fault, though its repeat is answered", async () => {
-  let count = 0;
-  const get = () => (++count === 5 ? new Promise(() => {}) : sleep(20, "four jars"));
-  const { run, options } = await bench([{ name: "get", ...READ_ONLY, run: get }]);
-  const servers = { jars: { config: { ...options.servers.jars.config, timeout: 2000 } } };
-  const result = await run(suite([testCase("read", [prompt("get"), called("get")])], { iterations: 10 }), {
-    servers,
-  });
-  expect(result).toMatchObject({ verdict: "notEstablished", issues: [{ code: "CALL_UNANSWERED" }] });
-});
-
-test.each([
-  ["whose latency is asserted", [check({ type: "toolLatencyUnder", ms: 20_000 })], {}, 1],
-  ["to a server that may ask questions", [], { inputAnswers: [{ action: "decline" }] }, 1],
-])("a read %s runs alone", async (_, checks, more, most) => {
-  const get = gauge(10, () => "ok");
-  const { run } = await bench([{ name: "get", ...READ_ONLY, run: get }]);
-  await run(suite([testCase("read", [prompt("get"), called("get"), ...checks], more)], { iterations: 12 }));
-  expect(get.meter.most).toBe(most);
-});
-
 test("waiting for the turn is not part of an iteration's time", async () => {
   const { run } = await bench([{ name: "put", run: gauge(150, () => "saved") }]);
   const source = suite([testCase("write", [prompt("put"), called("put")])], { iterations: 16 });
@@ -188,40 +110,4 @@ test("concurrency runs one case at a time, and parallel any iterations", async (
   expect(await Promise.all([{ concurrency: 1 }, { concurrency: 5 }, { parallel: 5 }].map(most))).toEqual([
     1, 2, 5,
   ]);
-});
-
-test("a failure under a server's rate limit is not measured, since the run's own pace may have caused it", async () => {
-  let allowed = 0;
-  const get = () => {
-    if (allowed-- > 0) return "four jars";
-    throw new Error("429 Too Many Requests");
-  };
-  const { run } = await bench([{ name: "get", ...READ_ONLY, run: get }]);
-  const source = suite([testCase("read", [prompt("get"), answers("four jars")])], { iterations: 10 });
-  const after = (calls, options = {}) => {
-    allowed = calls;
-    return run(source, options);
-  };
-  const { verdict, issues, decision } = await after(9);
-  expect(verdict).not.toBe("passed");
-  expect(decision.cases[0].failedTrials).toBe(0);
-  expect(issues).toMatchObject([
-    { code: "SERVER_THROTTLED", message: expect.stringContaining("--concurrency 1") },
-  ]);
-
-  expect((await after(9, { concurrency: 1 })).verdict).toBe("failed");
-  // A tool that has never answered is broken at any pace.
-  expect((await after(0)).verdict).toBe("failed");
-});
-
-test("no early read starts while a write is under way", async () => {
-  let value = "old";
-  const tools = [
-    { name: "put", run: gauge(250, () => (value = "new")) },
-    { name: "get", ...READ_ONLY, run: () => value },
-  ];
-  const model = (view) => sleep(view.prompt === "get" ? 60 : 0).then(() => obedient(view));
-  const { run } = await bench(tools, model);
-  const cases = [testCase("write", [prompt("put")]), testCase("read", [prompt("get"), answers("new")])];
-  expect((await run(suite(cases))).verdict).toBe("passed");
 });

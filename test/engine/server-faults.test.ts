@@ -60,16 +60,11 @@ test("a failure after lost state is not measured, but with nothing to lose it st
   expect(decision.cases[1].verdict).toBe("failed");
 });
 
-test("a server that dies of overlap is no pass, and the message names the way out", async () => {
+test("a server that would die of two reads at once never gets them", async () => {
   const { run } = await bench([]);
   const source = suite([testCase("reads", [prompt("delicate"), answers("intact")])], { iterations: 20 });
-  const { verdict, issues } = await run(source, { servers });
-  expect(verdict).toBe("notEstablished");
-  expect(issues[0]).toMatchObject({
-    code: "SERVER_DIED",
-    message: expect.stringContaining("--concurrency 1"),
-  });
-  expect((await run(source, { servers, concurrency: 1 })).verdict).toBe("passed");
+  expect(await run(source, { servers })).toMatchObject({ verdict: "passed", issues: [] });
+  expect(codes(await run(source, { servers, parallel: 20 }))).toContain("SERVER_DIED");
 });
 
 test("12 MB of text and a picture are graded whole, and leave the report small", async () => {

@@ -129,9 +129,9 @@ describe("an update", () => {
   test("asks its misses side by side", async () => {
     let [waiting, meet] = [Number.NaN, () => {}];
     const met = new Promise<void>((resolve) => (meet = resolve));
-    // The first miss goes alone, to prove the key. The others are answered only once they are all under way.
+    // Two misses go alone, to prove the key and the guess. The others are answered only once they are all under way.
     const script = async (view) => {
-      if (view.step === 1 && waiting++ > 0) await (waiting === 5 ? meet() : met);
+      if (view.step === 1 && waiting++ > 1) await (waiting === 5 ? meet() : met);
       return obedient(view);
     };
     const { stock, update } = await recorded({ source: suite([CASES[1]], { iterations: 5 }), script });

@@ -38,7 +38,7 @@ test("standard checks are advisory, and ask nothing of the scheduler", () => {
     ["standard:call.repeated", "advisory"],
     ["standard:response.schema", "advisory"],
   ]);
-  expect(scorers).toMatchObject({ timed: [], namedTools: [], hash: scorersOf([]).hash });
+  expect(scorers).toMatchObject({ namedTools: [], hash: scorersOf([]).hash });
 });
 
 test("the hash follows what is asked, not where it stands", () => {
@@ -71,11 +71,9 @@ test("the tools that checks name, require and time", () => {
   expect(scorersOf(checks)).toMatchObject({
     namedTools: ["read_note", "a", "b", "c", "d", "e", "f"],
     expectedTools: ["read_note", "f"],
-    timed: ["d"],
     needsWidgets: false,
   });
   expect(scorersOf([{ type: "toolLatencyUnder", ms: 5 }, { type: "widgetRendered" }])).toMatchObject({
-    timed: "all",
     needsWidgets: true,
   });
 });

@@ -31,6 +31,7 @@ export class ProgressLine {
 
   readonly onProgress = (event: ProgressEvent): void => {
     if (event.type === "setup" && event.server) this.#doing = `connecting to ${event.server}`;
+    else if (event.type === "rehearsal") this.#doing = `rehearsing, ${event.done} of ${event.total}`;
     else if (event.type === "iteration") this.#counts[event.outcome]++;
     else if (event.type === "moreIterations") this.total += event.count;
     else if (event.type === "caseStart") [this.#doing, this.#running] = [event.caseId, true];

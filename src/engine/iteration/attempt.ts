@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors.js";
 import type { LaneValues } from "../../core/isolation.js";
 import { type Attempt, CANCELLED, type Interference } from "../../record/record.js";
 import type { Lane } from "../lane.js";
-import { isWrite } from "../schedule/guesses.js";
+import { isWrite } from "../schedule/answers.js";
 import type { Job } from "../schedule/jobs.js";
 import { conversationOf, type ScheduledTurn } from "../schedule/scheduler.js";
 import type { RunContext } from "../setup/context.js";

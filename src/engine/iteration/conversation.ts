@@ -34,17 +34,12 @@ export interface PendingCall {
   isStateStep?: boolean;
 }
 
-export interface CallAnswer extends ToolAnswer {
-  /** What the iteration's clock is charged, when overlap made the call slower than it is alone. */
-  chargedMs?: number;
-}
-
 /** All that a conversation does to the outside. The scheduler pauses and rewinds it by standing in here. */
 export interface ConversationIo {
   /** The iteration does not have its turn yet. */
   readonly isAhead?: true;
   ask(entries: readonly Entry[], timeoutMs: number, offer: Offer): Promise<ModelAnswer>;
-  call(call: PendingCall): Promise<CallAnswer>;
+  call(call: PendingCall): Promise<ToolAnswer>;
 }
 
 /** The browser, as a conversation uses it. `step` is the position of the step that acts or checks. */
@@ -171,7 +166,7 @@ export class Conversation {
     const answer = await io.call({ target, arguments: requested.arguments, timeoutMs, seen });
     const { outcome, durationMs, questions } = answer;
     // A widget's calls fall within the browser's time.
-    if (caller.origin !== "widget") this.elapsedMs += answer.chargedMs ?? durationMs;
+    if (caller.origin !== "widget") this.elapsedMs += durationMs;
     if (outcome.kind === "lost") {
       const limit = timeoutMs < target.connection.timeoutMs ? "iterationTimeoutMs" : "setupTimeoutMs";
       this.interrupt(

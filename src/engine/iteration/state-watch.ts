@@ -1,5 +1,5 @@
 import type { Interference } from "../../record/record.js";
-import { isWrite } from "../schedule/guesses.js";
+import { isWrite } from "../schedule/answers.js";
 import type { ConversationIo, PendingCall } from "./conversation.js";
 
 function lostState(server: string): Interference {

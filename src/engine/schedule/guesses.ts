@@ -1,72 +1,59 @@
-import { toJson } from "../../core/exact-json.js";
-import { sha256 } from "../../core/hash.js";
 import type { ToolAnswer } from "../../core/server.js";
-import { classify, type ToolDefinition } from "../../core/tools.js";
-import type { PendingCall } from "../iteration/conversation.js";
+import type { CallEntry } from "../../core/transcript.js";
+import { fingerprint } from "./answers.js";
 
 /** Characters of results kept to guess from. The oldest go first. */
-const MAX_KEPT = 16_000_000;
+export const MAX_GUESSED_CHARS = 32_000_000;
 
-export function isWrite({ target }: PendingCall): boolean {
-  return classify(target.tool) !== "readOnly";
+export interface Guess {
+  answer: ToolAnswer;
+  /** The calls of its conversation, up to this one. */
+  history: readonly CallEntry[];
+  /** How many writes the run had sent before it. */
+  writes: number;
+  size: number;
 }
 
-/** All of an answer that can reach the model. Two answers with the same one lead to the same reply. */
-export function fingerprint({ outcome }: ToolAnswer): string {
-  if (outcome.kind !== "result") return toJson(outcome);
-  const { content, structuredContent, isError } = outcome.result;
-  return toJson([content, structuredContent, isError === true]);
-}
-
-/** Names each call of one conversation by what it asks and by the writes that the conversation made before it. */
-export class CallKeys {
-  #writes = "";
-
-  get hasWritten(): boolean {
-    return this.#writes !== "";
-  }
-
-  next(call: PendingCall): string {
-    const { server, name } = call.target.tool;
-    const key = toJson([this.#writes, server, name, call.arguments]);
-    if (isWrite(call)) this.#writes = sha256(key);
-    return key;
-  }
-}
-
-/** Results that calls really got, to stand in for the same calls of later iterations. */
+/** Answers that calls really got, to stand in for the same calls of later iterations, and how well they did. */
 export class Guesses {
-  readonly #kept = new Map<string, { answer: ToolAnswer; size: number }>();
-  readonly #unsteady = new Set<ToolDefinition>();
-  #size = 0;
+  /** Calls that may write, hooks and restarts. */
+  writes = 0;
+  chars = 0;
+  readonly #kept = new Map<string, Guess>();
+  readonly #held = new Map<string, { withoutWrites?: boolean; acrossWrites?: boolean }>();
 
-  /** False once a provisional result of the tool has turned out wrong. */
-  trusts(tool: ToolDefinition): boolean {
-    return !this.#unsteady.has(tool);
+  get(key: string): Guess | undefined {
+    return this.#kept.get(key);
   }
 
-  distrust(tool: ToolDefinition): void {
-    this.#unsteady.add(tool);
+  /** Whether a tool, in this `use`, has always answered a repeated call as before. `undefined` until one has been repeated. */
+  holds(use: string, acrossWrites: boolean): boolean | undefined {
+    const held = this.#held.get(use);
+    if (held?.withoutWrites === false) return false;
+    return acrossWrites ? held?.acrossWrites : (held?.withoutWrites ?? (held?.acrossWrites || undefined));
   }
 
-  get(key: string): ToolAnswer | undefined {
-    return this.#kept.get(key)?.answer;
+  repeated(use: string, acrossWrites: boolean, agreed: boolean): void {
+    const held = this.#held.get(use) ?? {};
+    const when = acrossWrites ? "acrossWrites" : "withoutWrites";
+    held[when] = agreed && held[when] !== false;
+    this.#held.set(use, held);
   }
 
-  remember(key: string, answer: ToolAnswer, print: string): void {
+  remember(key: string, answer: ToolAnswer, history: readonly CallEntry[]): void {
     this.#forget(key);
     if (answer.outcome.kind === "lost" || answer.questions?.length) return;
-    const size = key.length + print.length;
-    this.#kept.set(key, { answer, size });
-    this.#size += size;
+    const size = key.length + fingerprint(answer.outcome).length;
+    this.#kept.set(key, { answer, history, writes: this.writes, size });
+    this.chars += size;
     for (const oldest of this.#kept.keys()) {
-      if (this.#size <= MAX_KEPT) break;
+      if (this.chars <= MAX_GUESSED_CHARS) break;
       this.#forget(oldest);
     }
   }
 
   #forget(key: string): void {
-    this.#size -= this.#kept.get(key)?.size ?? 0;
+    this.chars -= this.#kept.get(key)?.size ?? 0;
     this.#kept.delete(key);
   }
 }

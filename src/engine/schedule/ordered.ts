@@ -1,51 +1,101 @@
-import type { Entry } from "../../core/transcript.js";
+import { classify } from "../../core/tools.js";
 import { Conversation, type ConversationIo } from "../iteration/conversation.js";
 import type { Toolbox } from "../setup/toolbox.js";
 import { Confirmation } from "./confirmation.js";
+import type { EarlyWork } from "./drafts.js";
 import type { Job } from "./jobs.js";
 import { LookAhead } from "./look-ahead.js";
-import { OrderedState } from "./ordered-state.js";
+import { type OrderedInput, OrderedRun } from "./ordered-run.js";
+import { Rehearsal } from "./rehearsal.js";
 import type { ScheduledTurn, Scheduler } from "./scheduler.js";
-import { SentCalls } from "./sent-calls.js";
+import { LOOK_AHEAD } from "./turns.js";
 
-/** Iterations under way at once, the one with the turn included. */
-export const LOOK_AHEAD = 128;
+/** A run that is stopped during its rehearsal has nothing to show for it, so this bounds what can be lost. */
+const MOST_REHEARSED = 2000;
 
 /**
- * The results of a one-at-a-time run, with the waiting overlapped. Each iteration runs its conversation twice:
- * ahead of its turn, where it leaves drafts, and in its turn, where drafts that prove right save the wait.
- * Only the second run sends writes and is graded, so to rewind is to drop the remaining drafts.
+ * The results of a one-at-a-time run, with the waiting for the model overlapped. Each iteration runs its conversation
+ * twice: ahead of its turn on guessed results, where it leaves drafts of the model's replies, and in its turn, where
+ * every call is sent and the drafts that fit save the wait. Only the second is graded.
  */
-export class OrderedScheduler extends OrderedState implements Scheduler {
+export class OrderedScheduler implements Scheduler {
+  readonly width: number;
+  readonly #run: OrderedRun;
+  readonly #rehearsal?: Rehearsal;
+
+  constructor(input: OrderedInput) {
+    const run = new OrderedRun(input);
+    // A run that may bail out is not to pay for iterations far beyond its first failure.
+    const jobs = input.jobs.slice(0, input.settings.bail ? LOOK_AHEAD : MOST_REHEARSED);
+    const writer = jobs.findIndex((job) => run.turns.isWriter(job));
+    const reading = jobs.slice(0, writer === -1 ? undefined : writer).filter(({ plan }) => plan.hasPrompt);
+    const { connections, catalog } = input.toolbox;
+    const servers = connections.filter(Rehearsal.mayUse).map(({ name }) => name);
+    const hasReads = catalog.some((tool) => classify(tool) === "readOnly" && servers.includes(tool.server));
+    if (hasReads && reading.length > 2) this.#rehearsal = new Rehearsal(run, reading, writer !== -1);
+    else run.turns.open();
+    this.#run = run;
+    // An iteration whose answer is in doubt keeps its place while later ones settle that.
+    this.width = Math.max(this.#rehearsal ? jobs.length : 0, LOOK_AHEAD) + LOOK_AHEAD + 1;
+  }
+
+  get facts(): Scheduler["facts"] {
+    const { waste, heldBackBy, pace } = this.#run;
+    const { limit, lostInHurry } = pace;
+    const rehearsalIncidents = this.#rehearsal?.incidents ?? new Map();
+    return {
+      discarded: waste.discarded,
+      heldBackBy,
+      limitedBy: limit?.server,
+      lostInHurry,
+      rehearsalIncidents,
+    };
+  }
+
   async take(job: Job, real: ConversationIo): Promise<ScheduledTurn> {
-    const sent = new SentCalls(real);
-    const lookAhead = new LookAhead(this, job, sent);
-    let unanswered: Entry[] | undefined;
-    if (!this.isDue(job)) {
-      const { toolbox, lists, settings, signal } = this.input;
-      // Only the iteration with the turn asks the servers: one of them may be restarting.
-      const currentTools = async (): Promise<Toolbox> => lists.latest;
-      const early = new Conversation({
-        plan: job.plan,
-        toolbox,
-        currentTools,
-        settings,
-        signal,
-        io: lookAhead,
-      });
-      await early.run();
-      await this.waiters.until(job.order, () => this.isDue(job));
-      if (signal.aborted) unanswered = sent.upToUnanswered(early.entries);
-    }
-    const confirmation = new Confirmation(this, job, real, lookAhead.drafts);
+    const run = this.#run;
+    const { turns, pace } = run;
+    turns.join(job);
+    if (job.plan.hasPrompt) run.waste.sure++;
+    const ahead = job.plan.hasPrompt
+      ? await this.#lookAhead(job, real)
+      : { drafts: [], assumed: [], isWhole: false };
+    await turns.until(job);
+    const confirmation = new Confirmation(run, job, real, ahead);
     return {
       io: confirmation,
-      unanswered,
       write: (work) => confirmation.write(work),
+      interference: (entries) => confirmation.interference(entries),
       release: () => {
-        confirmation.dropDrafts();
-        this.passTurn();
+        confirmation.end();
+        if (job.plan.hasPrompt) run.endFirstCall(job);
+        turns.pass();
+        pace.doubts.endTurn(turns.isIdle);
       },
     };
+  }
+
+  async #lookAhead(job: Job, real: ConversationIo): Promise<EarlyWork> {
+    const run = this.#run;
+    const rehearsal = this.#rehearsal;
+    const { toolbox, lists, settings, signal } = run.input;
+    await rehearsal?.enter(job);
+    if (!rehearsal?.has(job)) await run.turns.until(job, () => !rehearsal?.isOn);
+    const io = new LookAhead(run, job, real, rehearsal);
+    if (run.turns.isDue(job)) {
+      // It takes the first call if no one has yet, and never waits for another's.
+      void run.firstCallOf(job);
+      return io;
+    }
+    // Only the iteration with the turn asks the servers: one of them may be restarting.
+    const currentTools = async (): Promise<Toolbox> => lists.latest;
+    try {
+      const early = new Conversation({ plan: job.plan, toolbox, currentTools, settings, signal, io });
+      await early.run();
+      io.isWhole = !early.interruption && !job.plan.stateSteps;
+    } finally {
+      rehearsal?.leave(job);
+    }
+    return io;
   }
 }

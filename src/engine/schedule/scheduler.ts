@@ -1,5 +1,6 @@
 import type { ConversationId } from "../../core/model.js";
 import type { Entry, ModelReply } from "../../core/transcript.js";
+import type { Attempt } from "../../record/record.js";
 import type { ConversationIo } from "../iteration/conversation.js";
 import { recordedRowOf } from "../plan/row-plan.js";
 import type { Job } from "./jobs.js";
@@ -18,30 +19,36 @@ export function conversationOf({ plan, iterationNumber }: Job, part: Conversatio
 /** An iteration's right to act for real. */
 export interface ScheduledTurn {
   io: ConversationIo;
-  /** When the run stopped while a read made ahead of the turn was unanswered: the conversation up to that read. */
-  unanswered?: Entry[];
   /** Runs work that changes the servers' state from outside a conversation. */
   write<T>(work: () => Promise<T>): Promise<T>;
   release(): void;
+  /** Asked after `release`, since later iterations may have to show whether the run's pace touched this one. */
+  interference?(entries: readonly Entry[]): Promise<Attempt["interference"]>;
 }
 
 export interface Scheduler {
+  /** How many jobs it takes at once. */
+  readonly width: number;
   /** Resolves when the job may act, or when the run has stopped. */
   take(job: Job, real: ConversationIo): Promise<ScheduledTurn>;
-  /** Replies that were paid for and not used. */
-  readonly discarded: readonly { job: Job; reply: Pick<ModelReply, "usage"> }[];
-  readonly heldBackBy: ReadonlySet<string>;
-  /** Servers that died while a read made ahead of its turn was unconfirmed. */
-  readonly diedUnderOverlap: ReadonlySet<string>;
-  /** Unanswered reads that no transcript shows. Those that are not due to overlap count against the server. */
-  readonly lostReads: readonly { message: string; dueToOverlap: boolean }[];
+  readonly facts: {
+    /** Replies that were paid for and not used. */
+    discarded: readonly { job: Job; reply: Pick<ModelReply, "usage"> }[];
+    heldBackBy: ReadonlySet<string>;
+    /** A server that refused calls for their pace. */
+    limitedBy?: string;
+    /** Servers that left a hurried call without an answer. */
+    lostInHurry?: ReadonlySet<string>;
+    /** By server, how many of its incidents came before the graded session. */
+    rehearsalIncidents?: ReadonlyMap<string, number>;
+  };
 }
 
-/** For `concurrency` and `parallel`: every job that has been started acts at once. */
-export const unordered: Scheduler = {
-  take: async (_job, io) => ({ io, write: (work) => work(), release: () => {} }),
-  discarded: [],
-  heldBackBy: new Set(),
-  diedUnderOverlap: new Set(),
-  lostReads: [],
-};
+/** Every job that has been started acts at once. */
+export function unordered(width: number): Scheduler {
+  return {
+    width,
+    take: async (_job, io) => ({ io, write: (work) => work(), release: () => {} }),
+    facts: { discarded: [], heldBackBy: new Set() },
+  };
+}

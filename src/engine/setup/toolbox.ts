@@ -142,13 +142,6 @@ export class Toolbox {
     return [];
   }
 
-  /** Some tool that is not read-only is within the policy. `allow` is what the cases add to it. */
-  mayWrite(allow: readonly string[]): boolean {
-    return this.catalog.some(
-      (tool) => classify(tool) !== "readOnly" && !(this.policy && blockReason(this.policy, tool, allow)),
-    );
-  }
-
   /** `tools` are the only ones that the case offers its model. */
   find(name: string, { server }: Caller, tools?: readonly string[]): ToolTarget | undefined {
     if (server !== undefined) return this.#byServer.get(server)?.get(name);

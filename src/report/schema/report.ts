@@ -142,6 +142,7 @@ const runFacts: z.ZodType<RunFacts> = z.object({
     mode: z.enum(["ordered", "concurrency", "parallel"]),
     discarded: z.object(costFields),
     heldBackBy: texts,
+    savingMs: amount.optional(),
   }),
   pooled: z.object({ minPassRate: amount.max(1), passed: count, measured: count, lost: count }).optional(),
   coverage: z.object({

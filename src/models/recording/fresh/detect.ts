@@ -158,10 +158,14 @@ class FreshDetector {
 
 /** The fresh values of a run's conversations. Each entry is read once, however often its conversation is asked about. */
 export class Freshness {
-  readonly #run: RunFreshness = { startedAt: Date.now(), made: new Map() };
+  readonly #run: RunFreshness;
   readonly #read = new WeakMap<Entry, { detector: FreshDetector; entries: Entry[] }>();
   /** By the judge's prompt. */
   readonly #judged = new WeakMap<Entry, FreshValues>();
+
+  constructor(startedAt = Date.now()) {
+    this.#run = { startedAt, made: new Map() };
+  }
 
   of({ entries, judged }: Pick<ModelRequest, "entries" | "judged">): FreshValues {
     const [first] = entries;

@@ -20,6 +20,8 @@ interface Change {
 export interface ReplyPlace {
   /** The argument that holds it, if it is one. */
   key?: string;
+  /** No number is taken for an id on the word before it. */
+  isExact?: boolean;
   /** Called with a number that may or may not be an id which has changed. */
   unsure(recorded: string, live: string): void;
 }
@@ -71,6 +73,7 @@ export class FreshReplies {
   }
 
   #number({ recorded, live, origin, isPart }: Change, text: string, span: Span, place: ReplyPlace): string {
+    if (place.isExact) place.unsure(recorded, live);
     const before = `${place.key ?? ""}: ${text.slice(Math.max(0, span.start - 80), span.start)}`;
     const { id, of } = readLabel(labelAt(before, before.length));
     if (of !== undefined && nounsOf(makerOf(origin) ?? "").includes(of)) return live;

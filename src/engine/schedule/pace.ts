@@ -1,0 +1,159 @@
+import type { ToolAnswer } from "../../core/server.js";
+import type { PendingCall } from "../iteration/conversation.js";
+import { type CallHistory, type FreshComparison, formOf, isWrite, requestOf } from "./answers.js";
+import { type Doubt, Doubts } from "./doubts.js";
+import type { Guess, Guesses } from "./guesses.js";
+import { type Likeness, Retest, type Retested } from "./retest.js";
+import type { SerialClock } from "./serial-clock.js";
+
+/** A call of the iteration with the turn. */
+export interface GradedCall {
+  call: PendingCall;
+  key: string;
+  history: CallHistory;
+  /** A write of its own iteration may have left work running, which must get neither more time nor less. */
+  followsWrite: boolean;
+  /** All that the iteration will do after this call has been drafted. */
+  isRestForeseen: boolean;
+  /** What the iteration's drafts took the answer to be. A call that holds a fresh id has no other guess. */
+  assumed?: Guess;
+  /** Resolves to true once the next iteration is known to make the same call, or to false at the time given. */
+  willRepeat(until: number): Promise<boolean>;
+  send(call: PendingCall): Promise<ToolAnswer>;
+}
+
+/** Whether all the answers of a tool or a server have had one form, though the calls differed. */
+class Uniformity {
+  readonly #seen = new Map<object, { form?: string; request: string; varied: boolean }>();
+
+  add(source: object, request: string, form: string): void {
+    const seen = this.#seen.get(source) ?? { form, request, varied: false };
+    if (seen.form !== form) seen.form = undefined;
+    seen.varied ||= seen.request !== request;
+    this.#seen.set(source, seen);
+  }
+
+  holds(source: object): boolean {
+    const seen = this.#seen.get(source);
+    return seen?.varied === true && seen.form !== undefined;
+  }
+}
+
+/**
+ * Sends the graded calls, one after the other. A call is sent sooner than one at a time would send it only if its
+ * answer is foreseen. Any other answer that it then gets counts only once the pace is shown not to be the cause.
+ */
+export class Pace {
+  readonly doubts = new Doubts();
+  /** A server that has been shown to refuse calls that come fast, and how. Nothing is hurried from then on. */
+  limit?: { server: string; form: string };
+  /** Servers that left a hurried call without an answer. */
+  readonly lostInHurry = new Set<string>();
+  readonly #uniformity = new Uniformity();
+
+  constructor(
+    private readonly clock: SerialClock,
+    private readonly guesses: Guesses,
+    private readonly fresh: FreshComparison,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Nothing is to be hurried. */
+  get isWary(): boolean {
+    return this.limit !== undefined || this.lostInHurry.size > 0 || this.doubts.current !== undefined;
+  }
+
+  async send(graded: GradedCall): Promise<{ answer: ToolAnswer; doubt?: Doubt }> {
+    const { guesses, doubts, clock } = this;
+    const { call, key, history } = graded;
+    const { tool, connection } = call.target;
+    const use = history.useOf(call);
+    const guess = guesses.get(key) ?? graded.assumed;
+    const acrossWrites = isWrite(call) || guess?.writes !== guesses.writes;
+    const holds = guess && guesses.holds(use, acrossWrites);
+    let { answer, isAhead } = await this.#sendOnce(graded, holds);
+
+    const isAsGuessed = async (each: ToolAnswer): Promise<boolean | undefined> =>
+      guess && holds !== false ? this.fresh.agree(guess.history, history.with(call, each)) : undefined;
+    let agrees = await isAsGuessed(answer);
+    let form = formOf(call, answer, history);
+    // Across a write, a read may differ for good reason.
+    const isChanged = agrees === false && !acrossWrites;
+    const isOdd = !agrees && isAhead && (isChanged || !doubts.trusts(form));
+    // A limit may still count the calls that one at a time never sends.
+    const isCrowded = isChanged && !doubts.trusts(form) && clock.clearAt > performance.now();
+    const loss = answer.outcome.kind === "lost" ? answer.outcome.cause : undefined;
+    // Of calls without an answer, only one that was turned away fails fast enough to be tried again.
+    const mayRepeat =
+      !isWrite(call) && guess && guesses.holds(use, false) && (loss ?? "connection") === "connection";
+    const retested =
+      (isOdd || isCrowded) && mayRepeat ? await this.#retest(graded, form, isAsGuessed) : undefined;
+    if (retested?.cause === "pace") {
+      this.limit = { server: connection.name, form };
+      answer = retested.answer;
+      [agrees, form] = [true, formOf(call, answer, history)];
+    }
+    if (answer.outcome.kind === "lost") {
+      if (isAhead && !this.signal.aborted) this.lostInHurry.add(connection.name);
+      return { answer };
+    }
+    if (agrees !== undefined) guesses.repeated(use, acrossWrites, agrees);
+    for (const source of [tool, connection]) this.#uniformity.add(source, requestOf(call), form);
+    guesses.remember(key, answer, history.with(call, answer));
+    if (retested ? retested.cause === "unknown" : isOdd)
+      return { answer, doubt: doubts.raise(form, retested !== undefined) };
+    doubts.trust(form);
+    return { answer };
+  }
+
+  async #sendOnce(
+    graded: GradedCall,
+    holds: boolean | undefined,
+  ): Promise<{ answer: ToolAnswer; isAhead: boolean }> {
+    const { clock, limit } = this;
+    const { call, history, send } = graded;
+    const mayHurry = !graded.followsWrite && (await this.#mayHurry(graded, holds));
+    // A limit that the run has used up may refuse calls at any pace until it has forgotten them.
+    if (limit && isWrite(call)) await clock.waitUntil(clock.clearAt);
+    const speed = graded.followsWrite ? "unhurried" : mayHurry ? "hurried" : "rested";
+    const mayBeRefused = limit !== undefined && clock.clearAt > performance.now();
+    const { done: answer, isAhead } = await clock.run(speed, () => send(call));
+    if (isWrite(call)) this.guesses.writes++;
+    else if (mayBeRefused && formOf(call, answer, history) === limit.form && !this.signal.aborted) {
+      await clock.waitUntil(clock.clearAt);
+      return this.#sendOnce(graded, holds);
+    }
+    return { answer, isAhead };
+  }
+
+  /** A call that has no guess is foreseen if its kind has always had one form, and a repeat can prove another. */
+  async #mayHurry(
+    { call, isRestForeseen, willRepeat }: GradedCall,
+    holds: boolean | undefined,
+  ): Promise<boolean> {
+    const { tool, connection } = call.target;
+    if (this.isWary) return false;
+    // After a write there is no resting for the calls that follow.
+    if (holds && isWrite(call)) return isRestForeseen;
+    const isUniform = this.#uniformity.holds(tool) || this.#uniformity.holds(connection);
+    return holds ?? (isUniform && (await willRepeat(this.clock.dueAt("rested"))));
+  }
+
+  #retest(
+    { call, history, send }: GradedCall,
+    form: string,
+    isAsGuessed: (answer: ToolAnswer) => Promise<boolean | undefined>,
+  ): Promise<Retested> {
+    const { clock, doubts, fresh, signal } = this;
+    const calls = [...history.reads, call];
+    const compare = async (at: number, each: PendingCall, answer: ToolAnswer): Promise<Likeness> => {
+      const before = history.entries.slice(0, history.entries.length - history.reads.length + at + 1);
+      const again = history.with(each, answer).toSpliced(before.length - 1, calls.length - 1 - at);
+      if (await (at === calls.length - 1 ? isAsGuessed(answer) : fresh.agree(before, again)))
+        return "asBefore";
+      return formOf(each, answer, history) === form ? "odd" : "other";
+    };
+    const restedAt = Math.max(clock.dueAt("rested"), doubts.trusts(form) ? 0 : clock.clearAt);
+    return new Retest({ calls, send, compare }, clock, signal).run(restedAt);
+  }
+}
