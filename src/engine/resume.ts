@@ -32,7 +32,10 @@ function workLeft({ result, attempt }: WholeIteration): "nothing" | "judge" | "a
 
 function checkSamePlan(before: RecordedPlan, plan: Plan): void {
   if (before.suite.sourceHash !== plan.sourceHash)
-    throw cannotResume(`${before.file} has changed since it began`, "Undo the edit, or start a new run.");
+    throw cannotResume(
+      `${before.file}${plan.tables.size > 0 ? ", or one of its tables," : ""} has changed since it began`,
+      "Undo the edit, or start a new run.",
+    );
   const now = recordedPlan(
     plan,
     { startedAt: before.startedAt, servers: [], inference: "live" },

@@ -193,6 +193,19 @@ test("coverage spans the files of a run", async () => {
     ]);
 });
 
+test("a run is not resumed once its table has changed", async () => {
+  const { server, api } = await bench(TOOLS);
+  const cwd = workspace({
+    ".mcp.json": { mcpServers: { jars: { url: server.url } } },
+    "suite.yaml": suiteOf(),
+    "rows.csv": csv(MIXED),
+  });
+  await command(["test", "suite.yaml", "--max-cost", "0.000001"], { cwd, env: api.env });
+  writeFileSync(join(cwd, "rows.csv"), csv(MIXED.slice(1)));
+  const { stderr } = await command(["test", "--resume"], { cwd, env: api.env });
+  expect(stderr).toContain("suite.yaml, or one of its tables, has changed");
+});
+
 test("the command takes a YAML table for no suite, spares it, and regrades by its new expectations", async () => {
   const { server, api } = await bench(TOOLS);
   const table = "- { request: get, tool: get }\n- { request: put, tool: list }\n";
