@@ -113,7 +113,7 @@ export function row(
     provider: "anthropic",
     configuredIterations: iterations.length,
     passThreshold: 1,
-    definitionHash: "d".repeat(64),
+    definitionHash: `definition of ${caseId}`,
     evaluationConfigHash: "e".repeat(64),
     scorerIds: ["predicate:toolCalledAtLeastOnce#0"],
     judge: {
