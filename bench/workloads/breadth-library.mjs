@@ -56,6 +56,7 @@ const FUNCTIONS = [
   ["runSuiteFile", "cases", '"verdict":"failed"', "{source}", "{options}"],
   ["dryRunSuiteFile", "cases", '"cases":{cases}', "{source}", "{options}"],
   ["renderStructuredRunJson", "cases", "{lastCase}", "{reportJson}", { transcripts: true }],
+  ["toJson", "cases", "{lastCase}", "{reportJson}"],
   ["renderStructuredRunHtml", "cases", "updatedAt", "{reportJson}"],
   ["renderStructuredRunJUnitXml", "cases", "<failure", "{reportJson}"],
   ["renderStructuredRunMarkdown", "cases", "c_9", "{reportJson}"],
