@@ -110,7 +110,7 @@ export const KEPT = {
   changedSnapshot: (w) => made(w, "server export --url {changedUrl} --out", "changed.json"),
   model: () => MODEL,
   otherModel: () => "openai/gpt-5-mini",
-  results: (w) => times(CASES * ITERATIONS * w.scale, uploadOf),
+  sameResults: (w) => times(CASES * ITERATIONS * w.scale, uploadOf),
   prices: (w) =>
     Object.fromEntries(times(10 * w.scale, (at) => [`openrouter/m${at}`, { input: 1, output: 4 }])),
   priceFile: (w) => config(w, "prices.json", "{prices}"),
@@ -166,6 +166,11 @@ export const KEPT = {
 /** What a row uses up, so that it is made anew for each sample. */
 export const FRESH = {
   unique: () => `n${randomUUID().slice(0, 8)}`,
+  /** With other texts for each sample, since a redactor remembers those that it has searched. */
+  async results(w) {
+    const text = JSON.stringify(await w.get("sameResults"));
+    return JSON.parse(text.replace(/activity|(?<=icket \d+):|is open/g, `$& ${await w.get("unique")}`));
+  },
   /** Makes the suite's run the last one. */
   lastRun: (w) => w.cli("test {suite} --url {url} --replay {recording}"),
   /** The same, with the second half of its record gone, as after a power cut. */

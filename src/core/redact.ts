@@ -11,8 +11,8 @@ export const REDACTED = "[REDACTED]";
 
 /** As in a URL inside JSON inside JSON. */
 const MOST_LAYERS = 3;
-/** How many texts without a secret are remembered, and how long each may be. */
-const CLEAN = { texts: 4096, length: 1024 };
+/** How much text without a secret is remembered. V8 hashes a text of over 16,383 characters by its length alone. */
+const CLEAN = { texts: 8192, characters: 2_000_000, longest: 16_000 };
 
 /** What `find` finds in a text and under its layers of escapes, in order and disjoint. */
 export function findThroughEscapes(
@@ -43,6 +43,7 @@ export class Redactor {
   readonly #known = new KnownSecrets();
   /** The iterations of a case repeat its prompts, names and results. */
   readonly #clean = new Set<string>();
+  #cleanCharacters = 0;
   readonly #findCertain = (text: string): Span[] => [...this.#known.find(text), ...findTokens(text)];
   readonly #findAll = (text: string): Span[] => [...this.#findCertain(text), ...findLabelled(text)];
 
@@ -58,18 +59,16 @@ export class Redactor {
   add(secrets: Iterable<string | undefined>): void {
     const before = this.known.size;
     for (const secret of secrets) this.#known.add(secret?.trim() ?? "");
-    if (this.known.size > before) this.#clean.clear();
+    if (this.known.size > before) this.#forgetClean();
   }
 
   /** Where a text holds secrets, in order. `key` is its key, if it is a value in an object. */
   spans(text: string, key?: string): Span[] {
     if (key !== undefined && isSecretUnder(key, text)) return [{ start: 0, end: text.length }];
-    const isShort = text.length <= CLEAN.length;
+    const isShort = text.length <= CLEAN.longest;
     if (text.length < MIN_SECRET_LENGTH || (isShort && this.#clean.has(text))) return [];
     const spans = findThroughEscapes(text, this.#findAll);
-    if (this.#clean.size === CLEAN.texts) this.#clean.clear();
-    // A copy, since a slice would keep the whole of its original alive.
-    if (isShort && spans.length === 0) this.#clean.add(` ${text}`.slice(1));
+    if (isShort && spans.length === 0) this.#noteClean(text);
     return spans;
   }
 
@@ -85,6 +84,18 @@ export class Redactor {
   /** Leaves what only a label marks, for text that explains credentials: `Send "Authorization: Bearer abc"`. */
   withoutKnown(text: string): string {
     return blank(text, findThroughEscapes(text, this.#findCertain));
+  }
+
+  #noteClean(text: string): void {
+    if (this.#clean.size === CLEAN.texts || this.#cleanCharacters > CLEAN.characters) this.#forgetClean();
+    // A copy, since a slice would keep the whole of its original alive.
+    this.#clean.add(` ${text}`.slice(1));
+    this.#cleanCharacters += text.length;
+  }
+
+  #forgetClean(): void {
+    this.#clean.clear();
+    this.#cleanCharacters = 0;
   }
 
   /** `keys` holds each key as it is shown, since a list of records repeats them. */

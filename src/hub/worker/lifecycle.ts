@@ -92,7 +92,7 @@ export async function endRun(
     .returningAll()
     .executeTakeFirstOrThrow();
   const final = report ?? (await reportOfAbandoned(hub, trx, run, error));
-  if (!report) await abandonRun(trx, id, status);
+  if (!report || run.cancelRequestedAt !== null) await abandonRun(trx, id, status);
   if (final) await finishRun(trx, id, status, final);
   await offerNext(hub, trx, run);
 }

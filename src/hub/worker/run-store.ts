@@ -108,6 +108,8 @@ export class SqlRunStore implements RunStore {
     const { stop } = this.claim;
     // What leaving cut short is the next worker's to settle.
     if (stop && stop !== "cancelled") return;
+    // Those that a cancel kept from starting are marked all at once, when the run ends.
+    if (stop && result.status === "cancelled" && !attempt && !result.transcript) return;
     const id = rowIdOf(key);
     const transcript = attempt && this.#allowance.show(key, outcomeOf(result), attempt.entries);
     this.#unsaved.push({ ...id, result: { ...result, transcript }, cost });
