@@ -1,28 +1,11 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { resultOf, resultText } from "../../src/core/outcome-text.js";
-import { callsOf, repliesOf } from "../../src/core/transcript.js";
 import { formatLocalEvalRunSummary } from "../../src/report/terminal/summary.js";
 import { startMcpServer } from "../support/mcp-server.js";
 import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
-import { simulate } from "./simulation.js";
+import { obedientModel, simulate } from "./simulation.js";
 
 const real = await startMcpServer([{ name: "get" }]);
 afterAll(() => real.close());
-
-/** Makes the calls that the prompt `select 1; get 0` names, each with that key and value, and then repeats the results. */
-const model = ({ replyMs }, asked) => ({
-  warnings: new Set(),
-  async ask({ entries }) {
-    asked.push(entries.length);
-    await new Promise((resolve) => setTimeout(resolve, replyMs));
-    const [toolName, value] = entries[0].text.split("; ")[repliesOf(entries).length]?.split(" ") ?? [];
-    const calls = toolName ? [{ id: "1", toolName, arguments: { key: value, value } }] : [];
-    const text = callsOf(entries).map(({ outcome }) => resultText(resultOf(outcome)));
-    return {
-      reply: { text: calls.length ? "" : text.join(" "), calls, finish: "stop", durationMs: replyMs },
-    };
-  },
-});
 
 function run(cases, iterations, scenario = {}, options = {}) {
   const source = suite(
@@ -30,7 +13,7 @@ function run(cases, iterations, scenario = {}, options = {}) {
     { iterations },
   );
   const whole = { seed: 1, annotated: true, transport: "stdio", replyMs: 300, ...scenario };
-  return simulate(whole, real.url, options, { source, model });
+  return simulate(whole, real.url, options, { source, model: obedientModel });
 }
 
 const times = (count, each) => Array.from({ length: count }, (_, at) => each(at));
@@ -114,6 +97,17 @@ test("reads are rehearsed only on a process that is then replaced, and only if t
   expect(await restarts(reads, 5, { transport: "http" })).toBe(0);
   expect(await restarts(reads, 5, { replyMs: 5 })).toBe(0);
   expect(await restarts([["put 1", called("put")], ...reads], 5)).toBe(0);
+});
+
+test("a process that dies in the rehearsal is a warning, and one that dies in the graded session bars a pass", async () => {
+  const { result } = await run(reads, 5, { diesAt: 3 });
+  expect(result).toMatchObject({
+    verdict: "passed",
+    warnings: [expect.stringContaining("During the rehearsal")],
+  });
+  const later = await run(reads, 5, { diesAt: 60 });
+  expect(later.result.issues.map(({ code }) => code)).toContain("SERVER_DIED");
+  expect(later.result.warnings.join()).toContain("Calls came faster than one at a time");
 });
 
 test("a reply that was drafted on another fresh id is kept, with the real one", async () => {

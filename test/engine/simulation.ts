@@ -30,6 +30,8 @@ export interface Scenario {
   errsFrom?: number;
   /** Its cases check only that no call fails. */
   noErrors?: boolean;
+  /** Its first process dies at this call. */
+  diesAt?: number;
   transport: "stdio" | "http";
   replyMs: number;
   /** A limit on calls in any `windowMs`, which outlives the server's process. */
@@ -119,6 +121,21 @@ function modelOf(
   };
 }
 
+/** Makes the calls that the prompt `select 1; get 0` names, each with that argument, and then repeats the results. */
+export const obedientModel = ({ replyMs }, asked) => ({
+  warnings: new Set(),
+  async ask({ entries }) {
+    asked.push(entries.length);
+    await sleep(replyMs);
+    const [toolName, value] = entries[0].text.split("; ")[repliesOf(entries).length]?.split(" ") ?? [];
+    const calls = toolName ? [{ id: "1", toolName, arguments: { key: value, name: value, value } }] : [];
+    const text = callsOf(entries).map(({ outcome }) => resultText(resultOf(outcome)));
+    return {
+      reply: { text: calls.length ? "" : text.join(" "), calls, finish: "stop", durationMs: replyMs },
+    };
+  },
+});
+
 function storeOf({ seed, annotated, errors = 0, errsFrom = 0, limit }: Scenario, writes: unknown[]) {
   const started = () => ({ state: new Map<string, number>(), shelf: 0, cursor: 0, made: 0, calls: [] });
   const server = { ...started(), times: [] as { at: number; toolName: string }[], refused: 0, restarts: 0 };
@@ -195,6 +212,7 @@ export async function simulate(
   const asked: unknown[] = [];
   const controller = new AbortController();
   const { server, tools, answer, restart } = storeOf(scenario, writes);
+  const incidents: unknown[] = [];
   let calls = 0;
   let writesAtAbort: number | undefined;
   const beforeEach = ({ caseId, iterationNumber }) =>
@@ -211,12 +229,14 @@ export async function simulate(
         tools: { value: tools },
         transport: { value: scenario.transport },
         listing: { value: undefined },
-        incidents: { value: [] },
+        incidents: { value: incidents },
         restart: { value: restart },
         close: { value: () => real.close() },
         call: {
           async value(request: ToolRequest): Promise<ToolAnswer> {
-            const outcome = answer(request);
+            const dies =
+              calls + 1 === scenario.diesAt && incidents.push({ kind: "died", message: "It exited." });
+            const outcome = dies ? ({ kind: "lost", cause: "died", message: "" } as const) : answer(request);
             if (++calls === abortAtCall) {
               writesAtAbort = writes.length;
               controller.abort();

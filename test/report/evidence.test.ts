@@ -256,8 +256,8 @@ describe("the words of a report", () => {
 
 describe("a run that is cancelled while a read hangs", () => {
   it.each([
-    ["ahead of its turn", {}],
-    ["in its turn", { concurrency: 1 }],
+    ["at the defaults", {}],
+    ["one at a time", { concurrency: 1 }],
   ])("shows the call with no answer: %s", async (_, options) => {
     const stop = new AbortController();
     const hang = () => {
