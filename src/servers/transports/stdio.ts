@@ -55,6 +55,7 @@ class StdioLink implements Link {
   #release?: () => void;
   #closing?: Promise<void>;
   #stderr = "";
+  #unanswered = 0;
 
   constructor(config: StdioServerConfig, env: NodeJS.ProcessEnv, log: ServerLog) {
     this.#log = log;
@@ -95,7 +96,8 @@ class StdioLink implements Link {
   async open(events: LinkEvents): Promise<void> {
     const split = lineSplitter(MAX_MESSAGE_BYTES, {
       line: (text) => {
-        for (const message of this.#read(text, events)) deliverMessage(message, events, this.#log);
+        for (const message of this.#read(text, events))
+          if (deliverMessage(message, events, this.#log)) this.#unanswered--;
       },
       oversized: (head, tail) => events.failed(tooLarge(), idAtEdges(head, tail)),
     });
@@ -126,11 +128,12 @@ class StdioLink implements Link {
 
   async send(message: JsonObject): Promise<void> {
     const stdin = this.#child?.stdin;
-    // Messages of one turn of the event loop go out in one write, which wakes the server once.
-    if (stdin?.writableCorked === 0) {
+    // A server at work gets the messages of one turn of the event loop in one write. An idle one is not kept waiting.
+    if (this.#unanswered > 0 && stdin?.writableCorked === 0) {
       stdin.cork();
       setImmediate(() => stdin.uncork());
     }
+    if ("method" in message && "id" in message) this.#unanswered++;
     stdin?.write(`${toJson(message)}\n`);
   }
 
