@@ -19,7 +19,7 @@ export function job(settings) {
   const made = Array.from({ length: cases }, (_, index) => {
     const calls = callsOf(index);
     const state = new Map();
-    const last = calls.map((call) => resultOf(call, state, server.freshIds && LAST_ID)).at(-1);
+    const last = calls.map((call) => resultOf(call, state, server.freshIds ? LAST_ID : undefined)).at(-1);
     const expected = index < failing ? "It was moved." : last.replace(LAST_ID, "").trim();
     return { id: `case_${index}`, calls, prompt: promptOf(index, calls), expected };
   });
