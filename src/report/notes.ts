@@ -96,7 +96,11 @@ export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false):
     {
       heading: "Notes",
       warns: false,
-      notes: [...mockNotes(cases), ...judgeNotes(cases), ...schedulingNotes(run)],
+      notes: [
+        ...mockNotes(cases),
+        ...judgeNotes(cases, metadata.suite.schemaVersion),
+        ...schedulingNotes(run),
+      ],
     },
   ];
   return sections.filter(({ notes }) => notes.length > 0);
@@ -215,7 +219,10 @@ function confusionNotes({ coverage }: RunFacts): Note[] {
 function untestedNotes({ tools, untested }: SetCoverage): Note[] {
   if (untested.length === 0) return [];
   const share = `${untested.length} of ${plural(tools, "tool")}`;
-  return [{ text: `No case called or asserted on ${share}: ${listSome(untested)}.` }];
+  const them = untested.length === 1 ? "it" : "them";
+  return [
+    { text: `The model never called ${share}, and no case asserts on ${them}: ${listSome(untested)}.` },
+  ];
 }
 
 const IDLE_JUDGES = [
@@ -223,8 +230,10 @@ const IDLE_JUDGES = [
   ["notAutomatic", "A judge with autoRun: false"],
 ] as const;
 
-function judgeNotes(cases: readonly ReportCase[]): Note[] {
+function judgeNotes(cases: readonly ReportCase[], schemaVersion: string): Note[] {
   return IDLE_JUDGES.flatMap(([reason, judge]) => {
+    // The author of an older file may expect a judge that it does not name. That of version 3 has no cause to.
+    if (reason === "notRequested" && schemaVersion === "3") return [];
     const idle = cases.filter((row) => !row.judge.run && row.judge.skipReason === reason);
     const count = new Set(idle.map((row) => row.caseId)).size;
     return count > 0

@@ -188,8 +188,8 @@ test("coverage spans the files of a run", async () => {
   const set = assembleRunSet(runs, [], 1);
   expect(set.coverage).toEqual({ tools: 4, untested: ["idle"] });
   for (const render of [formatLocalEvalRunSummary, renderStructuredRunMarkdown, renderStructuredRunHtml])
-    expect(render(set).match(/No case called or asserted on [^.]*/g)).toEqual([
-      "No case called or asserted on 1 of 4 tools: idle",
+    expect(render(set).match(/The model never called [^.]*/g)).toEqual([
+      "The model never called 1 of 4 tools, and no case asserts on it: idle",
     ]);
 });
 
