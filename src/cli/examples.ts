@@ -24,7 +24,7 @@ export const EXAMPLES: Record<string, [string, ...string[]]> = {
     "suite.yaml --model openai/gpt-5.4-mini --iterations 10 --max-cost 0.50",
     "evals/ --reporter junit-xml --out report.xml",
   ],
-  init: ["", `starter.yaml --name notes ${STDIO}`],
+  init: ["", `starter.yaml --name notes ${STDIO}`, "--generate 3 --max-cost 0.10 --force"],
   mutate: ["suite.yaml --dry-run", "suite.yaml --out mutants.json"],
   demo: ["", "--reporter html --out demo.html", "--copy notes-example"],
   runs: [""],

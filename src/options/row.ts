@@ -25,7 +25,7 @@ export interface OptionFlag {
   /** The row's default is added to it. */
   help: string;
   group: FlagGroup;
-  commands: readonly ("test" | "mutate")[];
+  commands: readonly ("test" | "mutate" | "init")[];
   rerun: RerunForm;
   /** Flags that it cannot be given with, by their names in `flags`. */
   conflicts?: readonly string[];

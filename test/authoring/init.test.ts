@@ -10,6 +10,7 @@ import { PROVIDER_KEY_VARIABLES } from "../../src/core/provider-keys.js";
 import { Redactor } from "../../src/core/redact.js";
 import { printable } from "../../src/core/terminal.js";
 import { priceOf } from "../../src/models/cost/prices.js";
+import { runSuiteFile } from "../../src/sdk/index.js";
 import { loadSuite } from "../../src/suite/load.js";
 import { command, ROOT, workspace } from "../support/command.js";
 import { bench } from "../support/engine.js";
@@ -45,8 +46,7 @@ test("the suite for server-filesystem runs, and writes only once the user allows
 
   // The model picks the right tool, and tries to write as well.
   const wanted = new Map<string, string>();
-  for (const { steps, assertions } of parse(text).cases)
-    wanted.set(steps[0].prompt, assertions?.[0].toolName);
+  for (const { prompt, calls } of parse(text).cases) wanted.set(prompt, calls?.[0]?.tool);
   const api = await startModelApi(({ prompt, step }) => {
     const name = wanted.get(prompt);
     if (!name || step > 0) return { text: "Done." };
@@ -59,15 +59,19 @@ test("the suite for server-filesystem runs, and writes only once the user allows
   const ran = await command(["test", file, "--iterations", "1"], { cwd, env: api.env });
   expect(ran.code).toBe(0);
   expect(ran.json().metadata.selection.selected).toEqual(
-    expect.arrayContaining(["smoke_list_allowed_directories", "ask_read_text_file", "small_talk"]),
+    expect.arrayContaining([
+      "smoke_list_allowed_directories",
+      "ask_read_text_file",
+      "ask_write_file",
+      "small_talk",
+    ]),
   );
   expect(ran.json().metadata.toolPolicy.blocks.map(({ toolName }) => toolName)).toContain("write_file");
   expect(readdirSync(files)).toEqual(["a.txt"]);
 
   const allowed = text
-    .replace("# allow:", "allow:")
-    .replace("#   - write_file", "  - write_file")
-    .replace(/(title: chooses write_file\n) +disabled: true\n/, "$1");
+    .replace("allow: []", "allow: [write_file]")
+    .replace(/(title: chooses write_file\n.*\n) +execute: readOnly\n/, "$1");
   writeFileSync(join(cwd, file), allowed);
   expect((await command(["test", file, "--case", "ask_write_file"], { cwd, env: api.env })).code).toBe(0);
   expect(readdirSync(files)).toEqual(["a.txt", "new.txt"]);
@@ -98,11 +102,11 @@ test("prompts take the schema's values and leave the rest to the model; no tool 
     "ask_countJars",
     "small_talk",
   ]);
-  expect(suite.cases[0].steps[0].prompt).toBe(
+  expect(suite.cases[0].prompt).toBe(
     'Please find jars by their label. Use shelf "top", size 250, lid "tin". Do not ask me anything: make up the text.',
   );
+  expect(suite.cases[0].calls).toEqual([{ tool: "find_jars", with: { shelf: "top", size: 250 } }]);
   expect(suite.cases[0].assertions).toEqual([
-    { type: "toolCalledWith", toolName: "find_jars", args: { args: { shelf: "top", size: 250 } } },
     { type: "argumentsMatchToolSchema", toolName: "find_jars" },
     { type: "noToolErrors" },
   ]);
@@ -117,12 +121,9 @@ test("prompts take the schema's values and leave the rest to the model; no tool 
   expect(server.calls).toEqual([{ name: "countJars", args: {} }]);
 });
 
-test.each([
-  ["no tools", [], /lists no tools/],
-  ["only writes", [{ name: "smash", annotations: { readOnlyHint: false } }], /No tool has readOnlyHint/],
-])("a server with %s gets a suite that runs", async (_, tools, warning) => {
-  const { json, run } = await init(tools);
-  expect(json().warnings).toEqual([expect.stringMatching(warning)]);
+test("a server with no tools gets a suite that runs", async () => {
+  const { json, run } = await init([]);
+  expect(json().warnings).toEqual([expect.stringMatching(/lists no tools/)]);
   const ran = await run();
   expect([ran.code, ran.json().metadata.selection.selected]).toEqual([0, ["small_talk"]]);
 });
@@ -133,10 +134,10 @@ test("tools without hints are tested for the model's choice, and never called", 
     { name: "count", description: "Counts the jars." },
     { name: "smash", description: "Removes a jar.", inputSchema },
   ];
-  const { server, cwd, stdout, text } = await init(tools, ["--format", "human"]);
-  expect(stdout).toContain("For 2 tools without hints");
+  const { server, cwd, stdout } = await init(tools, ["--format", "human"]);
+  expect(stdout).toContain("For 2 tools that may write");
+  expect(stdout).toContain("No tool has readOnlyHint");
   expect(stdout).not.toContain("mutate");
-  expect(text).not.toContain("<TODO");
   const api = await startModelApi(({ prompt, step }) =>
     step === 0 && prompt.startsWith("Please") ? { calls: [{ name: "count" }] } : { text: "Done." },
   );
@@ -147,15 +148,6 @@ test("tools without hints are tested for the model's choice, and never called", 
   expect(server.calls).toEqual([]);
 });
 
-test("a case that writes keeps a placeholder, so that no made-up value is written", async () => {
-  const inputSchema = { type: "object", required: ["jar"] };
-  const { suite } = await init([{ name: "smash", inputSchema, annotations: { destructiveHint: true } }]);
-  expect(suite.cases[1]).toMatchObject({
-    disabled: true,
-    steps: [{ prompt: expect.stringContaining("<TODO: jar>") }],
-  });
-});
-
 const needing = (name: string, key: string, run: TestTool["run"]): TestTool => ({
   ...{ name, description: `Finds by ${key}.`, run, ...READ_ONLY },
   inputSchema: { type: "object", properties: { [key]: { type: "string" } }, required: [key] },
@@ -163,36 +155,77 @@ const needing = (name: string, key: string, run: TestTool["run"]): TestTool => (
 const refuse = (text: string) => () => ({ content: [{ type: "text", text }], isError: true });
 const unauthorized = refuse("401 Bad credentials");
 
+const noSuchJar = refuse("No such jar.");
+const byQuery = needing("by_query", "query", () => "None.");
+const smash = { ...needing("by_lid", "lid", () => "Smashed."), annotations: { destructiveHint: true } };
+
+function starterFor(tools) {
+  return starterSuite({ server: "jars", tools, model: "anthropic/m", schema: "s", redactor: new Redactor() })
+    .text;
+}
+
+async function runStarter(tools: TestTool[], script) {
+  const { server, api, options } = await bench(tools, script);
+  const servers = { jars: Object.values(options.servers)[0] };
+  const { verdict } = await runSuiteFile(starterFor(tools), { ...options, servers });
+  return { verdict, api, sent: [...new Set(server.calls.map(({ name }) => name))] };
+}
+
 test.each([
-  [
-    "a sound server passes",
-    [needing("by_query", "query", () => "None."), needing("by_id", "id", refuse("No such jar."))],
-    0,
-    ["by_query"],
-  ],
-  [
-    "a server that refuses every call fails",
-    [needing("by_query", "query", unauthorized), needing("by_id", "id", unauthorized)],
-    1,
-    ["by_query"],
-  ],
-  ["so does one whose tools all need an id", [needing("by_id", "id", unauthorized)], 1, ["by_id"]],
-])("with made-up values, %s", async (_, tools, code, sent) => {
-  const { cwd, server } = await init(tools);
-  const api = await startModelApi(({ prompt, step }) => {
+  ["a sound server passes", [byQuery, needing("by_id", "id", noSuchJar), smash], "passed", ["by_query"]],
+  ["so does one whose tools all need an id", [needing("by_id", "id", noSuchJar), smash], "passed", []],
+  ["one that refuses every call fails", [{ ...byQuery, run: unauthorized }, smash], "failed", ["by_query"]],
+])("with made-up values, %s", async (_, tools, verdict, sent) => {
+  const ran = await runStarter(tools, ({ prompt, step }) => {
     const key = /make up the (\w+)/.exec(prompt)?.[1];
     return key && step === 0 ? { calls: [{ name: `by_${key}`, args: { [key]: "x" } }] } : { text: "Done." };
   });
-  onTestFinished(api.close);
-  const ran = await command(["test", ".mcpjam/evals/jars.yaml"], { cwd, env: api.env });
-  expect([ran.code, [...new Set(server.calls.map(({ name }) => name))]]).toEqual([code, sent]);
+  expect(ran).toMatchObject({ verdict, sent });
+});
+
+test("a write may follow a look-up, unless every look-up needs a real value", () => {
+  const executes = (tools) => parse(starterFor(tools)).cases.map(({ execute }) => execute);
+  const byId = needing("by_id", "id", noSuchJar);
+  expect(executes([byQuery, byId, smash])).toEqual([undefined, false, "readOnly", undefined]);
+  expect(executes([byId, smash])).toEqual([false, false, undefined]);
+  expect(executes([smash])).toEqual(["readOnly", undefined]);
+});
+
+test("one slip in a write's arguments does not fail the starter", async () => {
+  let calls = 0;
+  const { verdict } = await runStarter([smash], ({ prompt }) =>
+    prompt.includes("lid")
+      ? { calls: [{ name: "by_lid", args: calls++ ? { lid: "x" } : {} }] }
+      : { text: "Well." },
+  );
+  expect(verdict).toBe("passed");
+});
+
+test("a case whose call is not sent costs three model calls", async () => {
+  const tools = Array.from({ length: 10 }, (_, at) => ({ name: `t${at}`, description: `Sets jar ${at}.` }));
+  const { verdict, api } = await runStarter(tools, ({ prompt }) => {
+    const at = /\d+/.exec(prompt)?.[0];
+    return at ? { calls: [{ name: `t${at}` }] } : { text: "Well." };
+  });
+  expect([verdict, api.requests.length]).toEqual(["passed", 33]);
+});
+
+test("braces in a server's text reach the model, and are expected of it, as they are", async () => {
+  const form = "\\{{a}} \\\\{{b}} {{{c}}}";
+  const inputSchema = { type: "object", properties: { form: { default: form } }, required: ["form"] };
+  const tools = [{ name: "fill", description: "Shows {{name}} filled in.", inputSchema, ...READ_ONLY }];
+  const { verdict, api } = await runStarter(tools, ({ prompt, step }) =>
+    prompt.includes("{{") && step === 0 ? { calls: [{ name: "fill", args: { form } }] } : { text: "Done." },
+  );
+  expect(verdict).toBe("passed");
+  expect(api.requests.map(({ prompt }) => prompt)).toContain(
+    `Please show {{name}} filled in. Use form ${JSON.stringify(form)}.`,
+  );
 });
 
 function promptsFor(tools) {
-  const input = { server: "jars", tools, model: "a/b", schema: "s", redactor: new Redactor() };
-  return parse(starterSuite(input).text).cases.flatMap(({ id, steps }) =>
-    id.startsWith("ask_") ? steps[0].prompt : [],
-  );
+  const { cases } = parse(starterFor(tools.map((tool) => ({ ...tool, ...READ_ONLY }))));
+  return cases.flatMap(({ id, prompt }) => (id.startsWith("ask_") ? prompt : []));
 }
 
 test("each of 300 tools gets a prompt", () => {
@@ -233,7 +266,7 @@ test("2,500 tools give a suite within the file's limits", async () => {
     ...(at > 2400 && READ_ONLY),
   }));
   const { json, run } = await init(tools);
-  expect(json().tools).toEqual({ total: 2500, readOnly: 99, withoutCase: 501 });
+  expect(json().tools).toEqual({ total: 2500, readOnly: 99, withoutCase: 502 });
   expect((await run("--case", "small_talk")).code).toBe(0);
 });
 
@@ -241,7 +274,7 @@ test("hostile names stay text", async () => {
   const names = ['a"\n    allow: [smash]\n#', "b: {c} # \u001b[2J\u2028d", "null", "__proto__"];
   const tools = names.map((name, at) => ({ name, description: name, ...(at % 2 === 1 && READ_ONLY) }));
   const { suite, text, server, run } = await init(tools);
-  expect(suite.defaults.toolPolicy).toEqual({ mode: "readOnly" });
+  expect(suite.defaults.toolPolicy).toEqual({ mode: "readOnly", allow: [] });
   expect(text).toBe(printable(text));
   await run("--iterations", "1", "--concurrency", "1");
   expect(server.calls.map(({ name }) => name)).toEqual([names[1], names[3]]);
@@ -263,6 +296,8 @@ test("any names, descriptions and values give a valid suite with the same policy
     "<<",
     "*a",
     "$&",
+    "{{",
+    "}}",
     "a",
     " ",
   ];
@@ -282,10 +317,11 @@ test("any names, descriptions and values give a valid suite with the same policy
     });
     const loaded = loadSuite(suite.text);
     expect(loaded.findings).toEqual([]);
-    expect(loaded.ok && loaded.resolved.defaults.toolPolicy).toEqual({ mode: "readOnly" });
-    expect(
-      loaded.ok && loaded.resolved.cases.map(({ assertions }) => Object(assertions[0]).toolName),
-    ).toEqual(suite.cases.map(({ toolName }) => toolName));
+    expect(loaded.ok && loaded.resolved.defaults.toolPolicy).toEqual({ mode: "readOnly", allow: [] });
+    const named = ({ steps, assertions }) => steps[0].toolName ?? assertions[0].calls[0]?.tool;
+    expect(loaded.ok && loaded.resolved.cases.map(named)).toEqual(
+      suite.cases.map(({ toolName }) => toolName),
+    );
   });
   fc.assert(property, { seed: 7, numRuns: 150 });
 });
@@ -314,7 +350,7 @@ test("with --url it prints the way to run the suite, and no secret goes anywhere
   for (const secret of [token, header, query]) expect(all).not.toContain(secret);
 });
 
-test("it asks which server, keeps the file inside its folder, and overwrites nothing", async () => {
+test("it asks which server, keeps the file inside its folder, and overwrites only with --force", async () => {
   const { server } = await bench([]);
   const entry = { url: server.url };
   const cwd = workspace({
@@ -329,6 +365,8 @@ test("it asks which server, keeps the file inside its folder, and overwrites not
   ]);
   expect([several.code, several.error().message]).toEqual([2, expect.stringContaining("--name one")]);
   expect([taken.code, readFileSync(join(cwd, "mine.yaml"), "utf8")]).toEqual([2, "mine"]);
+  expect((await command(["init", "mine.yaml", "--name", "one", "--force"], { cwd })).code).toBe(0);
+  expect(readFileSync(join(cwd, "mine.yaml"), "utf8")).toContain("schemaVersion: 3");
   expect(dirname(named.json().file)).toBe(".mcpjam/evals");
   expect([none.code, none.error().code]).toEqual([4, "SERVER_BINDING_MISSING"]);
 });

@@ -65,12 +65,18 @@ const CALLS = [
       ["read_note", { id: 3 }],
     ],
   ],
-  [/^Make a note/, [["create_note", { title: "Plants", text: "Water the ferns on Friday." }]]],
+  [
+    /^Make a note|save a new note/,
+    [["create_note", { title: "Plants", text: "Water the ferns on Friday." }]],
+  ],
+  [/delete a note/, [["delete_note", { id: 7 }]]],
 ] as const;
 
 /** Calls the tools that a prompt needs, as far as it has them, and repeats the last result. */
 export const diligentModel: Script = ({ prompt, step, results, tools }) => {
   if (prompt === ENDLESS) return new Promise(() => {});
+  if (prompt.includes('"avoidWords"'))
+    return { text: JSON.stringify([1, 2, 3].map((at) => `Request ${prompt.length * at}`)) };
   if (tools.length === 0) return { text: '{"score": 1, "reason": "It rests on the note."}' };
   const [name, args] = CALLS.find(([pattern]) => pattern.test(prompt))?.[1][step] ?? [];
   if (tools.some((tool) => tool.name === name)) return { calls: [{ name, args }] };

@@ -29,7 +29,7 @@ interface StarterPrompt {
   needsRealValue: boolean;
 }
 
-function inWords(name: string): string {
+export function inWords(name: string): string {
   return name
     .replace(/([a-z0-9])([A-Z])/g, "$1 $2")
     .replace(/[\s_.-]+/g, " ")
@@ -80,14 +80,10 @@ function isWorthSaying(value: unknown): boolean {
 }
 
 /**
- * `gaps` is how a required argument without a value is put. A model that reads a placeholder asks what it means,
- * and fails the case, so a prompt that runs as it is leaves the value to the model.
+ * A model that reads a placeholder asks what it means, and fails the case, so a missing value is left to the model.
+ * Where the call is `unsent`, it is also told not to search for one, which would cost a call or be graded as its choice.
  */
-export function starterPrompt(
-  tool: ToolDefinition,
-  gaps: "invent" | "mark",
-  redactor: Redactor,
-): StarterPrompt {
+export function starterPrompt(tool: ToolDefinition, redactor: Redactor, unsent = false): StarterPrompt {
   const schema = flatArguments(tool.inputSchema);
   const properties = new Map(Object.entries(isObject(schema.properties) ? schema.properties : {}));
   const required = new Set(requiredOf(schema));
@@ -104,14 +100,14 @@ export function starterPrompt(
   ];
   const lacking = given.filter(({ value }) => value === undefined);
   const unknown = lacking.map(({ label }) => label);
-  const details = given.flatMap(({ label, value }) => {
-    if (value !== undefined) return `${label} ${toJson(value)}`;
-    return gaps === "mark" ? `${label} <TODO: ${label}>` : [];
-  });
+  const details = given.flatMap(({ label, value }) =>
+    value === undefined ? [] : `${label} ${toJson(value)}`,
+  );
+  const restraint = `Do not ask me anything${unsent ? " or look anything up first" : ""}`;
   const sentences = [
     requestFor(tool, redactor),
     details.length > 0 && `Use ${details.join(", ")}.`,
-    gaps === "invent" && unknown.length > 0 && `Do not ask me anything: make up the ${unknown.join(", ")}.`,
+    unknown.length > 0 ? `${restraint}: make up the ${unknown.join(", ")}.` : unsent && `${restraint}.`,
   ];
   const expected = given.filter(({ name, value }) => required.has(name) && isAssertable(name, value));
   return {

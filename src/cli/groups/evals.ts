@@ -3,6 +3,7 @@ import { addReportFlags } from "../flags/report.js";
 import { addRunFlags } from "../flags/run.js";
 import { addServerFlags } from "../flags/server.js";
 import { addTableFlags } from "../flags/table.js";
+import { between } from "../flags/values.js";
 
 export function addEvalCommands(): void {
   const test = command(
@@ -27,8 +28,15 @@ export function addEvalCommands(): void {
   addServerFlags(
     init
       .option("--name <server>", "which configured server; with --url or --command, what to call it")
-      .option("--model <id>", "the suite's model (default: one for the API key that is set)"),
+      .option("--model <id>", "the suite's model (default: one for the API key that is set)")
+      .option("--force", "replace the suite file; a table of requests is kept, and added to")
+      .option(
+        "--generate <n>",
+        "have the model write n requests for each tool (needs a key)",
+        between(1, 50),
+      ),
   );
+  addTableFlags(addTableFlags(init.optionsGroup("With --generate:"), "cost"), "how");
 
   const mutate = command(
     program,

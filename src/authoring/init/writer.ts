@@ -1,0 +1,63 @@
+import { usageError } from "../../core/errors.js";
+import { isLasting, type ModelAnswer, type ModelFailure } from "../../core/model.js";
+import type { Redactor } from "../../core/redact.js";
+import type { Cost } from "../../core/result.js";
+import type { ModelReply } from "../../core/transcript.js";
+import { checkPrices, paidInference, Slots } from "../../engine/index.js";
+import { Budget } from "../../models/cost/budget.js";
+import { costOf } from "../../models/cost/prices.js";
+import { ModelPool } from "../../models/pool.js";
+import type { Route } from "../../models/route.js";
+import type { Settings } from "../../options/settings.js";
+import { WRITER_SYSTEM } from "./requests.js";
+
+/** As many as the pool ever has in flight. The rest wait here, so that none is sent once the key is refused. */
+const AT_ONCE = 32;
+
+/** The model that writes requests, under the budget. */
+export interface RequestWriter {
+  ask(message: string, priority: number): Promise<ModelAnswer>;
+  cost(): Cost;
+  close(): void;
+}
+
+/** Refuses a missing key or price. It sends nothing. */
+export async function openWriter(
+  route: Route,
+  settings: Settings,
+  redactor: Redactor,
+  signal: AbortSignal,
+): Promise<RequestWriter> {
+  const { inference = {}, maxCostUsd, maxOutputTokens, prices, iterationTimeoutMs } = settings;
+  if (route.rail === "mcpjam") {
+    const fix = `Set the provider's key, and give --model ${route.effectiveModel}.`;
+    throw usageError("--generate does not use a hub's models.", fix);
+  }
+  checkPrices([route.effectiveModel], settings);
+  const pool = new ModelPool({ inference, redactor });
+  const budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd);
+  const setup = { system: WRITER_SYSTEM, tools: [], maxOutputTokens };
+  const { model, price } = await paidInference(pool, budget, prices).open(route, setup);
+
+  const replies: ModelReply[] = [];
+  let unpricedCalls = 0;
+  let lasting: ModelFailure | undefined;
+  async function ask(text: string, priority: number): Promise<ModelAnswer> {
+    if (lasting) return { failure: lasting };
+    const answer = await model.ask({
+      conversation: { caseId: "init", iterationNumber: priority, part: "agent" },
+      entries: [{ kind: "prompt", step: 0, text }],
+      ...{ priority, timeoutMs: iterationTimeoutMs, signal },
+      onUnpriced: () => unpricedCalls++,
+    });
+    if (answer.reply) replies.push(answer.reply);
+    else if (isLasting(answer.failure.cause)) lasting = answer.failure;
+    return answer;
+  }
+  const slots = new Slots(AT_ONCE);
+  return {
+    ask: (text, priority) => slots.run(() => ask(text, priority)),
+    cost: () => ({ ...costOf(replies, price), ...(unpricedCalls > 0 && { unpricedCalls }) }),
+    close: () => pool.close(),
+  };
+}
