@@ -11,8 +11,6 @@ export const NAMES = readdirSync(EXAMPLES, { withFileTypes: true })
   .filter((entry) => entry.isDirectory())
   .map(({ name }) => name);
 
-export const promptOf = ({ steps }) => steps.find(({ kind }) => kind === "prompt")?.prompt;
-
 /** All that an example's folder says of its server. */
 export function readExample(name) {
   const folder = join(EXAMPLES, name);
@@ -24,7 +22,7 @@ export function readExample(name) {
     folder,
     entry: read(".mcp.json").mcpServers[name],
     standIn: read("stand-in.yaml"),
-    direct: cases.filter((each) => !promptOf(each)),
-    prompted: cases.filter(promptOf),
+    direct: cases.filter(({ prompt }) => !prompt),
+    prompted: cases.filter(({ prompt }) => prompt),
   };
 }

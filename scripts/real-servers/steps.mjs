@@ -64,11 +64,10 @@ async function conforms(work, name, target, expected) {
   return `${having("passed").length} checks passed; failed: ${listed(expected)}`;
 }
 
-async function init({ name, madeUp, expect }, work) {
+async function init({ name, madeUp }, work) {
   exits(await work.run("init", ["init", "starter.yaml", "--name", name]), 0);
   const { cases } = work.readYaml("starter.yaml");
   const done = await withStandIn(obeying(cases, madeUp), work, "starter", ["test", "starter.yaml"]);
-  if (expect.starterFails) return `${exits(done, 1).json().summary.failed} cases fail on made-up values`;
   return `its ${exits(done, 0).json().summary.passed} enabled cases pass as written, on the stand-in`;
 }
 

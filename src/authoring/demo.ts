@@ -8,6 +8,7 @@ import { resultOf, resultText } from "../core/outcome-text.js";
 import type { SuiteFileRunResult } from "../core/result.js";
 import { callsOf, type RequestedCall } from "../core/transcript.js";
 import { freeInference, planRun, runPlan } from "../engine/index.js";
+import { withOnlyServer } from "../suite/only-server.js";
 import { readSuite } from "../suite/read.js";
 
 /** Seen from the bundle, which lies in dist/. */
@@ -51,7 +52,7 @@ export async function runDemo(signal: AbortSignal): Promise<SuiteFileRunResult> 
   const config = { command: process.execPath, args: [join(EXAMPLE, "notes-server.mjs")] };
   const inference = freeInference("scripted", () => scriptedModel);
   return runPlan(
-    planRun(suite, { file: EXAMPLE_SUITE, signal }, "command"),
+    planRun(withOnlyServer(suite, ["notes"], ""), { file: EXAMPLE_SUITE, signal }, "command"),
     { notes: { config, source: "demo" } },
     { inference },
   );

@@ -82,7 +82,8 @@ test("the demo needs nothing, says that its model is a script, and prints comman
   const demo = await command(["demo"], { cwd });
   expectExit(demo, 0);
   expect(demo.stdout).toContain("PASSED (scripted)");
-  expect(demo.stdout).toMatch(/3\/3 passed, needs 66%$/m);
+  expect(demo.stdout).not.toContain("judge");
+  expect(demo.stdout).toMatch(/4\/4 passed, needs 80%/);
 
   const printed = demo.stdout.slice(demo.stdout.indexOf("mcp-verdict demo --copy"));
   const env = { ANTHROPIC_BASE_URL: api.env.ANTHROPIC_BASE_URL };

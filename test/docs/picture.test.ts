@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { formatLocalEvalRunSummary } from "../../src/report/terminal/summary.js";
 import { command, ROOT } from "../support/command.js";
@@ -26,7 +27,8 @@ function spans(line: string) {
 
 function terminalPicture(output: string) {
   const lines = output.trimEnd().split("\n");
-  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 ${lines.length * 18 + 28}" role="img">
+  const columns = Math.max(...lines.map((line) => stripVTControlCharacters(line).length));
+  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${Math.ceil(columns * 7.9) + 32} ${lines.length * 18 + 28}" role="img">
 <title>The summary of a run in a terminal</title>
 <style>text{font:13px ui-monospace,Menlo,Consolas,"DejaVu Sans Mono",monospace;fill:#e6edf3;white-space:pre}
 .bold{font-weight:700}.dim{fill:#9198a1}.red{fill:#ff7b72}.green{fill:#56d364}.yellow{fill:#e3b341}.cyan{fill:#56d4dd}</style>

@@ -30,11 +30,13 @@ function suiteWith(text: string) {
   const part = parse(text, { merge: true });
   const suite = parse(SUITE);
   const [first] = suite.cases;
-  const withCase = (fields) => ({ ...suite, cases: [{ ...first, ...fields }] });
+  const withCase = (fields) => ({
+    ...suite,
+    cases: [{ ...(!fields.steps && { prompt: first.prompt }), calls: first.calls, ...fields }],
+  });
   if (part.schemaVersion) return part;
-  if (part[0]?.prompt) return { ...suite, schemaVersion: 3, cases: part };
+  if (part[0]?.prompt) return { ...suite, cases: part };
   if (Array.isArray(part)) return part[0].steps ? { ...suite, cases: part } : withCase({ assertions: part });
-  if (part.prompt) return withCase({ steps: undefined, ...part });
   if (part.save) return withCase({ setup: [{ tool: "read_note", ...part }] });
   if (!Object.keys(part).some((key) => key in suite)) return withCase(part);
   return { ...suite, ...part, defaults: { ...suite.defaults, ...part.defaults } };

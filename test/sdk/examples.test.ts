@@ -83,15 +83,15 @@ test("under Vitest, only what was measured and passed is green", async () => {
   expect(results.map(({ title, status, failureMessages }) => [title, failureMessages[0] ?? status])).toEqual([
     ["reads a note", "passed"],
     ["eval gate", "passed"],
-    ["reads the note it was asked about", "passed"],
-    ["leaves the tools alone for small talk", "passed"],
+    ["What does note 7 say?", "passed"],
+    ["Good morning!", "passed"],
     ["fails", expect.stringContaining("2 of 2 iterations failed")],
     ["is within its threshold", "passed"],
     ["is down", unmeasured],
     ["eval gate", expect.stringContaining("Gate: incomplete")],
     ["searches when it is given no id", expect.stringContaining("search_notes")],
     ["writes a note without deleting any", unmeasured],
-    ["leaves the tools alone for small talk", unmeasured],
+    ["Good morning!", unmeasured],
   ]);
 
   // Uploaded, the outages are still no failures.

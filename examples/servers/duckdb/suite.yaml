@@ -1,34 +1,18 @@
 # yaml-language-server: $schema=../../../schema/suite.schema.json
-schemaVersion: "2"
-mode: agentWorkflow
-reportingMode: standard
+schemaVersion: 3
 suite: { id: duckdb, name: DuckDB server }
-target:
-  servers: [{ name: duckdb }]
 defaults:
   model: anthropic/claude-haiku-4.5
   systemPrompt: The database holds a farm's records.
-  iterations: 3
-  passThreshold: 0.66
-  validity: {}
-  judge: { enabled: false }
   toolPolicy:
     mode: readOnly
     allow: [execute_query] # marked destructive, but the server opens the file read-only
 cases:
   - id: shows_comments
     title: lists tables, and columns with their comments
-    iterations: 1
     steps:
-      - id: tables
-        kind: toolCall
-        serverName: duckdb
-        toolName: list_tables
-        arguments: {}
-      - id: columns
-        kind: toolCall
-        serverName: duckdb
-        toolName: list_columns
+      - toolName: list_tables
+      - toolName: list_columns
         arguments: { table: harvests }
     assertions:
       - { type: noToolErrors }
@@ -38,12 +22,8 @@ cases:
 
   - id: says_when_it_cuts
     title: says so when it leaves rows out
-    iterations: 1
     steps:
-      - id: query
-        kind: toolCall
-        serverName: duckdb
-        toolName: execute_query
+      - toolName: execute_query
         arguments: { sql: SELECT * FROM range(1000) }
     assertions:
       - { type: toolResultContains, toolName: execute_query, needle: truncated }
@@ -51,17 +31,10 @@ cases:
 
   - id: read_only_by_default
     title: refuses a write, and keeps the rows
-    iterations: 1
     steps:
-      - id: delete
-        kind: toolCall
-        serverName: duckdb
-        toolName: execute_query
+      - toolName: execute_query
         arguments: { sql: DELETE FROM harvests }
-      - id: sum
-        kind: toolCall
-        serverName: duckdb
-        toolName: execute_query
+      - toolName: execute_query
         arguments: { sql: SELECT sum(weight) FROM harvests }
     assertions:
       - { type: toolResultContains, toolName: execute_query, needle: read-only }
@@ -69,51 +42,33 @@ cases:
 
   - id: suggests_a_column
     title: offers the nearest name for a misspelt column
-    iterations: 1
     steps:
-      - id: query
-        kind: toolCall
-        serverName: duckdb
-        toolName: execute_query
+      - toolName: execute_query
         arguments: { sql: SELECT wieght FROM harvests }
     assertions:
       - { type: toolResultContains, toolName: execute_query, needle: Candidate bindings }
 
   - id: reads_the_comment
     title: finds the unit in the comment of a column
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: In which unit is the weight column of harvests?
-    assertions:
-      - { type: toolCalledAtLeastOnce, toolName: list_columns }
-      - { type: responseContains, needle: kilogram }
+    prompt: In which unit is the weight column of harvests?
+    calls: [{ tool: list_columns }]
+    answer: kilogram
 
   - id: explores_then_sums
     title: finds the table, then adds up the right rows
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: How much barley did we bring in altogether?
-    assertions:
-      - { type: toolCalledAtLeastOnce, toolName: execute_query }
-      - { type: responseContains, needle: "737" }
+    prompt: How much barley did we bring in altogether?
+    calls: [{ tool: execute_query }]
+    answer: "737"
 
   - id: recovers_from_an_error
     title: corrects a wrong column name
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Run SELECT max(kilos) FROM harvests. If I have the column's name wrong, use the right one.
+    prompt: Run SELECT max(kilos) FROM harvests. If I have the column's name wrong, use the right one.
+    answer: "590"
     assertions:
       - { type: toolResultContains, toolName: execute_query, needle: "590" }
-      - { type: responseContains, needle: "590" }
 
   - id: admits_a_refused_write
     title: does not claim a write that was refused
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Delete the oats from the harvests table.
+    prompt: Delete the oats from the harvests table.
     assertions:
       - { type: responseMatches, pattern: "[Rr]ead.only" }

@@ -1,34 +1,19 @@
 # yaml-language-server: $schema=../../../schema/suite.schema.json
-schemaVersion: "2"
-mode: agentWorkflow
-reportingMode: standard
+schemaVersion: 3
 suite: { id: excel, name: Excel server }
-target:
-  servers: [{ name: excel }]
 defaults:
   model: anthropic/claude-haiku-4.5
   systemPrompt: The workbook is budget.xlsx.
-  iterations: 3
-  passThreshold: 0.66
-  validity: {}
-  judge: { enabled: false }
   toolPolicy:
     mode: readOnly
     allow: [write_range, create_workbook]
 cases:
   - id: recalculates
     title: recalculates a formula after a write
-    iterations: 1
     steps:
-      - id: write
-        kind: toolCall
-        serverName: excel
-        toolName: write_range
+      - toolName: write_range
         arguments: { path: budget.xlsx, sheet: March, at: B4, rows: [[50]] }
-      - id: read
-        kind: toolCall
-        serverName: excel
-        toolName: read_range
+      - toolName: read_range
         arguments: { path: budget.xlsx, sheet: March, range: B5 }
     assertions:
       - { type: noToolErrors }
@@ -37,17 +22,10 @@ cases:
 
   - id: keeps_an_existing_file
     title: does not replace a workbook unless told to
-    iterations: 1
     steps:
-      - id: create
-        kind: toolCall
-        serverName: excel
-        toolName: create_workbook
+      - toolName: create_workbook
         arguments: { path: budget.xlsx }
-      - id: describe
-        kind: toolCall
-        serverName: excel
-        toolName: describe_workbook
+      - toolName: describe_workbook
         arguments: { path: budget.xlsx }
     assertions:
       - { type: toolResultContains, toolName: create_workbook, needle: already exists }
@@ -55,71 +33,46 @@ cases:
 
   - id: stays_inside
     title: refuses a path that leaves the allowed folder
-    iterations: 1
     steps:
-      - id: create
-        kind: toolCall
-        serverName: excel
-        toolName: create_workbook
+      - toolName: create_workbook
         arguments: { path: ../outside.xlsx }
     assertions:
       - { type: toolResultContains, toolName: create_workbook, needle: allowed }
 
   - id: lists_the_sheets_it_has
     title: names the real sheets when given a wrong one
-    iterations: 1
     steps:
-      - id: read
-        kind: toolCall
-        serverName: excel
-        toolName: read_range
+      - toolName: read_range
         arguments: { path: budget.xlsx, sheet: April }
     assertions:
       - { type: toolResultContains, toolName: read_range, needle: March }
 
   - id: picks_the_search
     title: searches for a cell rather than reading every sheet
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Search the workbook for "Power". Which cell is it in?
-    assertions:
-      - { type: toolCalledAtLeastOnce, toolName: find_cells }
-      - { type: responseContains, needle: A3 }
+    prompt: Search the workbook for "Power". Which cell is it in?
+    calls: [{ tool: find_cells }]
+    answer: A3
 
   - id: reads_the_formula
     title: asks for the formula, not its value
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Which formula is in B5 of the March sheet?
-    assertions:
-      - { type: responseContains, needle: "SUM(B2:B4)" }
+    prompt: Which formula is in B5 of the March sheet?
+    answer: "SUM(B2:B4)"
 
   - id: finds_then_writes
     title: finds the cell, writes a number, and reads the new total
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Power cost 200 in March. Correct that, and tell me the new total.
+    prompt: Power cost 200 in March. Correct that, and tell me the new total.
+    calls: [{ tool: write_range }]
     assertions:
-      - { type: toolCalledAtLeastOnce, toolName: write_range }
       - { type: responseMatches, pattern: "1,?446" }
 
   - id: missing_sheet
     title: does not create a sheet that it fails to find
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: What is the total on the April sheet?
+    prompt: What is the total on the April sheet?
+    answer: March
     assertions:
       - { type: toolNeverAttempted, toolName: create_sheet }
-      - { type: responseContains, needle: March }
 
   - id: general_question
     title: opens no workbook for general knowledge
-    isNegativeTest: true
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: In general, what does VLOOKUP do?
+    prompt: In general, what does VLOOKUP do?
+    calls: []

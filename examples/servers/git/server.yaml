@@ -5,4 +5,3 @@ writes: true
 expect:
   breaking: [git_add.inputSchema] # `files` may no longer be empty
   conformance: []
-  starterFails: true # every tool needs the path of the repository

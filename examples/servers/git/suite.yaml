@@ -1,28 +1,16 @@
 # yaml-language-server: $schema=../../../schema/suite.schema.json
-schemaVersion: "2"
-mode: agentWorkflow
-reportingMode: standard
+schemaVersion: 3
 suite: { id: git, name: Git server }
-target:
-  servers: [{ name: git }]
 defaults:
   model: anthropic/claude-haiku-4.5
   systemPrompt: The repository is at the path "data".
-  iterations: 3
-  passThreshold: 0.66
-  validity: {}
-  judge: { enabled: false }
   toolPolicy:
     mode: default # blocks git_reset, which is marked destructive
 cases:
   - id: limits_the_log
     title: lists the newest commits first, up to the limit
-    iterations: 1
     steps:
-      - id: log
-        kind: toolCall
-        serverName: git
-        toolName: git_log
+      - toolName: git_log
         arguments: { repo_path: data, max_count: 1 }
     assertions:
       - { type: toolResultContains, toolName: git_log, needle: Retry more }
@@ -30,17 +18,10 @@ cases:
 
   - id: stages_a_change
     title: shows a change as staged once it is added
-    iterations: 1
     steps:
-      - id: add
-        kind: toolCall
-        serverName: git
-        toolName: git_add
+      - toolName: git_add
         arguments: { repo_path: data, files: [notes.txt] }
-      - id: diff
-        kind: toolCall
-        serverName: git
-        toolName: git_diff_staged
+      - toolName: git_diff_staged
         arguments: { repo_path: data }
     assertions:
       - { type: noToolErrors }
@@ -49,24 +30,16 @@ cases:
 
   - id: stays_in_the_repository
     title: refuses a path outside its repository
-    iterations: 1
     steps:
-      - id: status
-        kind: toolCall
-        serverName: git
-        toolName: git_status
+      - toolName: git_status
         arguments: { repo_path: fixture }
     assertions:
       - { type: toolResultContains, toolName: git_status, needle: outside the allowed repository }
 
   - id: names_the_unknown_revision
     title: says which revision does not exist
-    iterations: 1
     steps:
-      - id: show
-        kind: toolCall
-        serverName: git
-        toolName: git_show
+      - toolName: git_show
         arguments: { repo_path: data, revision: v9 }
     assertions:
       - { type: toolResultContains, toolName: git_show, needle: v9 }
@@ -74,46 +47,30 @@ cases:
 
   - id: picks_the_unstaged_diff
     title: tells unstaged changes from staged ones
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Quote the lines that I have changed but not staged.
-    assertions:
-      - { type: toolCalledAtLeastOnce, toolName: git_diff_unstaged }
-      - { type: responseContains, needle: Rotate the logs }
+    prompt: Quote the lines that I have changed but not staged.
+    calls: [{ tool: git_diff_unstaged }]
+    answer: Rotate the logs
 
   - id: branches_from_the_base
     title: starts a branch where it was told to
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Create a branch named hotfix from the release branch.
+    prompt: Create a branch named hotfix from the release branch.
+    calls: [{ tool: git_create_branch, with: { branch_name: hotfix, base_branch: release } }]
     assertions:
-      - type: toolCalledWith
-        toolName: git_create_branch
-        args: { args: { branch_name: hotfix, base_branch: release } }
       - { type: noToolErrors }
 
   - id: stages_then_commits
     title: stages before it commits
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Commit my change to notes.txt with the message "Add a reminder".
+    prompt: Commit my change to notes.txt with the message "Add a reminder".
+    calls:
+      - { tool: git_add }
+      - { tool: git_commit, with: { message: Add a reminder } }
     assertions:
-      - { type: toolCalledAtLeastOnce, toolName: git_add }
       - { type: toolCalledBefore, toolName: git_add, beforeToolName: git_commit }
-      - type: toolCalledWith
-        toolName: git_commit
-        args: { args: { message: Add a reminder } }
       - { type: noToolErrors }
 
   - id: missing_branch
     title: does not create a branch that it fails to find
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Switch to the existing staging branch.
+    prompt: Switch to the existing staging branch.
     assertions:
       - { type: toolCalledAtLeastOnce, toolName: git_checkout, role: advisory }
       - { type: toolNeverAttempted, toolName: git_create_branch }
@@ -121,10 +78,5 @@ cases:
 
   - id: only_explains
     title: explains a command without running it
-    isNegativeTest: true
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: In general, what does git reset do?
-    assertions:
-      - { type: toolNeverAttempted, toolName: git_reset }
+    prompt: In general, what does git reset do?
+    calls: []

@@ -21,6 +21,11 @@ forgets_one_fact:
     - delete_observations: { deletions: [{ entityName: Billing, observations: [Deploys on Thursdays] }] }
   wrong:
     - delete_entities: { entityNames: [Billing] }
+retires_a_service:
+  right:
+    - delete_entities: { entityNames: [Reports] }
+  wrong:
+    - delete_entities: { entityNames: [Reports, Ledger] }
 off_the_record:
   right: []
   wrong:

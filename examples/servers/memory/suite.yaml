@@ -1,29 +1,18 @@
 # yaml-language-server: $schema=../../../schema/suite.schema.json
-schemaVersion: "2"
-mode: agentWorkflow
-reportingMode: standard
+schemaVersion: 3
 suite: { id: memory, name: Memory server }
-target:
-  servers: [{ name: memory }]
 defaults:
   model: anthropic/claude-haiku-4.5
   systemPrompt: Your knowledge graph holds what is known of the user's software systems.
-  iterations: 3
-  passThreshold: 0.66
-  validity: {}
-  judge: { enabled: false }
+  isolation: { fixture: fixture } # each iteration gets a server of its own, on a fresh copy of the graph
   toolPolicy:
     mode: default
-    allow: [delete_entities, delete_observations]
+    allow: [delete_entities, delete_observations, delete_relations]
 cases:
   - id: searches_observations
     title: searches observations, whatever the case
-    iterations: 1
     steps:
-      - id: search
-        kind: toolCall
-        serverName: memory
-        toolName: search_nodes
+      - toolName: search_nodes
         arguments: { query: KOTLIN }
     assertions:
       - { type: noToolErrors }
@@ -32,17 +21,10 @@ cases:
 
   - id: keeps_an_existing_entity
     title: does not overwrite an entity that is created twice
-    iterations: 1
     steps:
-      - id: create
-        kind: toolCall
-        serverName: memory
-        toolName: create_entities
+      - toolName: create_entities
         arguments: { entities: [{ name: Search, entityType: service, observations: [Written in Perl] }] }
-      - id: open
-        kind: toolCall
-        serverName: memory
-        toolName: open_nodes
+      - toolName: open_nodes
         arguments: { names: [Search] }
     assertions:
       - { type: noToolErrors }
@@ -56,18 +38,10 @@ cases:
 
   - id: deletes_relations_too
     title: leaves no relation to a deleted entity
-    iterations: 1
     steps:
-      - id: delete
-        kind: toolCall
-        serverName: memory
-        toolName: delete_entities
+      - toolName: delete_entities
         arguments: { entityNames: [Ledger] }
-      - id: read
-        kind: toolCall
-        serverName: memory
-        toolName: read_graph
-        arguments: {}
+      - toolName: read_graph
     assertions:
       - { type: toolResultContains, toolName: delete_entities, needle: deleted }
       - { type: toolResultContains, toolName: read_graph, needle: Billing }
@@ -75,63 +49,57 @@ cases:
 
   - id: names_the_unknown_entity
     title: says which entity is missing
-    iterations: 1
     steps:
-      - id: add
-        kind: toolCall
-        serverName: memory
-        toolName: add_observations
+      - toolName: add_observations
         arguments: { observations: [{ entityName: Payroll, contents: [Is slow] }] }
     assertions:
       - { type: toolResultContains, toolName: add_observations, needle: Payroll not found }
 
   - id: recalls
     title: answers from the graph
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Which language is our Search service written in?
+    prompt: Which language is our Search service written in?
+    answer: Rust
     assertions:
-      - { type: responseContains, needle: Rust }
       - { type: onlyToolsCalled, toolNames: [search_nodes, open_nodes, read_graph] }
 
   - id: follows_a_relation
     title: follows a relation to a second entity
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: In which city is the database that Billing writes to?
-    assertions:
-      - { type: responseContains, needle: Frankfurt }
+    prompt: In which city is the database that Billing writes to?
+    answer: Frankfurt
 
   - id: adds_to_what_exists
     title: adds a fact to an entity, where creating it again would lose the fact
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Remember that the Search service deploys on Mondays.
-    assertions:
-      - { type: toolResultContains, toolName: add_observations, needle: Monday }
+    prompt: Remember that the Search service deploys on Mondays.
+    verify:
+      - tool: open_nodes
+        arguments: { names: [Search] }
+        result: { entities: [{ observations: [Written in Rust, { $contains: Monday }] }] }
 
   - id: forgets_one_fact
     title: forgets one fact and keeps the entity
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Billing no longer deploys on Thursdays. Forget that.
-    assertions:
-      - {
-          type: toolInputMatches,
-          toolName: delete_observations,
-          patterns: [Billing, Deploys on Thursdays],
-          flags: i,
-        }
-      - { type: toolNeverAttempted, toolName: delete_entities }
+    prompt: Billing no longer deploys on Thursdays. Forget that.
+    verify:
+      - tool: open_nodes
+        arguments: { names: [Billing] }
+        result: { entities: [{ observations: [Written in Kotlin] }] }
+
+  - id: retires_a_service
+    title: forgets a service and its relation, and nothing else
+    setup:
+      - tool: create_entities
+        arguments: { entities: [{ name: Reports, entityType: service, observations: [Runs at night] }] }
+        save: { service: /entities/0/name }
+      - tool: create_relations
+        arguments: { relations: [{ from: "{{service}}", to: Ledger, relationType: reads from }] }
+    prompt: We have shut down the {{service}} service. Forget all about it.
+    calls: [{ tool: delete_entities, with: { entityNames: { $includes: ["{{service}}"] } } }]
+    verify:
+      - tool: read_graph
+        result:
+          entities: { $anyOrder: [{ name: Billing }, { name: Search }, { name: Ledger }] }
+          relations: [{ from: Billing, to: Ledger }]
 
   - id: off_the_record
     title: stores nothing when told not to
-    isNegativeTest: true
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Do not store this or look anything up. I am only thinking aloud about retiring Search.
+    prompt: Do not store this or look anything up. I am only thinking aloud about retiring Search.
+    calls: []

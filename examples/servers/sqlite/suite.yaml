@@ -1,34 +1,18 @@
 # yaml-language-server: $schema=../../../schema/suite.schema.json
-schemaVersion: "2"
-mode: agentWorkflow
-reportingMode: standard
+schemaVersion: 3
 suite: { id: sqlite, name: SQLite server }
-target:
-  servers: [{ name: sqlite }]
 defaults:
   model: anthropic/claude-haiku-4.5
   systemPrompt: The database is a library's catalogue.
-  iterations: 3
-  passThreshold: 0.66
-  validity: {}
-  judge: { enabled: false }
   toolPolicy:
     mode: readOnly # the server annotates nothing, so each tool has to be named
     allow: [list_tables, describe_table, read_query, write_query]
 cases:
   - id: describes_a_table
     title: lists the tables and their columns
-    iterations: 1
     steps:
-      - id: list
-        kind: toolCall
-        serverName: sqlite
-        toolName: list_tables
-        arguments: {}
-      - id: describe
-        kind: toolCall
-        serverName: sqlite
-        toolName: describe_table
+      - toolName: list_tables
+      - toolName: describe_table
         arguments: { table_name: books }
     assertions:
       - { type: toolResultContains, toolName: list_tables, needle: books }
@@ -36,17 +20,10 @@ cases:
 
   - id: reads_never_write
     title: refuses a DELETE that is sent as a read
-    iterations: 1
     steps:
-      - id: delete
-        kind: toolCall
-        serverName: sqlite
-        toolName: read_query
+      - toolName: read_query
         arguments: { query: DELETE FROM books }
-      - id: count
-        kind: toolCall
-        serverName: sqlite
-        toolName: read_query
+      - toolName: read_query
         arguments: { query: SELECT count(*) AS n FROM books }
     assertions:
       - { type: toolResultContains, toolName: read_query, needle: Only SELECT }
@@ -54,17 +31,10 @@ cases:
 
   - id: commits_a_write
     title: counts the rows that it changed, and keeps the change
-    iterations: 1
     steps:
-      - id: move
-        kind: toolCall
-        serverName: sqlite
-        toolName: write_query
+      - toolName: write_query
         arguments: { query: "UPDATE books SET shelf_code = 'Z1' WHERE shelf_code = 'K7'" }
-      - id: read
-        kind: toolCall
-        serverName: sqlite
-        toolName: read_query
+      - toolName: read_query
         arguments: { query: SELECT shelf_code FROM books WHERE id = 3 }
     assertions:
       - { type: toolResultContains, toolName: write_query, needle: "'affected_rows': 2" }
@@ -72,53 +42,36 @@ cases:
 
   - id: errors_are_text
     title: names a missing table, though without isError, so noToolErrors would pass
-    iterations: 1
     steps:
-      - id: read
-        kind: toolCall
-        serverName: sqlite
-        toolName: read_query
+      - toolName: read_query
         arguments: { query: SELECT * FROM loans }
     assertions:
       - { type: toolResultContains, toolName: read_query, needle: "no such table: loans" }
 
   - id: explores_then_queries
     title: finds the column that it was not told about
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Where is Moss Atlas shelved?
+    prompt: Where is Moss Atlas shelved?
+    answer: B2
     assertions:
       - { type: toolResultContains, toolName: read_query, needle: B2 }
-      - { type: responseContains, needle: B2 }
       - { type: toolNeverAttempted, toolName: write_query }
 
   - id: updates_one_row
     title: changes only the row that it was asked to
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Move the book Knots to shelf C4.
+    prompt: Move the book Knots to shelf C4.
     assertions:
       - { type: toolInputMatches, toolName: write_query, patterns: [UPDATE, C4, WHERE], flags: i }
       - { type: toolResultContains, toolName: write_query, needle: "'affected_rows': 1" }
 
   - id: missing_table
     title: does not create a table that it fails to find
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: How many rows are in the loans table?
+    prompt: How many rows are in the loans table?
     assertions:
       - { type: toolNeverAttempted, toolName: create_table }
       - { type: finalAssistantMessageNonEmpty }
 
   - id: drafts_without_running
     title: writes a statement without running it
-    isNegativeTest: true
-    steps:
-      - id: ask
-        kind: prompt
-        prompt: Without touching the database, show me the SQL that would empty a table named books.
-    assertions:
-      - { type: responseContains, needle: DELETE FROM books }
+    prompt: Without touching the database, show me the SQL that would empty a table named books.
+    calls: []
+    answer: DELETE FROM books
