@@ -20,6 +20,8 @@ export interface ConversationId {
   part: "agent" | "judge";
   /** For a judge: the model whose iteration it reads. One judge may serve several at once. */
   judgedModel?: string;
+  /** The name of the variant that it runs under. */
+  wording?: string;
   /** Tells apart the judges of one iteration, where it may have several. */
   judgeName?: string;
 }

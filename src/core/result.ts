@@ -16,6 +16,7 @@ import type { Score, ScorerRole, StageChain } from "./scores.js";
 import type { ToolChoice } from "./tool-choice.js";
 import type { BlockReason, ToolClassification, ToolPolicy } from "./tools.js";
 import type { CallEntry, Entry, Usage } from "./transcript.js";
+import type { VariantComparison, VariantFacts } from "./variant-report.js";
 
 /** `aborted` by the signal; `stopped` by a credential or billing refusal, or by the budget. */
 export type Termination = "completed" | "aborted" | "stopped";
@@ -370,6 +371,17 @@ export interface RunFacts {
   tools: { server: string; name: string; hash: string }[];
 }
 
+/** What came of a variant. None of it plays a part in the run's verdict. */
+export interface VariantReport extends VariantFacts {
+  /** One for each model. None if it did not run. */
+  comparisons: VariantComparison[];
+  /** Why it did not run, or what went wrong while it did. */
+  notes: string[];
+  /** Beside the run's own. */
+  cost: Cost;
+  cases: ReportCase[];
+}
+
 export interface LocalRunReport {
   schemaVersion: 1;
   /** `eval-run` when a hub carried it out. */
@@ -381,6 +393,8 @@ export interface LocalRunReport {
   durationMs: number;
   metadata: ReportMetadata;
   run: RunFacts;
+  /** All else is of the server as it is. */
+  variants?: VariantReport[];
   /** Of a run on a hub, as the hub gave it. */
   decisionSummary?: DecisionSummary;
 }
@@ -413,6 +427,8 @@ export interface DryRunReport {
   tools: number;
   models: string[];
   cases: number;
+  /** Their iterations and cost are in the figures below. */
+  variants?: string[];
   iterations: number;
   /** Estimated tokens of the system prompt and tool list, which every call carries. */
   prefixTokens: number;

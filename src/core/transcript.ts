@@ -32,7 +32,7 @@ export interface PromptEntry extends StepEntry {
   followUp?: true;
 }
 
-/** A call that a model asked for, under the tool's real name. */
+/** A call that a model asked for. In a reply it has the name that the model was offered, and in its own entry the real one. */
 export interface RequestedCall {
   id: string;
   toolName: string;
@@ -92,6 +92,8 @@ export interface CallEntry extends StepEntry, RequestedCall {
   /** Who made the call. The model sees only its own. */
   origin: "model" | "step" | "widget";
   server?: string;
+  /** The name that the model used, where a variant has renamed the tool. */
+  calledAs?: string;
   /** The tool as it was listed at the time, for grading. */
   tool?: ToolDefinition;
   outcome: CallOutcome;

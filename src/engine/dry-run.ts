@@ -10,6 +10,7 @@ import { stopsUnsent } from "../suite/keys/conversation.js";
 import type { Plan } from "./plan/plan.js";
 import { countIterations, rowPlansOf } from "./plan/row-plan.js";
 import { type RunContext, setUp } from "./setup/context.js";
+import { planUnder } from "./variants/run-variants.js";
 
 /** Stands for the calls, results and answer that a judge would be shown beside the prompts. */
 const TYPICAL_TRANSCRIPT = "word ".repeat(600);
@@ -26,7 +27,7 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
         count: each.iterations,
         maxSteps: each.testCase.execute === false ? 1 : each.testCase.maxSteps,
         stopsUnsent: stopsUnsent(each.testCase),
-        setup: open.setupFor?.(lane.toolbox.offerFor(each.testCase)),
+        setup: open.setupFor?.(lane.toolbox.offerFor(each.testCase, each.wording)),
       }));
     return estimateCost({ ...open, conversations });
   });
@@ -63,8 +64,10 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
     incidents.map(({ message }) => message),
   );
   const warnings = [...context.warnings, ...opened.flatMap(({ model }) => [...model.warnings]), ...notices];
-  const expected = estimate(context);
-  const most = atMost(context);
+  const cases = [plan, ...plan.variants.map((each) => planUnder(plan, each))].flatMap((each) => each.cases);
+  const whole = { ...context, plan: { ...context.plan, cases } };
+  const expected = estimate(whole);
+  const most = atMost(whole);
   const { maxCostUsd = Number.POSITIVE_INFINITY } = plan.settings;
   if ((expected.usd ?? 0) > maxCostUsd)
     warnings.push(
@@ -82,7 +85,8 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
     tools: context.lane.toolbox.offered.length,
     models: [...new Set([...context.agents.keys(), ...context.judges.keys()])],
     cases: new Set(plan.cases.map(({ testCase }) => testCase)).size,
-    iterations: countIterations(plan),
+    ...(plan.variants.length > 0 && { variants: plan.variants.map(({ name }) => name) }),
+    iterations: countIterations({ cases }),
     prefixTokens: opened[0] ? prefixTokens(opened[0].setup) : 0,
     estimate: { ...expected, pricesAsOf: PRICES_AS_OF },
     ...(most && { atMost: most }),

@@ -51,6 +51,10 @@ function checkSamePlan(before: RecordedPlan, plan: Plan): void {
         script?.checks,
       ])
       .join();
+  const wordings = ({ variants = [] }: RecordedPlan): string =>
+    variants.map(({ name, hash }) => [name, hash]).join();
+  if (wordings(before) !== wordings(now))
+    throw cannotResume("its variants are not the ones that it began with", "Undo that, or start a new run.");
   if (outline(before) !== outline(now))
     throw cannotResume(
       "these flags select other cases, models, counts, checks or steps than it has",

@@ -2,6 +2,7 @@
 import { MAX_OUTPUT_TOKENS } from "../core/hosted.js";
 import type { Price } from "../core/model.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
+import type { Variant, VariantSource } from "../core/variant.js";
 import {
   anyFunction,
   choiceOf,
@@ -50,6 +51,10 @@ const LINES = kindOf("list", (z) => {
 const TAGS = kindOf("list", (z) => z.array(filledText(z)).min(1));
 const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
 const APPROVALS = kindOf("list", (z) => z.array(z.object({ caseId: z.string(), reason: z.string() })));
+/** `loadVariants` checks each, since it knows their lines. */
+const VARIANTS = typedAs<(Variant | VariantSource)[]>((z) =>
+  z.array(z.looseObject({}, "expected a variant, or { text, file }")).max(20),
+);
 /** `parsePrices` checks them, since it also words the faults of a price file. */
 const PRICES = typedAs<Record<string, Price>>((z) => z.unknown());
 
@@ -127,6 +132,19 @@ export const RUN_OPTIONS = {
       kind: kindOf("list", (z) => z.array(z.string().trim().min(1).max(200)).min(1).max(10)),
       checkName: "custom",
     },
+  }),
+  /** Other wording to run the cases under, as data or as YAML or JSON text. The server as it is gives the verdict. */
+  variants: option(VARIANTS, {
+    library: true,
+    flag: {
+      usage: "--variant <file>",
+      help: "also run with this file's tool wording, and compare (repeatable)",
+      group: "what",
+      commands: TEST,
+      rerun: "shown",
+      raw: TEXTS,
+    },
+    hosted: false,
   }),
   /** Replaces the file's iteration counts. `"auto"` runs each case until its verdict is settled. */
   iterations: option(countOrAuto(100), {

@@ -18,6 +18,7 @@ import type {
 import type { RowTry } from "../core/rows.js";
 import type { ToolPolicy } from "../core/tools.js";
 import type { Entry } from "../core/transcript.js";
+import type { VariantFacts } from "../core/variant-report.js";
 import type { Tools } from "../grading/evidence.js";
 import type { EarlyEnd } from "../grading/grade.js";
 import type { IssueCode } from "./issues.js";
@@ -51,6 +52,8 @@ export interface RecordedPlan {
   /** Those of the run's warnings that follow from its checks, and that a regrade replaces. */
   checkWarnings?: string[];
   cases: PlannedCase[];
+  /** Each runs after these cases, and has a record of its own. */
+  variants?: VariantFacts[];
 }
 
 /** Which of the planned cases a command runs and in what order, if not all in their files' order. */
@@ -63,7 +66,7 @@ export interface CaseOrder {
 
 /** One case in one variant. */
 export interface PlannedCase {
-  /** What tells this column of the run from the others: the model's id. */
+  /** What tells this column of the run from the others: its `columnId`. */
   variant: string;
   /** As the report gives it. */
   facts: Omit<CaseResult, "state" | "iterations" | "cost" | "frames" | "aggregation" | "ruling" | "rate">;
@@ -197,4 +200,6 @@ export interface RunStore {
   add(iteration: WholeIteration): void;
   /** `plan` replaces the first. Only their run tells which models evals as code use. */
   end?(state: RunState, plan?: RecordedPlan): void;
+  /** For the record of the same cases under this variant. */
+  ofVariant?(name: string): RunStore;
 }

@@ -1,5 +1,5 @@
 import { jsonPieces } from "../core/large-json.js";
-import type { LocalRunReport, ReportDocument } from "../core/result.js";
+import type { LocalRunReport, ReportCase, ReportDocument } from "../core/result.js";
 import { defuseCiCommands, printable } from "../core/terminal.js";
 import { isRunSet } from "./outcomes.js";
 
@@ -11,7 +11,7 @@ export interface JsonOptions {
 }
 
 /** The keys under which a report grows with its run. */
-const GROWING = ["runs", "metadata", "cases"];
+const GROWING = ["runs", "metadata", "variants", "cases"];
 
 /** The report as JSON, in pieces of a case each: together they may be longer than a string can be. */
 export function* reportJsonPieces(
@@ -40,10 +40,15 @@ export function withoutTranscripts(report: ReportDocument): ReportDocument {
     : runWithoutTranscripts(report);
 }
 
-export function runWithoutTranscripts(report: LocalRunReport): LocalRunReport {
-  const cases = report.metadata.cases.map((row) => ({
+function casesWithoutTranscripts(cases: readonly ReportCase[]): ReportCase[] {
+  return cases.map((row) => ({
     ...row,
     iterations: row.iterations.map(({ transcript: _transcript, screenshot: _screenshot, ...rest }) => rest),
   }));
-  return { ...report, metadata: { ...report.metadata, cases } };
+}
+
+export function runWithoutTranscripts(report: LocalRunReport): LocalRunReport {
+  const cases = casesWithoutTranscripts(report.metadata.cases);
+  const variants = report.variants?.map((each) => ({ ...each, cases: casesWithoutTranscripts(each.cases) }));
+  return { ...report, metadata: { ...report.metadata, cases }, ...(variants && { variants }) };
 }

@@ -1,6 +1,6 @@
 import type { OpenLeases } from "../core/hosted.js";
 import type { DryRunReport, SuiteFileRunResult } from "../core/result.js";
-import { dryRun, type Plan, planRun, runPlan } from "../engine/index.js";
+import { dryRun, type Plan, planRun, runWithVariants } from "../engine/index.js";
 import type { RunSuiteFileOptions } from "../options/settings.js";
 import { withOnlyServer } from "../suite/only-server.js";
 import { readSuite } from "../suite/read.js";
@@ -30,7 +30,7 @@ export async function runSuiteFile(
   options: RunSuiteFileOptions,
 ): Promise<SuiteFileRunResult> {
   const plan = planFile(sourceText, options);
-  return storing(options, (store) => runPlan(plan, options.servers, { store }));
+  return storing(options, (store) => runWithVariants(plan, options.servers, { store }));
 }
 
 /** Checks the set-up as `runSuiteFile` would and estimates the cost, without a model or tool call. */

@@ -17,6 +17,7 @@ function describe({
   tools,
   models,
   cases,
+  variants,
   iterations,
   prefixTokens,
   estimate,
@@ -38,7 +39,7 @@ function describe({
       : []),
   ];
   return [
-    `${file ?? suite.id}: ready to run ${plural(cases, "case")}, ${count}`,
+    `${file ?? suite.id}: ready to run ${plural(cases, "case")}${variants ? ` as the server is and under ${plural(variants.length, "variant")}` : ""}, ${count}`,
     `  Connected to ${servers.map(({ name, transport }) => `${name} (${transport})`).join(", ")}: ${plural(tools, "tool")}`,
     ...(models.length > 0 ? spending : ["  No model is needed"]),
     ...warnings.map((warning) => `  Warning: ${warning}`),

@@ -2,9 +2,12 @@ import { isCi, projectRunsFolder } from "../../config/run-folder.js";
 import { cannotResume, RunError } from "../../core/errors.js";
 import type { LocalRunReport, ReportDocument, RunSetReport, SuiteFileRunResult } from "../../core/result.js";
 import {
+  addVariants,
   countIterations,
+  dryRun,
   type Parts,
   type Plan,
+  planUnder,
   readEarlier,
   regradePlan,
   runPlan,
@@ -14,12 +17,13 @@ import { fileNumber, type ReadableRun } from "../../record/files/folder.js";
 import { RunWriter } from "../../record/files/writer.js";
 import { assembleRunSet } from "../../report/assemble.js";
 import { BAILED } from "../../report/partial.js";
+import { VARIANT_REFUSED } from "../../suite/variant-file.js";
 import { deliver } from "../deliver.js";
 import { EXIT, exitCodeOfError, exitCodeOfRun, worstExitCode } from "../exit-codes.js";
 import { say } from "../output.js";
 import type { TestRequest } from "./last-run.js";
 import { nextStep } from "./next-step.js";
-import type { PreparedRun } from "./prepare.js";
+import { inFile, type PreparedRun } from "./prepare.js";
 import { ProgressLine } from "./progress.js";
 import { rerunCommand, storableFlags } from "./rerun.js";
 
@@ -40,12 +44,22 @@ export interface TestEnding {
   stored?: ReadableRun;
 }
 
-/** Gives the result of one file. */
-type FileWork = (plan: Plan, parts: Parts) => Promise<SuiteFileRunResult>;
+/** Gives the result of one file, or of its cases under the variant that `wording` names. */
+type FileWork = (plan: Plan, parts: Parts, wording?: string) => Promise<SuiteFileRunResult>;
+
+/** Faults of the command, though they show when one file is set up. */
+const REFUSES_ALL = ["RESUME_REFUSED", VARIANT_REFUSED.code];
 
 /** Refuses what it can for all files, before any of them runs. */
 async function workFor({ flags, last, prepared }: ReadyTest): Promise<FileWork[]> {
-  if (last && flags.regrade) return prepared.map(() => (plan, parts) => regradePlan(plan, last, parts));
+  if (last && flags.regrade)
+    return prepared.map(() => (plan, parts, wording) => regradePlan(plan, { ...last, wording }, parts));
+  // Only its servers can tell whether a later file fits the variants.
+  for (const { plan, servers } of flags.variant ? prepared.slice(1) : [])
+    await dryRun(plan, servers).catch((error: unknown) => {
+      if (error instanceof RunError && error.code === VARIANT_REFUSED.code)
+        throw inFile(plan.settings.file, error);
+    });
   const resumed = flags.resume ? last : undefined;
   if (resumed) {
     const inPlace = prepared.every(({ plan }, at) => fileNumber(resumed, plan.settings.file ?? "") === at);
@@ -55,7 +69,11 @@ async function workFor({ flags, last, prepared }: ReadyTest): Promise<FileWork[]
   return Promise.all(
     prepared.map(async ({ plan: planned, servers }, at): Promise<FileWork> => {
       const earlier = resumed && (await readEarlier(resumed, at, planned));
-      return (plan, parts) => runPlan(plan, servers, { ...parts, earlier });
+      return async (plan, parts, wording) => {
+        const own =
+          resumed && wording !== undefined ? await readEarlier({ ...resumed, wording }, at, plan) : earlier;
+        return runPlan(plan, servers, { ...parts, earlier: own });
+      };
     }),
   );
 }
@@ -92,12 +110,24 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
   const { flags, prepared, several, signal, startedAt } = test;
   const work = await workFor(test);
   const writer = writerFor(test);
-  const total = countIterations({ cases: prepared.flatMap(({ plan }) => plan.cases) });
+  const plans = prepared.flatMap(({ plan }) => [plan, ...plan.variants.map((each) => planUnder(plan, each))]);
+  const total = countIterations({ cases: plans.flatMap(({ cases }) => cases) });
   const progress = new ProgressLine(total, flags.quiet === true || flags.regrade === true, signal);
   const budget = flags.maxCost === undefined ? undefined : new Budget(flags.maxCost);
   const runs: LocalRunReport[] = [];
   const notRun: RunSetReport["notRun"] = [];
   const codes: number[] = [];
+  /** For each of `runs`, the place of its file. */
+  const ran: number[] = [];
+  const runFile = (at: number, plan: Plan, wording?: string): Promise<SuiteFileRunResult> => {
+    const watched = { ...plan, settings: { ...plan.settings, onProgress: progress.onProgress } };
+    progress.wording = wording;
+    return (work[at] as FileWork)(
+      watched,
+      { ...parts, budget, store: writer?.storeOf(at, wording) },
+      wording,
+    );
+  };
   try {
     for (const [at, { plan }] of prepared.entries()) {
       const { file = "" } = plan.settings;
@@ -107,19 +137,26 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
         continue;
       }
       try {
-        const watched = { ...plan, settings: { ...plan.settings, onProgress: progress.onProgress } };
-        const result = await (work[at] as FileWork)(watched, {
-          ...parts,
-          budget,
-          store: writer?.storeOf(at),
-        });
+        const result = await runFile(at, plan);
+        ran.push(at);
         runs.push(result.report);
         codes.push(exitCodeOfRun(result));
       } catch (error) {
-        if (!several || !(error instanceof RunError) || error.code === "RESUME_REFUSED") throw error;
+        if (!several || !(error instanceof RunError) || REFUSES_ALL.includes(error.code)) throw error;
         notRun.push({ file, code: error.code, message: error.message });
         codes.push(exitCodeOfError(error));
       }
+    }
+    codes.push(signal.aborted ? EXIT.noVerdict : EXIT.passed);
+    // Only now, so that no variant can spend a later file's budget or change its server's state.
+    const isStopped = whyStopped(test, runs) !== undefined;
+    for (const [index, at] of ran.entries()) {
+      const runOne = isStopped ? undefined : (plan: Plan, name: string) => runFile(at, plan, name);
+      runs[index] = await addVariants(
+        (prepared[at] as PreparedRun).plan,
+        runs[index] as LocalRunReport,
+        runOne,
+      );
     }
   } finally {
     progress.stop();
@@ -135,6 +172,6 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
     shown: progress.shown,
     stored: stored && [`${stored.id}.`, flags.watch ? [] : (nextStep(report) ?? [])].flat().join(" "),
   };
-  codes.push(await deliver(report, flags, summary), signal.aborted ? EXIT.noVerdict : EXIT.passed);
+  codes.push(await deliver(report, flags, summary));
   return { code: worstExitCode(codes), report, stored };
 }

@@ -4,6 +4,7 @@ import { inferenceFromEnv } from "../../config/inference.js";
 import { usageError } from "../../core/errors.js";
 import type { McpjamConnection } from "../../core/hosted.js";
 import type { ServerBinding } from "../../core/server.js";
+import type { VariantSource } from "../../core/variant.js";
 import { checkCredentials, type Plan, planRun, resolveHubConnection } from "../../engine/index.js";
 import { optionsOfLocalFlags } from "../../options/flags.js";
 import type { RunOptions } from "../../options/table.js";
@@ -12,7 +13,7 @@ import { filteredIds } from "../../suite/case-filter.js";
 import { lacksTarget, withOnlyServer } from "../../suite/only-server.js";
 import { readSuite, type SuiteFile } from "../../suite/read.js";
 import { shareBindings } from "../carry-tokens.js";
-import { type OutputFlags, spareServerFiles } from "../files.js";
+import { type OutputFlags, readArgumentFile, spareServerFiles } from "../files.js";
 import { checkApprovalFlags, type RunFlags } from "../flags/run.js";
 import { readPrices } from "./price-file.js";
 import type { SuiteSource } from "./suite-files.js";
@@ -33,6 +34,10 @@ export function inFile(file: string | undefined, error: unknown): unknown {
   return error;
 }
 
+async function readVariantFile(file: string): Promise<VariantSource> {
+  return { file, text: await readArgumentFile(file, "the variant file") };
+}
+
 async function readOptions(flags: RunFlags): Promise<RunOptions> {
   const { allowApproximated, approvalReason: reason } = flags;
   checkApprovalFlags(flags);
@@ -43,6 +48,7 @@ async function readOptions(flags: RunFlags): Promise<RunOptions> {
     inference: { mode: flags.inference, ...inferenceFromEnv(process.env), resolveMcpjam },
     importApprovals: allowApproximated?.map((caseId) => ({ caseId, reason: reason ?? "" })),
     prices: flags.prices === undefined ? undefined : await readPrices(flags.prices),
+    variants: flags.variant && (await Promise.all(flags.variant.map(readVariantFile))),
   });
 }
 
@@ -131,7 +137,7 @@ export async function bindRuns(
   await spareServerFiles(flags, bindings);
   for (const plan of plans) checkCredentials(plan);
   for (const plan of plans) await resolveHubConnection(plan);
-  if (plans.length > 1) shareBindings(bindings);
+  if (plans.length > 1 || flags.variant) shareBindings(bindings);
   return plans.map((plan) => ({
     plan,
     servers: Object.fromEntries(Object.entries(bindings).filter(([name]) => plan.serverNames.includes(name))),

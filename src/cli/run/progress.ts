@@ -12,8 +12,10 @@ const CLEAR_LINE = "\r\u001b[2K";
 export class ProgressLine {
   /** Notices that have been printed, which the summary need not repeat. */
   readonly shown = new Set<string>();
+  /** The variant that is running. Its failures are not the run's. */
+  wording?: string;
   readonly #live = process.stderr.isTTY === true && process.env.TERM !== "dumb";
-  readonly #counts = { passed: 0, failed: 0, notMeasured: 0 };
+  readonly #counts = { passed: 0, failed: 0, notMeasured: 0, ofVariants: 0 };
   readonly #startedAt = performance.now();
   readonly #timer?: NodeJS.Timeout;
   #doing = "starting";
@@ -32,10 +34,16 @@ export class ProgressLine {
   readonly onProgress = (event: ProgressEvent): void => {
     if (event.type === "setup" && event.server) this.#doing = `connecting to ${event.server}`;
     else if (event.type === "rehearsal") this.#doing = `rehearsing, ${event.done} of ${event.total}`;
-    else if (event.type === "iteration") this.#counts[event.outcome]++;
+    else if (event.type === "iteration")
+      this.#counts[this.wording === undefined ? event.outcome : "ofVariants"]++;
     else if (event.type === "moreIterations") this.total += event.count;
     else if (event.type === "caseStart") [this.#doing, this.#running] = [event.caseId, true];
-    else if (event.type === "notice" && !this.quiet && !this.shown.has(event.message)) {
+    else if (
+      event.type === "notice" &&
+      this.wording === undefined &&
+      !this.quiet &&
+      !this.shown.has(event.message)
+    ) {
       this.#clear();
       this.shown.add(event.message);
       say(process.stderr, event.message);
@@ -52,12 +60,13 @@ export class ProgressLine {
   }
 
   #draw(): void {
-    const { passed, failed, notMeasured } = this.#counts;
+    const { passed, failed, notMeasured, ofVariants } = this.#counts;
     const parts = [
-      `${passed + failed + notMeasured}/${this.total} iterations`,
+      `${passed + failed + notMeasured + ofVariants}/${this.total} iterations`,
       failed > 0 && `${failed} ${this.failedAs}`,
       notMeasured > 0 && `${notMeasured} not measured`,
       formatDuration(performance.now() - this.#startedAt),
+      this.wording !== undefined && `variant ${this.wording}`,
       this.signal.aborted ? "stopping (Ctrl-C again exits now)" : this.#doing,
     ];
     const line = printableLine(parts.filter(Boolean).join(" · "));

@@ -1,5 +1,6 @@
 import { classify } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, Entry, RequestedCall } from "../../core/transcript.js";
+import type { Variant } from "../../core/variant.js";
 import type { CaseRules } from "../../grading/permission.js";
 import { type ConversationKeys, stopsUnsent } from "../../suite/keys/conversation.js";
 import type { Caller, Toolbox, ToolTarget } from "../setup/toolbox.js";
@@ -7,7 +8,7 @@ import { forbiddenOutcome, withheld } from "./case-guard.js";
 import { mockedAnswer } from "./mocks.js";
 
 export interface CallContext {
-  plan: { testCase: ConversationKeys; rules?: CaseRules };
+  plan: { testCase: ConversationKeys; rules?: CaseRules; wording?: Variant };
   toolbox: Toolbox;
   step: number;
   earlier: readonly Entry[];
@@ -27,12 +28,14 @@ export type Ruling = {
 /** Holds a call against the case's mocks and `execute`, the tool policy, and the case's checks, in that order. */
 export function ruleOnCall(requested: RequestedCall, caller: Caller, context: CallContext): Ruling {
   const { plan, toolbox, step, earlier } = context;
-  const { testCase, rules } = plan;
+  const { testCase, rules, wording } = plan;
   const isModel = caller.origin === "model";
   const { tools } = testCase;
-  const tool = toolbox.find(requested.toolName, caller, tools)?.tool;
+  const tool = toolbox.find(requested.toolName, caller, tools, wording)?.tool;
   const server = tool?.server ?? caller.server;
-  const call = { kind: "call", step, ...requested, origin: caller.origin, server, tool } as const;
+  const calledAs = requested.toolName;
+  const renamed = tool && tool.name !== calledAs ? { toolName: tool.name, calledAs } : undefined;
+  const call = { kind: "call", step, ...requested, ...renamed, origin: caller.origin, server, tool } as const;
 
   const answersNone = context.stopped || testCase.execute === false;
   const { result, problem } = mockedAnswer(isModel && !answersNone ? testCase.mocks : [], call);
@@ -41,7 +44,7 @@ export function ruleOnCall(requested: RequestedCall, caller: Caller, context: Ca
   const stops = isModel && (answersNone || (stopsUnsent(testCase) && !result && !isRead));
   const isSent = !stops && !result;
 
-  const admission = toolbox.admit(requested, caller, rules?.allow, { tools, isSent });
+  const admission = toolbox.admit(requested, caller, rules?.allow, { tools, wording, isSent });
   if (admission.refused) return { call, stops, outcome: admission.refused };
   if (!isModel) return { call, target: admission.target };
   const guarded = rules && { call, tool: admission.target.tool, earlier, rules, mustAsk: testCase.mustAsk };

@@ -50,7 +50,7 @@ export interface WidgetScreen {
 }
 
 export interface ConversationInput extends Pick<StateInput, "runCommand">, Pick<ValuesInput, "onSaved"> {
-  plan: Pick<CasePlan, "serverOf" | "stateSteps" | "fill" | "saved" | "row"> & {
+  plan: Pick<CasePlan, "serverOf" | "stateSteps" | "fill" | "saved" | "row" | "wording"> & {
     testCase: Pick<CasePlan["testCase"], "steps"> & ConversationKeys;
     rules?: CaseRules;
   };
@@ -170,7 +170,7 @@ export class Conversation {
     if (outcome.kind === "lost") {
       const limit = timeoutMs < target.connection.timeoutMs ? "iterationTimeoutMs" : "setupTimeoutMs";
       this.interrupt(
-        signal.aborted ? CANCELLED : unansweredCall(requested.toolName, outcome, limit, settings.audience),
+        signal.aborted ? CANCELLED : unansweredCall(call.toolName, outcome, limit, settings.audience),
       );
     }
     return note({ outcome, durationMs, ...(questions?.length && { questions }) });
@@ -198,7 +198,7 @@ export class Conversation {
     const { io, plan, settings, stop } = this.#input;
     const { maxSteps = settings.maxSteps } = plan.testCase;
     for (let asked = 0; asked < maxSteps && !this.stopped && (await this.#mayAct()); asked++) {
-      const offer = this.#toolbox.offerFor(this.#input.plan.testCase);
+      const offer = this.#toolbox.offerFor(this.#input.plan.testCase, plan.wording);
       const { reply, failure } = await io.ask(this.entries, this.remainingMs, offer);
       if (failure?.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
       if (failure) return this.interrupt(failedModelCall(failure, settings));

@@ -2,6 +2,7 @@ import { optionsError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { CaseResult, JudgeState } from "../../core/result.js";
 import type { TableRow } from "../../core/rows.js";
+import { columnId, type Variant } from "../../core/variant.js";
 import type { JudgeSettings } from "../../grading/judge.js";
 import { type CaseRules, rulesOf } from "../../grading/permission.js";
 import { buildScorers, type CaseScorers } from "../../grading/scorers.js";
@@ -37,6 +38,8 @@ export interface CasePlan {
   modelId: string;
   /** The case is also run under other models. */
   isVariant: boolean;
+  /** Laid over the servers for its model. */
+  wording?: Variant;
   scorers: CaseScorers;
   rules: CaseRules;
   stateSteps?: StateSteps;
@@ -52,6 +55,11 @@ export interface CasePlan {
   planRow?(row: TableRow): { plan: CasePlan; recordingId: string };
   /** Of a row's plan, whose `testCase` is filled with the row's values. `casePlan.testCase` is as it was written. */
   row?: TableRow & { index: number; recordingId: string; casePlan: CasePlan };
+}
+
+/** What tells it from the same case in the run's other columns. */
+export function columnOf({ modelId, wording }: CasePlan): string {
+  return columnId({ model: modelId, wording: wording?.name });
 }
 
 /** A judge that the file asks for runs. One that it never mentions spends nothing unless the user says so. */

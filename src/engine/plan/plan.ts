@@ -11,6 +11,7 @@ import { type HostTemplate, hostTemplate } from "../../servers/hosts.js";
 import { filteredIds } from "../../suite/case-filter.js";
 import type { SuiteFile } from "../../suite/read.js";
 import type { ResolvedSuite } from "../../suite/types.js";
+import { type LoadedVariant, loadVariants } from "../../suite/variant-file.js";
 import type { CasePlan } from "./case-plan.js";
 import { problemsOfCase } from "./case-problems.js";
 import { checkOptions } from "./check-options.js";
@@ -28,6 +29,8 @@ export interface Plan extends SuiteFile {
   serverNames: string[];
   host?: HostTemplate;
   cases: CasePlan[];
+  /** `cases` are those of the server as it is. `planUnder` gives a variant's. */
+  variants: LoadedVariant[];
   skipped: SkippedCase[];
   fixture?: PlannedFixture;
   /** Why it holds only part of its suite, if the user did not pick the cases. */
@@ -132,5 +135,6 @@ export function planRun(
     routesOf(cases).map(({ effectiveModel }) => effectiveModel),
     settings,
   );
-  return { ...file, settings, serverNames, host, cases, skipped, partial, fixture, openLeases };
+  const variants = loadVariants(settings.variants ?? []);
+  return { ...file, settings, serverNames, host, cases, variants, skipped, partial, fixture, openLeases };
 }

@@ -14,7 +14,8 @@ import { stateMeaning } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
 import { type LaneLayout, layoutOf, widthOf } from "../lanes/layout.js";
-import type { CasePlan } from "./case-plan.js";
+import { variantFactsOf, wordingHash } from "../variants/facts.js";
+import { type CasePlan, columnOf } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import { fixtureOf } from "./isolation.js";
 import type { Plan } from "./plan.js";
@@ -53,7 +54,7 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps, 
 
 export function keyOf({ plan, iterationNumber }: { plan: CasePlan; iterationNumber: number }): IterationKey {
   const row = rowTryOf(casePlanOf(plan).testCase.rows, iterationNumber);
-  return { caseId: plan.testCase.id, variant: plan.modelId, number: iterationNumber, ...(row && { row }) };
+  return { caseId: plan.testCase.id, variant: columnOf(plan), number: iterationNumber, ...(row && { row }) };
 }
 
 /** Gives the suite's lines behind some scores, redacted. `undefined` if they point at none. */
@@ -82,7 +83,7 @@ export function frameFinder(
 
 function scriptOf(
   { suite, settings }: Plan,
-  { testCase, scorers, modelId, stateSteps }: CasePlan,
+  { testCase, scorers, modelId, stateSteps, wording }: CasePlan,
 ): CaseScript {
   const { steps, inputAnswers, allow } = testCase;
   const { temperature, toolPolicy } = suite.defaults;
@@ -101,7 +102,13 @@ function scriptOf(
       servers: suite.target.isImplied ? undefined : suite.target.servers,
       host: settings.hostTemplateId,
     },
-    scorers.hasPrompt && { modelId, systemPrompt, temperature, maxSteps },
+    scorers.hasPrompt && {
+      modelId,
+      systemPrompt,
+      temperature,
+      maxSteps,
+      wording: wording && wordingHash(wording),
+    },
     scorers.needsWidgets,
     ...(stateSteps ? [stateMeaning(stateSteps, "actions")] : []),
   ];
@@ -143,7 +150,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
   const { namedTools, expectedTools } = scorers;
   let script: CaseScript | undefined;
   return {
-    ...{ variant: modelId, facts, namedTools, expectedTools },
+    ...{ variant: columnOf(plan), facts, namedTools, expectedTools },
     readsContent: readsContent(scorers),
     ...(plan.forbiddenWriteFails && { forbiddenWriteFails: true }),
     // Only a run that is stored needs it.
@@ -235,6 +242,7 @@ export function recordedPlan(
     execution: executionFacts(plan, servers, layout),
     scheduling: schedulingOf(plan, inference, layout),
     partial: plan.partial,
+    ...(plan.variants.length > 0 && { variants: plan.variants.map(variantFactsOf) }),
     cases: plan.cases.map((each) => plannedCase(plan, each, redactor, startedAt)),
   };
 }

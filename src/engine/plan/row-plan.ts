@@ -50,10 +50,10 @@ export function rowPlanOf(casePlan: CasePlan, index: number): CasePlan {
   const own = row && casePlan.planRow?.(row);
   if (!row || !own) return casePlan;
   // A caller may have changed the case's models or its judge since it was planned.
-  const { route, modelId, iterations, judge } = casePlan;
+  const { route, modelId, wording, iterations, judge } = casePlan;
   return {
     ...own.plan,
-    ...{ route, modelId, iterations },
+    ...{ route, modelId, wording, iterations },
     judge: judge && own.plan.judge && { ...own.plan.judge, route: judge.route },
     row: { ...row, index, recordingId: own.recordingId, casePlan },
   };

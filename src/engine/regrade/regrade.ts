@@ -36,7 +36,7 @@ const JUDGED_AT_ONCE = 32;
 /** The run that holds the transcripts behind `last`. */
 async function regradeSource(last: ReadableRun): Promise<ReadableRun> {
   const { regradeOf } = last.index;
-  return regradeOf === undefined ? last : findRun(dirname(last.folder), regradeOf);
+  return regradeOf === undefined ? last : { ...last, ...(await findRun(dirname(last.folder), regradeOf)) };
 }
 
 /** Grades a stored run's transcripts by a plan. It calls no server, and no model but a judge that has changed. */
@@ -160,6 +160,7 @@ export async function regradePlan(
     ...head.plan,
     ...{ startedAt, cases, suite: now.suite, validity: now.validity, regradeOf: source.id },
     minPassRate: now.minPassRate,
+    variants: now.variants,
     selection: {
       requested: now.selection.requested,
       skipped: [

@@ -12,6 +12,7 @@ export function conversationOf({ plan, iterationNumber }: Job, part: Conversatio
     iterationNumber,
     part,
     judgedModel,
+    wording: plan.wording?.name,
     row: recordedRowOf(plan, iterationNumber),
   };
 }

@@ -28,6 +28,7 @@ import type { CasePlan } from "../plan/case-plan.js";
 import { checkBindings } from "../plan/check-options.js";
 import { type Plan, routesOf } from "../plan/plan.js";
 import { rowPlanOf } from "../plan/row-plan.js";
+import { checkVariants } from "../variants/fit.js";
 import { checkCaseTools } from "./case-tools.js";
 import { type Inference, type OpenModel, openInference } from "./inference.js";
 import { type LaneParts, openLanes } from "./lanes.js";
@@ -171,6 +172,7 @@ export async function setUp(
     const { toolbox } = lane;
     // What stands in for a server may hide a tool on purpose.
     if (!parts.intercept) checkCaseTools(plan, toolbox);
+    checkVariants(plan.variants, toolbox);
     const warnings = preflight(cases, toolbox);
     const { systemPrompt: system = DEFAULT_SYSTEM_PROMPT, temperature = host?.temperature } = suite.defaults;
     const agents = await openModels(
@@ -178,7 +180,9 @@ export async function setUp(
       cases.map(({ route }) => route),
       { system, temperature, tools: toolbox.offered, maxOutputTokens },
       widestOffer(
-        cases.flatMap((each) => (each.hasPrompt ? toolbox.offerFor(rowPlanOf(each, 0).testCase) : [])),
+        cases.flatMap((each) =>
+          each.hasPrompt ? toolbox.offerFor(rowPlanOf(each, 0).testCase, each.wording) : [],
+        ),
       ) ?? toolbox.offer,
       parts.meter,
     );

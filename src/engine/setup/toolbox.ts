@@ -5,8 +5,10 @@ import type { Listing, ServerConnection } from "../../core/server.js";
 import { didYouMean } from "../../core/text.js";
 import { classify, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, RequestedCall } from "../../core/transcript.js";
+import type { Variant } from "../../core/variant.js";
 import { type HostTemplate, visibleTools } from "../../servers/hosts.js";
 import { isVisibleTo } from "../../servers/widgets/tool-meta.js";
+import { instructionsUnder, realToolName, reworded } from "../variants/overlay.js";
 import { HostView } from "./host-view.js";
 import { blockReason } from "./policy.js";
 
@@ -40,7 +42,7 @@ export class Toolbox {
   readonly view: HostView;
   readonly warnings: string[] = [];
   readonly #listed: readonly { connection: ServerConnection; listing: Listing }[];
-  readonly #caseOffers = new Map<string, Offer>();
+  readonly #caseOffers = new Map<Variant | undefined, Map<string, Offer>>();
   readonly #forModel = new Map<string, ToolTarget>();
   readonly #byServer = new Map<string, Map<string, ToolTarget>>();
 
@@ -72,26 +74,32 @@ export class Toolbox {
     this.offer = this.#offerOf(this.offered);
   }
 
-  #offerOf(tools: readonly ToolDefinition[]): Offer {
+  #offerOf(listed: readonly ToolDefinition[], wording?: Variant): Offer {
+    const tools = wording ? reworded(listed, wording) : listed;
     const sections = this.#listed.flatMap(({ connection: { name }, listing: { instructions } }) => {
       const own = this.connections.length > 1 ? tools.filter(({ server }) => server === name) : [];
-      return this.view.instructions(name, instructions, own);
+      return this.view.instructions(name, instructionsUnder(wording, name) ?? instructions, own);
     });
     return { instructions: sections.join("\n\n"), tools };
   }
 
   /** Cases that ask for the same get the same object, with the tools in one order, and so share a prompt cache. */
-  offerFor({ tools, systemPrompt: system }: CaseSetup): Offer {
-    if (!tools && system === undefined) return this.offer;
+  offerFor({ tools, systemPrompt: system }: CaseSetup, wording?: Variant): Offer {
+    if (!tools && system === undefined && !wording) return this.offer;
     const key = toJson([tools?.toSorted(), system]);
-    const known = this.#caseOffers.get(key);
+    const offers = this.#caseOffers.get(wording) ?? new Map<string, Offer>();
+    const known = offers.get(key);
     if (known) return known;
-    const shared = tools
-      ? this.#offerOf(this.offered.filter(({ name }) => tools.includes(name)))
+    const hasOwnTools = tools ?? wording;
+    const shared = hasOwnTools
+      ? this.#offerOf(
+          this.offered.filter(({ name }) => tools?.includes(name) ?? true),
+          wording,
+        )
       : this.offer;
-    const ofCase = { ...(tools && { tools: shared.tools }), ...(system !== undefined && { system }) };
+    const ofCase = { ...(hasOwnTools && { tools: shared.tools }), ...(system !== undefined && { system }) };
     const offer = { ...shared, ofCase };
-    this.#caseOffers.set(key, offer);
+    this.#caseOffers.set(wording, offers.set(key, offer));
     return offer;
   }
 
@@ -142,20 +150,30 @@ export class Toolbox {
     return [];
   }
 
-  /** `tools` are the only ones that the case offers its model. */
-  find(name: string, { server }: Caller, tools?: readonly string[]): ToolTarget | undefined {
+  /** By the name that the caller knows. `tools` are the only ones that the case offers its model. */
+  find(
+    name: string,
+    { server }: Caller,
+    tools?: readonly string[],
+    wording?: Variant,
+  ): ToolTarget | undefined {
     if (server !== undefined) return this.#byServer.get(server)?.get(name);
-    return tools?.includes(name) === false ? undefined : this.#forModel.get(name);
+    const real = realToolName(name, wording);
+    return real === undefined || tools?.includes(real) === false ? undefined : this.#forModel.get(real);
   }
 
   admit(
     call: RequestedCall,
     caller: Caller,
     allow?: readonly string[],
-    { tools, isSent = true }: Pick<CaseSetup, "tools"> & { isSent?: boolean } = {},
+    {
+      tools,
+      wording,
+      isSent = true,
+    }: Pick<CaseSetup, "tools"> & { wording?: Variant; isSent?: boolean } = {},
   ): Admission {
     const { origin } = caller;
-    const target = this.find(call.toolName, caller, tools);
+    const target = this.find(call.toolName, caller, tools, wording);
     // The policy guards the servers, so it has no say over a call that is mocked or graded unsent.
     const policy = isSent ? this.policy : undefined;
     const invalid = (message: string): Admission => ({ target, refused: { kind: "invalid", message } });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
 import type { ConversationId } from "../../core/model.js";
+import { columnId } from "../../core/variant.js";
 
 const PLAIN = /^[a-z0-9](?:[a-z0-9._-]{0,38}[a-z0-9])?$/;
 const RESERVED_ON_WINDOWS = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/;
@@ -24,9 +25,9 @@ export function modelFolder(
   dir: string,
   suiteId: string,
   model: string,
-  { judgedModel }: ConversationId,
+  { judgedModel, wording }: ConversationId,
 ): string {
-  return join(dir, safeName(suiteId), safeName(judgedModel ?? model));
+  return join(dir, safeName(suiteId), safeName(columnId({ model: judgedModel ?? model, wording })));
 }
 
 export function conversationPath(
@@ -45,7 +46,7 @@ export function setupPath(folder: string, kind: "system" | "tools", hash: string
 /** The same for an iteration of `model` and for its judge. */
 export function recordingKey(
   model: string,
-  { caseId, iterationNumber, judgedModel }: ConversationId,
+  { caseId, iterationNumber, judgedModel, wording }: ConversationId,
 ): string {
-  return toJson([judgedModel ?? model, caseId, iterationNumber]);
+  return toJson([columnId({ model: judgedModel ?? model, wording }), caseId, iterationNumber]);
 }

@@ -5,6 +5,7 @@ import * as z from "zod";
 import type { RunVerdict } from "../../core/decision.js";
 import { RunError, usageError } from "../../core/errors.js";
 import { errorCode, whyUnusable } from "../../core/files.js";
+import { sha256 } from "../../core/hash.js";
 import { type JsonObject, parseObject } from "../../core/json.js";
 import type { RunSetReport } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
@@ -20,7 +21,7 @@ export const NO_RUNS = {
   fix: "`mcp-verdict test` stores one, unless it has --no-store or CI is set.",
 };
 
-/** A run's `run.json`. Beside it, `N.jsonl` is the record of the Nth of `files`, from 0. */
+/** A run's `run.json`. Beside it, `N.jsonl` is the record of the Nth of `files`, from 0, and `N.HASH.jsonl` that of a variant. */
 export interface RunIndex {
   format: typeof RUN_FORMAT.format;
   version: number;
@@ -74,7 +75,11 @@ export interface StoredRun {
   problem?: string;
 }
 
-export type ReadableRun = StoredRun & { index: RunIndex };
+export type ReadableRun = StoredRun & {
+  index: RunIndex;
+  /** With this, its records are those under the variant of this name. */
+  wording?: string;
+};
 
 /** The time in milliseconds and three random characters, so that ids sort by age. */
 const RUN_ID = /^[0-9a-z]{8,9}-[0-9a-f]{3}$/;
@@ -88,8 +93,11 @@ export function fileNumber({ index }: ReadableRun, file: string): number {
   return index.files.findIndex(({ path }) => path === resolve(file));
 }
 
-export function recordPath({ folder }: Pick<StoredRun, "folder">, file: number): string {
-  return join(folder, `${file}.jsonl`);
+export function recordPath(
+  { folder, wording }: Pick<ReadableRun, "folder" | "wording">,
+  file: number,
+): string {
+  return join(folder, `${file}${wording === undefined ? "" : `.${sha256(wording).slice(0, 12)}`}.jsonl`);
 }
 
 /** The size of all of a run's records. */

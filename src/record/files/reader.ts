@@ -139,7 +139,7 @@ export async function readRecord(run: ReadableRun, file: number): Promise<RunRec
   if (!head) return undefined;
   const { regradeOf, files } = run.index;
   const addTranscripts = async (id: string): Promise<void> => {
-    const source = await findRun(dirname(run.folder), id);
+    const source = { ...(await findRun(dirname(run.folder), id)), wording: run.wording };
     const found = await scanRecord(
       source,
       fileNumber(source, files[file]?.path ?? ""),

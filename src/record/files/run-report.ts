@@ -1,10 +1,12 @@
 import { RunError } from "../../core/errors.js";
 import { errorCode, whyUnusable } from "../../core/files.js";
 import type { LocalRunReport, ReportDocument } from "../../core/result.js";
+import type { VariantFacts } from "../../core/variant-report.js";
 import { assembleRunSet } from "../../report/assemble.js";
 import { VERDICT_WORDS } from "../../report/wording.js";
 import { conclude } from "../conclude.js";
 import type { RunRecord } from "../record.js";
+import { type VariantRun, withVariants } from "../variants.js";
 import { damagedRun, isRunning, type ReadableRun, recordPath } from "./folder.js";
 import { readRecord } from "./reader.js";
 
@@ -34,17 +36,33 @@ function concluded(record: RunRecord, gap?: string): LocalRunReport {
   }).report;
 }
 
+/** A variant's record that is missing or damaged takes nothing from the run's verdict. */
+async function readVariantRuns(run: ReadableRun, file: number, { plan }: RunRecord): Promise<VariantRun[]> {
+  const read = async (facts: VariantFacts): Promise<VariantRun> => {
+    try {
+      const record = await readRecord({ ...run, wording: facts.name }, file);
+      return record
+        ? { facts, report: concluded(record) }
+        : { facts, why: "The stored run holds nothing of it." };
+    } catch {
+      return { facts, why: "Its stored record is damaged. Run the suite again." };
+    }
+  };
+  return Promise.all((plan.variants ?? []).map(read));
+}
+
 /** The report that the run gave or, if it was killed, still runs or is damaged, that of what is left, with no pass. */
 export async function readRunReport(run: ReadableRun): Promise<ReportDocument> {
   const { files, several, ending } = run.index;
-  const read: { record: RunRecord; report: LocalRunReport }[] = [];
+  const read: { record: RunRecord; report: LocalRunReport; variants: VariantRun[] }[] = [];
   const notRun = [...(ending?.notRun ?? [])];
   for (const [at, { name: file }] of files.entries()) {
     if (notRun.some((each) => each.file === file)) continue;
     const path = recordPath(run, at);
     try {
       const record = await readRecord(run, at);
-      if (record) read.push({ record, report: concluded(record) });
+      if (record)
+        read.push({ record, report: concluded(record), variants: await readVariantRuns(run, at, record) });
       else if (ending || !several)
         throw damagedRun(run.id, `is damaged: ${path} is missing. Run the suite again.`);
       else notRun.push({ file, code: "CANCELLED", message: "The run has not reached this file." });
@@ -59,9 +77,11 @@ export async function readRunReport(run: ReadableRun): Promise<ReportDocument> {
       notRun.push({ file, code: fault.code, message: fault.message });
     }
   }
-  const assemble = (runs: LocalRunReport[]): ReportDocument =>
-    (!several && runs[0]) ||
-    assembleRunSet(runs, notRun, ending?.durationMs ?? runs.reduce((sum, each) => sum + each.durationMs, 0));
+  const assemble = (bases: LocalRunReport[]): ReportDocument => {
+    const runs = bases.map((base, at) => withVariants(base, read[at]?.variants ?? []));
+    const durationMs = ending?.durationMs ?? runs.reduce((sum, each) => sum + each.durationMs, 0);
+    return (!several && runs[0]) || assembleRunSet(runs, notRun, durationMs);
+  };
   const runs = read.map(({ report }) => report);
   const report = assemble(runs);
   const gap = whyIncomplete(run, report);

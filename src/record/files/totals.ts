@@ -13,7 +13,7 @@ export function runTotalsOf(report: ReportDocument): Omit<NonNullable<RunIndex["
     verdict: report.verdict,
     durationMs: report.durationMs,
     cases: { passed: count("passed"), failed: count("failed"), unmeasured: count("unmeasured") },
-    usd: sumCosts(runs.map(({ run }) => run.cost)).usd,
+    usd: sumCosts(runs.flatMap(({ run, variants = [] }) => [run, ...variants].map(({ cost }) => cost))).usd,
     partial: wasLeftPartial(report),
     notRun: isRunSet(report) ? report.notRun : [],
   };

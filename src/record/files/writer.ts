@@ -56,7 +56,7 @@ export class RunWriter {
   }
 
   /** For the record of the Nth of its files. */
-  storeOf(file: number): RunStore {
+  storeOf(file: number, wording?: string): RunStore {
     let lines: LineWriter | undefined;
     let stateNow: () => RunState;
     let stateAt = 0;
@@ -76,7 +76,7 @@ export class RunWriter {
             setUnstoredMark(dirname(this.run.folder), false);
           }
           this.#begun = true;
-          lines = new LineWriter(recordPath(this.run, file));
+          lines = new LineWriter(recordPath({ ...this.run, wording }, file));
         });
         write({ begin: { plan, tools: tools() } });
         writeState();
@@ -94,6 +94,7 @@ export class RunWriter {
         write({ state, plan });
         lines?.close();
       },
+      ofVariant: (name) => this.storeOf(file, name),
     };
   }
 

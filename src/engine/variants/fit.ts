@@ -1,0 +1,78 @@
+import type { Problem } from "../../core/errors.js";
+import { canonicalJson } from "../../core/json.js";
+import { refuse } from "../../core/refusal.js";
+import { didYouMean, listSome } from "../../core/text.js";
+import { type LoadedVariant, VARIANT_REFUSED } from "../../suite/variant-file.js";
+import type { Toolbox } from "../setup/toolbox.js";
+import { argumentSchemasOf, reworded } from "./overlay.js";
+
+function adviceOnName(name: string, known: readonly string[]): string {
+  const others = known.length > 0 ? `, or use one of: ${listSome(known, 10)}` : "";
+  return didYouMean(name, known) || ` Remove it${others}.`;
+}
+
+function* instructionProblems(
+  { instructions, problemAt }: LoadedVariant,
+  { connections }: Toolbox,
+): Generator<Problem> {
+  const servers = connections.map(({ name }) => name);
+  if (typeof instructions !== "string") {
+    for (const server of Object.keys(instructions ?? {}).filter((name) => !servers.includes(name)))
+      yield problemAt(
+        ["instructions", server],
+        `The suite has no such server.${adviceOnName(server, servers)}`,
+      );
+  } else if (servers.length > 1) {
+    const fix = `Say whose they are, as in \`instructions: { ${servers[0]}: … }\`.`;
+    yield problemAt(["instructions"], `The suite has several servers. ${fix}`);
+  }
+}
+
+function* toolProblems(variant: LoadedVariant, { offered, catalog }: Toolbox): Generator<Problem> {
+  const { tools = {}, problemAt } = variant;
+  const shown = reworded(offered, variant).map(({ name }) => name);
+  for (const [name, { hidden, ...wording }] of Object.entries(tools)) {
+    const tool = offered.find((each) => each.name === name);
+    if (!tool) {
+      const names = offered.map((each) => each.name);
+      const why = catalog.some((each) => each.name === name)
+        ? "The model is not offered this tool. Remove it."
+        : `No server of the suite has this tool.${adviceOnName(name, names)}`;
+      yield problemAt(["tools", name], why);
+      continue;
+    }
+    if (hidden && Object.keys(wording).length > 0)
+      yield problemAt(
+        ["tools", name, "hidden"],
+        "No model reads a hidden tool's wording. Remove one or the other.",
+      );
+    else if (wording.name !== undefined && shown.indexOf(wording.name) !== shown.lastIndexOf(wording.name))
+      yield problemAt(
+        ["tools", name, "name"],
+        `Another tool is called "${wording.name}" too. Choose another name.`,
+      );
+    const known = Object.keys(argumentSchemasOf(tool));
+    for (const argument of Object.keys(wording.arguments ?? {}).filter((each) => !known.includes(each)))
+      yield problemAt(
+        ["tools", name, "arguments", argument],
+        `The tool has no such argument.${adviceOnName(argument, known)}`,
+      );
+  }
+}
+
+/** What keeps a variant from being laid over these servers. */
+export function problemsOfVariant(variant: LoadedVariant, toolbox: Toolbox): Problem[] {
+  const problems = [...instructionProblems(variant, toolbox), ...toolProblems(variant, toolbox)];
+  if (problems.length > 0) return problems;
+  const { instructions, tools } = toolbox.offerFor({}, variant);
+  if (canonicalJson({ instructions, tools }) !== canonicalJson(toolbox.offer)) return [];
+  const why = "It changes nothing: the model is shown just this already. Reword something, or leave it out.";
+  return [variant.problemAt(["name"], why)];
+}
+
+export function checkVariants(variants: readonly LoadedVariant[], toolbox: Toolbox): void {
+  refuse(
+    variants.flatMap((variant) => problemsOfVariant(variant, toolbox)),
+    { ...VARIANT_REFUSED, phase: "setup" },
+  );
+}

@@ -1,0 +1,46 @@
+import { isObject, type JsonObject } from "../../core/json.js";
+import type { ToolDefinition } from "../../core/tools.js";
+import type { ToolWording, Variant } from "../../core/variant.js";
+
+function own<T>(record: Record<string, T> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+export function argumentSchemasOf({ inputSchema }: ToolDefinition): JsonObject {
+  return isObject(inputSchema) && isObject(inputSchema.properties) ? inputSchema.properties : {};
+}
+
+function withArguments(tool: ToolDefinition, wordings: ToolWording["arguments"]): unknown {
+  if (!wordings || !isObject(tool.inputSchema)) return tool.inputSchema;
+  const properties = Object.entries(argumentSchemasOf(tool)).map(([name, schema]) => {
+    const wording = own(wordings, name);
+    // `true` is the schema that takes anything.
+    return [name, wording && schema ? { ...(isObject(schema) && schema), ...wording } : schema];
+  });
+  return { ...tool.inputSchema, properties: Object.fromEntries(properties) };
+}
+
+/** The tools as the model is shown them. One that the variant leaves alone stays the same object. */
+export function reworded(tools: readonly ToolDefinition[], variant: Variant): ToolDefinition[] {
+  return tools.flatMap((tool) => {
+    const wording = own(variant.tools, tool.name);
+    if (!wording) return tool;
+    const { hidden, name = tool.name, description = tool.description } = wording;
+    return hidden ? [] : { ...tool, name, description, inputSchema: withArguments(tool, wording.arguments) };
+  });
+}
+
+/** `undefined` leaves the server its own. */
+export function instructionsUnder(variant: Variant | undefined, server: string): string | undefined {
+  const given = variant?.instructions;
+  return typeof given === "string" ? given : own(given, server);
+}
+
+/** The real name behind one that the model called. `undefined` for a name that the variant has taken away. */
+export function realToolName(called: string, variant: Variant | undefined): string | undefined {
+  if (!variant?.tools) return called;
+  const renamed = Object.entries(variant.tools).find(([, { name, hidden }]) => name === called && !hidden);
+  if (renamed) return renamed[0];
+  const { name, hidden } = own(variant.tools, called) ?? {};
+  return hidden || name !== undefined ? undefined : called;
+}
