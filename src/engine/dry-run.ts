@@ -10,7 +10,7 @@ import { stopsUnsent } from "../suite/keys/conversation.js";
 import type { Plan } from "./plan/plan.js";
 import { countIterations, rowPlansOf } from "./plan/row-plan.js";
 import { type RunContext, setUp } from "./setup/context.js";
-import { planUnder } from "./variants/run-variants.js";
+import { casesInAllWordings } from "./variants/run-variants.js";
 
 /** Stands for the calls, results and answer that a judge would be shown beside the prompts. */
 const TYPICAL_TRANSCRIPT = "word ".repeat(600);
@@ -64,7 +64,7 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
     incidents.map(({ message }) => message),
   );
   const warnings = [...context.warnings, ...opened.flatMap(({ model }) => [...model.warnings]), ...notices];
-  const cases = [plan, ...plan.variants.map((each) => planUnder(plan, each))].flatMap((each) => each.cases);
+  const cases = casesInAllWordings(plan);
   const whole = { ...context, plan: { ...context.plan, cases } };
   const expected = estimate(whole);
   const most = atMost(whole);

@@ -90,6 +90,8 @@ export async function readEarlier(
   });
   if (!head) return undefined;
   checkSamePlan(head.plan, plan);
+  const ofVariants = plan.variants.map(({ name }) => scanRecord({ ...run, wording: name }, file, () => {}));
+  const written = [head, ...(await Promise.all(ofVariants))].flatMap((each) => each?.written ?? []);
   const { beforeEach, afterEach } = plan.settings;
   const { issues, warnings, cost, durationMs } = head.state;
   // The iterations that they cost run again, and have them again if the trouble is still there.
@@ -106,7 +108,7 @@ export async function readEarlier(
     written:
       beforeEach || afterEach || plan.cases.every(({ stateSteps }) => stateSteps?.setup.length)
         ? []
-        : head.written,
+        : written,
     overtaken: [],
     owing: head.owing,
     tools: head.toolHashes,

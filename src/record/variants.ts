@@ -11,7 +11,7 @@ import type {
   VariantUnit,
 } from "../core/variant-report.js";
 import { groupBy, outcomeOf, rowId } from "../report/outcomes.js";
-import { measuredRate, pairedTest, shiftOf } from "../verdict/paired-test.js";
+import { measuredRate, pairedTest, rateChangeOf } from "../verdict/paired-test.js";
 import { triedForbiddenWrite } from "../verdict/settle.js";
 import { sum } from "../verdict/statistics.js";
 
@@ -60,7 +60,7 @@ function meanOf(values: readonly number[]): number | null {
 }
 
 function sideOf(pairs: readonly Pair[], name: SideName): VariantSide {
-  const shared = pairs.filter((pair) => !Number.isNaN(shiftOf(pair)));
+  const shared = pairs.filter((pair) => !Number.isNaN(rateChangeOf(pair)));
   const measured = shared
     .flatMap((pair) => pair.iterations[name])
     .filter((each) => outcomeOf(each) !== "unmeasured");
@@ -74,8 +74,10 @@ function sideOf(pairs: readonly Pair[], name: SideName): VariantSide {
 
 function comparisonOf(pairs: readonly [Pair, ...Pair[]], comparisons: number): VariantComparison {
   const changed = pairs
-    .filter((pair) => Math.abs(shiftOf(pair)) > 0)
-    .sort((a, b) => Math.abs(shiftOf(b)) - Math.abs(shiftOf(a)) || shiftOf(a) - shiftOf(b))
+    .filter((pair) => Math.abs(rateChangeOf(pair)) > 0)
+    .sort(
+      (a, b) => Math.abs(rateChangeOf(b)) - Math.abs(rateChangeOf(a)) || rateChangeOf(a) - rateChangeOf(b),
+    )
     .map(({ model: _model, iterations: _iterations, ...unit }) => unit);
   return {
     model: pairs[0].model,

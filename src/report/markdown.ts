@@ -26,6 +26,7 @@ import { scopeNotes } from "./partial.js";
 import { failedRowsText, rowsOfIterations, rowValuesText, whichIterations } from "./rows.js";
 import type { Item, Section } from "./sheet.js";
 import { sheetMarkdown } from "./sheet-markdown.js";
+import { variantSections, variantsCostText } from "./variants.js";
 import {
   callerOf,
   caseTally,
@@ -107,13 +108,18 @@ function runSections(report: LocalRunReport, amongOthers: boolean): Section[] {
         cells: [rowTitle(row), caseTally(row), caseRateText(row), formatUsd(row.cost.usd)],
       })),
   );
+  const ofVariants = variantsCostText([report]);
   const failures = cases.filter((row) => row.verdict === "failed" && !row.knownFailure).flatMap(failureItems);
   return [
     {
       heading: `Cases: ${caseTotals(cases)}`,
       table: { head: ["Case", "Iterations", "With 95% intervals", "Cost"], rows },
-      items: [{ text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` }],
+      items: [
+        { text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` },
+        ...(ofVariants ? [{ text: `And for variants: ${ofVariants}` }] : []),
+      ],
     },
+    ...variantSections(report),
     ...(failures.length > 0 ? [{ heading: "Failures", items: failures }] : []),
     ...notesOf(report, amongOthers).map(noteSection),
   ];

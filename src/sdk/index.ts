@@ -16,6 +16,7 @@ export type {
   LocalRunReport,
   RunIssue,
   SuiteFileRunResult,
+  VariantReport,
 } from "../core/result.js";
 export type { Score } from "../core/scores.js";
 export type {
@@ -25,6 +26,7 @@ export type {
   StdioServerConfig,
 } from "../core/server.js";
 export type { Entry as TranscriptEntry } from "../core/transcript.js";
+export type { Variant } from "../core/variant.js";
 export type {
   CustomCheck,
   CustomCheckCall,

@@ -23,6 +23,7 @@ export function childOf(parent: SchemaPlace, key: string | number): SchemaPlace 
   const holder = parent.value as Record<string | number, unknown> | undefined;
   const value = holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
   const def = definitionAt(parent);
+  if (def?.type === "record") return { key, value, schema: def.valueType, parent };
   const schema = def?.type === "array" ? def.element : def?.type === "object" ? def.shape[key] : undefined;
   return { key, value, schema, parent };
 }

@@ -68,7 +68,7 @@ export function measuredRate({ passed, failed }: PairedTries): number {
 }
 
 /** The variant's measured rate minus the base's. `NaN` unless both were measured. */
-export function shiftOf({ base, variant }: PairedUnit): number {
+export function rateChangeOf({ base, variant }: PairedUnit): number {
   return measuredRate(variant) - measuredRate(base);
 }
 
@@ -88,7 +88,7 @@ export function pairedTest(units: readonly PairedUnit[], comparisons = 1): Paire
   const known = units.filter(({ base, variant }) =>
     [base, variant].some((side) => side.passed + side.failed),
   );
-  const shifts = known.map(shiftOf).filter((shift) => !Number.isNaN(shift));
+  const shifts = known.map(rateChangeOf).filter((shift) => !Number.isNaN(shift));
   const difference = sum(shifts) / (shifts.length || 1);
   const [gains, losses] = [
     known.map(({ base, variant }) => leastLead(variant, base)),

@@ -28,7 +28,7 @@ export async function run(given: TestFlags, givenPaths: string[]): Promise<numbe
   const { sources, several } = await readSuites(paths);
   // Not sooner: while the command waits for a suite on standard input, one Ctrl-C must end it.
   const signal = abortOnInterrupt();
-  await spareFiles(flags, filesOfSuites(sources));
+  await spareFiles(flags, [...filesOfSuites(sources), ...(flags.variant ?? [])]);
   const planned = await planRuns(sources, flags, signal);
   const failed = flags.failed && (await import("../run/failed.js"));
   const order = failed && last ? await failed.orderOfFailed(planned, last) : request.order;

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { type CasePlan, columnOf, type Plan, recordedCaseKey } from "../../engine/index.js";
+import { type CasePlan, columnIdOf, type Plan, recordedCaseKey } from "../../engine/index.js";
 import type { CaseOrder } from "../../record/record.js";
 
 /** Tells a case under one model from every other in its file. */
 export function variantKeyOf(plan: CasePlan): string {
-  return recordedCaseKey(plan.testCase.id, columnOf(plan));
+  return recordedCaseKey(plan.testCase.id, columnIdOf(plan));
 }
 
 export function pathOfPlan({ settings }: Plan): string {

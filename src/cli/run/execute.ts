@@ -3,11 +3,11 @@ import { cannotResume, RunError } from "../../core/errors.js";
 import type { LocalRunReport, ReportDocument, RunSetReport, SuiteFileRunResult } from "../../core/result.js";
 import {
   addVariants,
+  casesInAllWordings,
   countIterations,
   dryRun,
   type Parts,
   type Plan,
-  planUnder,
   readEarlier,
   regradePlan,
   runPlan,
@@ -110,8 +110,7 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
   const { flags, prepared, several, signal, startedAt } = test;
   const work = await workFor(test);
   const writer = writerFor(test);
-  const plans = prepared.flatMap(({ plan }) => [plan, ...plan.variants.map((each) => planUnder(plan, each))]);
-  const total = countIterations({ cases: plans.flatMap(({ cases }) => cases) });
+  const total = countIterations({ cases: prepared.flatMap(({ plan }) => casesInAllWordings(plan)) });
   const progress = new ProgressLine(total, flags.quiet === true || flags.regrade === true, signal);
   const budget = flags.maxCost === undefined ? undefined : new Budget(flags.maxCost);
   const runs: LocalRunReport[] = [];

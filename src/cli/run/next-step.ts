@@ -1,5 +1,6 @@
 import type { LocalRunReport, ReportDocument } from "../../core/result.js";
 import { isRunSet, runsOf } from "../../report/outcomes.js";
+import { hasUnmeasuredVariant } from "../../report/variants.js";
 
 /** It was cut short, or lost an iteration or a judge's answer. */
 function hasWorkLeft({ passed, metadata }: LocalRunReport): boolean {
@@ -10,7 +11,10 @@ function hasWorkLeft({ passed, metadata }: LocalRunReport): boolean {
 /** What a user would do next with a stored run, if anything. */
 export function nextStep(report: ReportDocument): string | undefined {
   const runs = runsOf(report);
-  const unfinished = runs.some(hasWorkLeft) || (isRunSet(report) && report.notRun.length > 0);
+  const unfinished =
+    runs.some(hasWorkLeft) ||
+    runs.some(hasUnmeasuredVariant) ||
+    (isRunSet(report) && report.notRun.length > 0);
   const resumable = unfinished && runs.every(({ run }) => run.regradeOf === undefined);
   // Without --update, a resume would meet the same miss.
   const missed = runs.some(({ metadata }) => metadata.issues.some(({ code }) => code === "REPLAY_MISS"));

@@ -4,6 +4,7 @@ import { fitsStoredRun, type Plan, recordedCaseKey } from "../../engine/index.js
 import type { ReadableRun } from "../../record/files/folder.js";
 import type { CaseOrder } from "../../record/record.js";
 import { caseOutcomeOf, isRunSet, iterationsThat, runsOf } from "../../report/outcomes.js";
+import { hasUnmeasuredVariant } from "../../report/variants.js";
 import { spareFiles } from "../files.js";
 import { inOrder, pathOfPlan, variantKeyOf } from "../run/case-order.js";
 import { executeTest, type TestEnding } from "../run/execute.js";
@@ -22,7 +23,7 @@ function isMeasuredInFull({ report }: TestEnding): boolean {
   const rows = runs.flatMap(({ metadata }) => metadata.cases);
   if (isRunSet(report) && report.notRun.length > 0) return false;
   return (
-    runs.every(({ metadata }) => metadata.complete) &&
+    runs.every((run) => run.metadata.complete && !hasUnmeasuredVariant(run)) &&
     rows.every((row) => iterationsThat("unmeasured", row).length === 0)
   );
 }
@@ -49,7 +50,7 @@ export class Reruns {
     const startedAt = performance.now();
     if (!onlySuitesChanged) this.#current = undefined;
     const { sources, several } = await readSuites(paths);
-    await spareFiles(flags, filesOfSuites(sources));
+    await spareFiles(flags, [...filesOfSuites(sources), ...(flags.variant ?? [])]);
     const plans = await planRuns(sources, flags, signal);
     const test = { ...request, several, signal, startedAt };
 

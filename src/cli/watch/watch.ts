@@ -34,7 +34,7 @@ class WatchSession {
   readonly #changes: FileChanges;
   readonly #reruns: Reruns;
   readonly #configs = new Set<string>();
-  /** The suite files and tables that have been seen. */
+  /** The suite files, tables and variants that have been seen. */
   readonly #suites = new Set<string>();
   #running?: AbortController;
   #changedAt = 0;
@@ -75,8 +75,9 @@ class WatchSession {
 
   async #findSuites(): Promise<void> {
     const { sources } = await readSuites(this.request.paths);
-    for (const file of filesOfSuites(sources)) this.#suites.add(resolve(file));
-    await this.#changes.add(sources.flatMap(({ tables }) => tables));
+    const variants = (this.request.flags.variant ?? []).map((file) => resolve(file));
+    for (const file of [...filesOfSuites(sources), ...variants]) this.#suites.add(resolve(file));
+    await this.#changes.add([...sources.flatMap(({ tables }) => tables), ...variants]);
   }
 
   async #watchServers(servers: ServerBinding[]): Promise<void> {

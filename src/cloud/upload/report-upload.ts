@@ -11,7 +11,9 @@ export async function uploadReport(
   report: LocalRunReport,
   origin: Omit<LocalReportRequest, "report">,
 ): Promise<UploadReply> {
-  const reply = await post("local-report", uploadReply, { ...origin, report: runWithoutTranscripts(report) });
+  // A hub keeps the server as it is.
+  const { variants: _variants, ...asItIs } = report;
+  const reply = await post("local-report", uploadReply, { ...origin, report: runWithoutTranscripts(asItIs) });
   let [transcripts, size]: [object[], number] = [[], 0];
   const flush = async (): Promise<void> => {
     if (transcripts.length > 0)

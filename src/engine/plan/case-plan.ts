@@ -58,7 +58,7 @@ export interface CasePlan {
 }
 
 /** What tells it from the same case in the run's other columns. */
-export function columnOf({ modelId, wording }: CasePlan): string {
+export function columnIdOf({ modelId, wording }: CasePlan): string {
   return columnId({ model: modelId, wording: wording?.name });
 }
 

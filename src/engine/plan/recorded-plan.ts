@@ -15,7 +15,7 @@ import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
 import { type LaneLayout, layoutOf, widthOf } from "../lanes/layout.js";
 import { variantFactsOf, wordingHash } from "../variants/facts.js";
-import { type CasePlan, columnOf } from "./case-plan.js";
+import { type CasePlan, columnIdOf } from "./case-plan.js";
 import { importEvidence } from "./imports.js";
 import { fixtureOf } from "./isolation.js";
 import type { Plan } from "./plan.js";
@@ -54,7 +54,12 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps, 
 
 export function keyOf({ plan, iterationNumber }: { plan: CasePlan; iterationNumber: number }): IterationKey {
   const row = rowTryOf(casePlanOf(plan).testCase.rows, iterationNumber);
-  return { caseId: plan.testCase.id, variant: columnOf(plan), number: iterationNumber, ...(row && { row }) };
+  return {
+    caseId: plan.testCase.id,
+    variant: columnIdOf(plan),
+    number: iterationNumber,
+    ...(row && { row }),
+  };
 }
 
 /** Gives the suite's lines behind some scores, redacted. `undefined` if they point at none. */
@@ -150,7 +155,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
   const { namedTools, expectedTools } = scorers;
   let script: CaseScript | undefined;
   return {
-    ...{ variant: columnOf(plan), facts, namedTools, expectedTools },
+    ...{ variant: columnIdOf(plan), facts, namedTools, expectedTools },
     readsContent: readsContent(scorers),
     ...(plan.forbiddenWriteFails && { forbiddenWriteFails: true }),
     // Only a run that is stored needs it.

@@ -5,9 +5,10 @@ import { renumbered } from "../../record/rescore.js";
 import type { Plan } from "../plan/plan.js";
 import { recordedPlan } from "../plan/recorded-plan.js";
 import { planOfIteration } from "../plan/row-plan.js";
+import { planUnder } from "../variants/run-variants.js";
 import { type Pairing, pairWithRecorded, recordedCaseKey, wouldDiffer } from "./pairing.js";
 
-/** Whether a regrade of a finished run would grade every case of the plan. It asks no judge. */
+/** Whether a regrade of a finished run would grade every case of the plan, under each variant too. It asks no judge. */
 export async function fitsStoredRun(plan: Plan, run: ReadableRun): Promise<boolean> {
   const now = recordedPlan(plan, { startedAt: "", servers: [], inference: "live" }, new Redactor());
   let pairings: Map<string, Pairing> | undefined;
@@ -21,5 +22,8 @@ export async function fitsStoredRun(plan: Plan, run: ReadableRun): Promise<boole
     if (!placed || wouldDiffer(plan, planOfIteration(casePlan, key.number), placed, head))
       pairings.delete(id);
   });
-  return pairings?.size === plan.cases.length;
+  if ((pairings?.size ?? 0) !== plan.cases.length) return false;
+  for (const each of plan.variants)
+    if (!(await fitsStoredRun(planUnder(plan, each), { ...run, wording: each.name }))) return false;
+  return true;
 }

@@ -2,7 +2,7 @@ import { toolOf } from "../../grading/evidence.js";
 import type { RecordHead } from "../../record/files/reader.js";
 import { type Attempt, type CaseScript, keyText, type PlannedCase } from "../../record/record.js";
 import { withheld } from "../iteration/case-guard.js";
-import { type CasePlan, columnOf } from "../plan/case-plan.js";
+import { type CasePlan, columnIdOf } from "../plan/case-plan.js";
 import { fixtureOf } from "../plan/isolation.js";
 import type { Plan } from "../plan/plan.js";
 import { countIterations } from "../plan/row-plan.js";
@@ -27,7 +27,7 @@ export function pairWithRecorded(
   const known = new Map(stored.map((each) => [recordedCaseKey(each.facts.caseId, each.variant), each]));
   return new Map(
     cases.flatMap((plan, at): [string, Pairing][] => {
-      const id = recordedCaseKey(plan.testCase.id, columnOf(plan));
+      const id = recordedCaseKey(plan.testCase.id, columnIdOf(plan));
       const [script, before] = [now[at]?.script, known.get(id)];
       if (!script || before?.script?.hash !== script.hash) return [];
       // With `auto`, it is for the test to say whether there are enough.

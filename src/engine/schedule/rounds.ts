@@ -5,7 +5,7 @@ import { outcomeOf } from "../../report/outcomes.js";
 import { isMostlyLost } from "../../verdict/sequential.js";
 import { type Settlement, settleCase } from "../../verdict/settle.js";
 import { Bail } from "../bail.js";
-import { type CasePlan, columnOf } from "../plan/case-plan.js";
+import { type CasePlan, columnIdOf } from "../plan/case-plan.js";
 import { keyOf } from "../plan/recorded-plan.js";
 import { casePlanOf, planOfIteration, rowCountOf, rowPlansOf } from "../plan/row-plan.js";
 import { CaseProgress } from "../progress.js";
@@ -64,7 +64,7 @@ export class Rounds implements JobSource {
     this.#finished = new Map(iterations.map((each) => [keyText(each.key), each]));
     const stored = numbersByCase([...iterations, ...unjudged]);
     for (const [index, each] of plan.cases.entries()) {
-      const id = keyText({ caseId: each.testCase.id, variant: columnOf(each), number: 0 });
+      const id = keyText({ caseId: each.testCase.id, variant: columnIdOf(each), number: 0 });
       this.#cases.set(each, {
         plan: each,
         progress: new CaseProgress(each, { index, total: plan.cases.length }, observer),
@@ -77,7 +77,7 @@ export class Rounds implements JobSource {
     for (const each of iterations) input.takeOver(each);
     for (const waiting of unjudged) {
       const { caseId, variant, number } = waiting.key;
-      const own = plan.cases.find((each) => each.testCase.id === caseId && columnOf(each) === variant);
+      const own = plan.cases.find((each) => each.testCase.id === caseId && columnIdOf(each) === variant);
       if (own) this.unjudged.push({ ...waiting, job: this.#job(own, number) });
     }
     this.#list();

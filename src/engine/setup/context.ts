@@ -28,7 +28,7 @@ import type { CasePlan } from "../plan/case-plan.js";
 import { checkBindings } from "../plan/check-options.js";
 import { type Plan, routesOf } from "../plan/plan.js";
 import { rowPlanOf } from "../plan/row-plan.js";
-import { checkVariants } from "../variants/fit.js";
+import { checkVariants, unevenStart } from "../variants/fit.js";
 import { checkCaseTools } from "./case-tools.js";
 import { type Inference, type OpenModel, openInference } from "./inference.js";
 import { type LaneParts, openLanes } from "./lanes.js";
@@ -215,7 +215,8 @@ export async function setUp(
       get warnings() {
         // A tool that a case names may have been listed only later.
         const { listed } = lanes;
-        return [...(listed === toolbox ? warnings : preflight(cases, listed)), ...toolbox.view.warnings];
+        const ofCases = listed === toolbox ? warnings : preflight(cases, listed);
+        return [...ofCases, ...toolbox.view.warnings, ...unevenStart(plan, toolbox)];
       },
       close,
     };

@@ -2,7 +2,11 @@ import type { Problem } from "../../core/errors.js";
 import { canonicalJson } from "../../core/json.js";
 import { refuse } from "../../core/refusal.js";
 import { didYouMean, listSome } from "../../core/text.js";
+import { classify } from "../../core/tools.js";
+import { directCallsOf } from "../../suite/case-steps.js";
+import { stopsUnsent } from "../../suite/keys/conversation.js";
 import { type LoadedVariant, VARIANT_REFUSED } from "../../suite/variant-file.js";
+import type { Plan } from "../plan/plan.js";
 import type { Toolbox } from "../setup/toolbox.js";
 import { argumentSchemasOf, reworded } from "./overlay.js";
 
@@ -75,4 +79,27 @@ export function checkVariants(variants: readonly LoadedVariant[], toolbox: Toolb
     variants.flatMap((variant) => problemsOfVariant(variant, toolbox)),
     { ...VARIANT_REFUSED, phase: "setup" },
   );
+}
+
+/** A warning, if a variant may start from another state than the server as it is did. */
+export function unevenStart({ variants, cases, suite, settings }: Plan, { catalog }: Toolbox): string[] {
+  const { beforeEach, afterEach, restartServer, parallel } = settings;
+  const isReset = beforeEach || afterEach || restartServer || parallel;
+  if (variants.length === 0 || isReset || (suite.defaults.isolation ?? "shared") !== "shared") return [];
+  const called = cases.flatMap(({ testCase, scorers, stateSteps }) =>
+    stateSteps?.setup.length || stateSteps?.teardown.length
+      ? []
+      : [
+          ...directCallsOf(testCase).map(({ toolName }) => toolName),
+          ...(stopsUnsent(testCase) ? [] : scorers.expectedTools),
+        ],
+  );
+  const writes = catalog.filter((tool) => called.includes(tool.name) && classify(tool) !== "readOnly");
+  if (writes.length === 0) return [];
+  return [
+    `The cases may write (${listSome(
+      writes.map(({ name }) => name),
+      3,
+    )}) and nothing resets the server, so a variant's result may come from the state that it starts in. Give them a \`setup\`, or set \`defaults.isolation\`.`,
+  ];
 }

@@ -4,6 +4,7 @@ import type { ServerBinding } from "../../core/server.js";
 import type { Variant } from "../../core/variant.js";
 import { Budget } from "../../models/cost/budget.js";
 import { NOT_REACHED, type VariantRun, withVariants } from "../../record/variants.js";
+import type { CasePlan } from "../plan/case-plan.js";
 import type { Plan } from "../plan/plan.js";
 import { runPlan } from "../run.js";
 import type { Parts } from "../setup/context.js";
@@ -20,6 +21,11 @@ export function planUnder(plan: Plan, wording: Variant): Plan {
     settings: { ...plan.settings, bail: false },
     cases: plan.cases.flatMap((each) => (each.hasPrompt ? { ...each, wording, auto: undefined } : [])),
   };
+}
+
+/** The cases as the server is, and then under each variant. */
+export function casesInAllWordings(plan: Plan): CasePlan[] {
+  return [plan, ...plan.variants.map((each) => planUnder(plan, each))].flatMap(({ cases }) => cases);
 }
 
 /** Adds each of the plan's variants to its finished run. Without `runOne`, none is reached. */

@@ -98,6 +98,7 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     ...callFields,
     origin,
     mocked: mark,
+    calledAs: maybeText,
     server: maybeText,
     outcome,
     only: z.enum(["text", "structuredContent"]).optional(),

@@ -18,6 +18,7 @@ import {
   texts,
 } from "./case.js";
 import { contradictions } from "./consistency.js";
+import { variantFields } from "./variants.js";
 
 /** Checks the items one by one and passes the list on as it is, so that a large report is never held twice. */
 function uncopied<T>(item: z.ZodType<T>): z.ZodType<T[]> {
@@ -176,6 +177,7 @@ const reportSchema: z.ZodType<LocalRunReport> = z
     durationMs: amount,
     metadata,
     run: runFacts,
+    variants: z.array(z.object({ ...variantFields, cases: uncopied(reportCase) })).optional(),
   })
   .superRefine((report, context) => {
     if (context.issues.length > 0) return;

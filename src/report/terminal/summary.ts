@@ -17,6 +17,8 @@ import {
   verdictOutcome,
 } from "../outcomes.js";
 import { scopeNotes } from "../partial.js";
+import { formatSection } from "../sheet.js";
+import { variantSections, variantsCostText } from "../variants.js";
 import {
   caseTally,
   caseTotals,
@@ -76,6 +78,7 @@ export function formatLocalEvalRunSummary(
       run.run.hub || run.run.origin ? (_file, caseId) => rerunOf(run, caseId) : rerun,
     ),
     ...notesOf(run, amongOthers).map((section) => noteLines(section, paint)),
+    ...variantSections(run).map((section) => [formatSection(section, color).trimEnd()]),
     runTotals(run, inSet ? setWords(report).one : "Verdict", paint),
   ]);
   blocks.push(...setNotesOf(report).map((section) => noteLines(section, paint)));
@@ -204,6 +207,11 @@ function verdictSuffix(runs: readonly LocalRunReport[]): string {
   return (kinds.size > 0 ? ` (${[...kinds].join(", ")})` : "") + verdictScope(runs);
 }
 
+function variantsCostLine(runs: readonly LocalRunReport[], paint: Paint): string[] {
+  const cost = variantsCostText(runs);
+  return cost ? [total("", `and for variants ${cost}`, paint)] : [];
+}
+
 function runTotals(report: LocalRunReport, label: string, paint: Paint): string[] {
   const { metadata, run } = report;
   const { cases, population, selection } = metadata;
@@ -214,6 +222,7 @@ function runTotals(report: LocalRunReport, label: string, paint: Paint): string[
     ...(inference ? [total("Model", inference, paint, "yellow")] : []),
     ...scopeNotes(report).map((note, index) => total(index === 0 ? "Scope" : "", note, paint, "yellow")),
     total("Cost", runCostText(run), paint),
+    ...variantsCostLine([report], paint),
     total(
       "Cases",
       `${caseTotals(cases)} (${plural(population.executedIterations, "iteration")})${left}`,
@@ -242,6 +251,7 @@ function setTotals(report: RunSetReport, paint: Paint): string[] {
     "",
     total("Time", formatDuration(report.durationMs), paint),
     total("Cost", costText(cost) + unpricedText(cost), paint),
+    ...variantsCostLine(runs, paint),
     total("Cases", caseTotals(runs.flatMap(({ metadata }) => metadata.cases)), paint),
     total(many, fileTotals(report), paint),
     verdictLine("Verdict", report.verdict, verdictSuffix(runs), paint),

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { IterationResult, LocalRunReport, ReportCase } from "../../core/result.js";
+import type { IterationResult, LocalRunReport, ReportCase, VariantReport } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { formatUsd } from "../format.js";
@@ -13,6 +13,7 @@ import {
   waysOfFailing,
 } from "../outcomes.js";
 import { hasMixedTries, rowFlagOf, whichIterations } from "../rows.js";
+import { shellQuote } from "../shell.js";
 import { toolChoiceOf } from "../tool-choice.js";
 import { caseTally, costText, OUTCOME_MARKS, rerunOf, rowTitle, whyUnmeasured } from "../wording.js";
 import { IterationView } from "./iteration.js";
@@ -36,12 +37,14 @@ export interface Detail {
 interface CaseProps {
   row: ReportCase;
   report: LocalRunReport;
+  /** The one that the case ran under. */
+  variant?: VariantReport;
   id: string;
   open: boolean;
   detail: Detail;
 }
 
-export function Case({ row, report, id, open, detail }: CaseProps): VNode {
+export function Case({ row, report, variant, id, open, detail }: CaseProps): VNode {
   const caseOutcome = caseOutcomeOf(row);
   const shown = iterationsToShow(row, detail);
   const [lead] = shown;
@@ -53,7 +56,8 @@ export function Case({ row, report, id, open, detail }: CaseProps): VNode {
   const { import: imported } = row;
   const whole = rerunOf(report, row.caseId, row.executionVariant?.model);
   const rowFlag = report.run.hub ? undefined : rowFlagOf(row);
-  const rerun = whole && rowFlag ? `${whole} ${rowFlag}` : whole;
+  const variantFlag = variant?.file && `--variant ${shellQuote(variant.file)}`;
+  const rerun = whole && [whole, rowFlag, variantFlag].filter(Boolean).join(" ");
   return (
     <details
       id={id}

@@ -14,6 +14,7 @@ import {
   verdictOutcome,
 } from "../outcomes.js";
 import { scopeNotes } from "../partial.js";
+import { variantsCostText } from "../variants.js";
 import {
   caseTotals,
   fileTotals,
@@ -98,6 +99,7 @@ function Verdict({ report, children }: { report: ReportDocument; children?: Comp
           ["Time", formatDuration(report.durationMs)],
           ["Estimated cost", formatUsd(cost.usd) + unpricedText(cost)],
           ["Usage", cost.calls > 0 && tokensText(cost)],
+          ["And for variants", variantsCostText(runs)],
         ]}
       />
     </header>

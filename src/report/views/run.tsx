@@ -7,6 +7,7 @@ import { passFraction } from "../wording.js";
 import { Case, type Detail } from "./case.js";
 import { Mark, Scroll } from "./parts.js";
 import { Provenance } from "./provenance.js";
+import { VariantCases, VariantsView } from "./variants.js";
 
 const OPEN_CASES = 3;
 const MAX_NOTES = 100;
@@ -36,6 +37,7 @@ export function RunBody({
     <>
       {withheld && <Notes sections={notes} />}
       {grid && <Models grid={grid} linkTo={(row) => `#${ids.get(row)}`} />}
+      {report.variants && <VariantsView report={report} />}
       <section class="cases">
         <div class="bar">
           <h2>Cases</h2>
@@ -54,6 +56,9 @@ export function RunBody({
           />
         ))}
       </section>
+      {report.variants?.map((variant, index) => (
+        <VariantCases key={index} {...{ variant, report, detail }} id={`${id}-variant${index}`} />
+      ))}
       {!withheld && <Notes sections={notes} />}
       <Provenance report={report} />
     </>

@@ -106,6 +106,8 @@ mark { border-radius: 2px; background: var(--found); color: var(--text); scroll-
 .notes li > .mark { float: left; margin-left: -1.9em; }
 .marked { padding-left: 2.8rem; }
 .marked > .mark { float: left; margin-left: -1.85rem; }
+.variants .scroll { margin-bottom: .4rem; }
+.variants tbody th { min-width: 7rem; }
 .warns { border-left: 4px solid var(--warn); }
 .scroll { max-height: 32rem; overflow: auto; padding: 0; }
 table { width: 100%; border-collapse: collapse; overflow-wrap: normal; }

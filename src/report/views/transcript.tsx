@@ -77,6 +77,12 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
     case "call":
       return (
         <Turn who={CALLERS[entry.origin]} toolName={entry.toolName} durationMs={entry.durationMs}>
+          {entry.calledAs !== undefined && (
+            <small>
+              {" "}
+              by the name <code>{entry.calledAs}</code>
+            </small>
+          )}
           <CallView call={entry} quotes={quotes} />
         </Turn>
       );

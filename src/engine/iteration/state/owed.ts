@@ -5,7 +5,7 @@ import { secretsPassedOn } from "../../../core/redaction/passed-on.js";
 import type { Entry } from "../../../core/transcript.js";
 import type { OwedCleanUp, RunStore } from "../../../record/record.js";
 import type { Lane } from "../../lane.js";
-import { columnOf } from "../../plan/case-plan.js";
+import { columnIdOf } from "../../plan/case-plan.js";
 import { keyOf } from "../../plan/recorded-plan.js";
 import { planOfIteration } from "../../plan/row-plan.js";
 import { FilledPlans } from "../../plan/with-values.js";
@@ -49,7 +49,7 @@ export async function tearDownOwed(
 ): Promise<string | undefined> {
   const { caseId, variant, number: iterationNumber, saved = {} } = owed;
   const { cases, settings } = context.plan;
-  const casePlan = cases.find((each) => each.testCase.id === caseId && columnOf(each) === variant);
+  const casePlan = cases.find((each) => each.testCase.id === caseId && columnIdOf(each) === variant);
   // In another lane, the same id may name another record.
   if (!casePlan || owed.lane !== lane.place?.values.lane) return undefined;
   const usable = Object.entries(saved).filter(([, value]) => !toJson(value).includes(REDACTED));
