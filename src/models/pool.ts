@@ -24,14 +24,19 @@ export interface ModelPoolOptions {
   leases?: Leases;
 }
 
-const ADAPTIVE: LimiterOptions = { start: 12, cap: 32 };
+const ADAPTIVE: LimiterOptions = { start: 12, cap: 32, firstAlone: true };
+
+/** With no number, the caller's own code decides how many calls there are, and has not asked for them at once. */
+function fixedLimits(inFlight: number): LimiterOptions {
+  return { start: inFlight, cap: inFlight, firstAlone: !Number.isFinite(inFlight) };
+}
 
 function limitsFor(
   provider: ProviderId,
   base: URL,
   { inFlight, mostInFlight: cap = ADAPTIVE.cap }: ModelPoolOptions,
 ): LimiterOptions {
-  if (inFlight !== undefined) return { start: inFlight, cap: inFlight };
+  if (inFlight !== undefined) return fixedLimits(inFlight);
   if (provider === "ollama" && isLoopback(base)) return { start: 1, cap: 1 };
   return { ...ADAPTIVE, cap, pace: isLoopback(base) ? new LocalPace() : undefined };
 }
@@ -93,9 +98,7 @@ export class ModelPool {
     const { LeasedEndpoint } = await import("./transport/leased-endpoint.js");
     return {
       endpoint: await LeasedEndpoint.open(leases, model, redactor),
-      limiter: new Limiter(
-        inFlight === undefined ? { ...ADAPTIVE, cap } : { start: inFlight, cap: inFlight },
-      ),
+      limiter: new Limiter(inFlight === undefined ? { ...ADAPTIVE, cap } : fixedLimits(inFlight)),
       // The SDK would otherwise look for a key in the environment. This one is never sent.
       apiKey: "leased",
     };

@@ -67,7 +67,7 @@ describe("lanes", () => {
   });
 
   test("are given back before a judge is asked", async () => {
-    const judges = meeting(3);
+    const judges = meeting(3, 0);
     const script = async (view) =>
       view.prompt === "count"
         ? obedient(view)
@@ -198,7 +198,7 @@ describe("a lane that fails", () => {
 });
 
 test("independent iterations run side by side on one server, past the usual limit on model calls", async () => {
-  const meet = meeting(40);
+  const meet = meeting(40, 0);
   let asked = 0;
   const { run } = await bench([], (view) => (++asked > 40 ? meet(view) : obedient(view)));
   const cases = ["a", "b"].map((id) => testCase(id, [prompt("Hi."), answers("Hello")]));

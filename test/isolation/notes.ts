@@ -21,10 +21,12 @@ function isRunning(pid: number) {
 }
 
 /** An obedient model that answers nobody until `count` conversations are under way at once. */
-export function meeting(count: number): Script {
+export function meeting(count: number, skipped = 1): Script {
   const waiting: (() => void)[] = [];
+  let asked = 0;
   return async (view) => {
-    if (waiting.length < count)
+    // A run's first call goes alone.
+    if (asked++ >= skipped && waiting.length < count)
       await new Promise<void>((resolve) => {
         if (waiting.push(resolve) === count) for (const go of waiting) go();
       });

@@ -137,9 +137,11 @@ test("no server or folder outlives a command that is stopped, and a later one cl
   fs.writeFileSync(join(root, "suite.yaml"), suite(cases, { iterations: 2, isolation: { fixture: "seed" } }));
   const options = { cwd: root, env: { ...api.env, TMPDIR: workspace() } };
   const stopped = async (signal: NodeJS.Signals) => {
-    const asked = api.requests.length + 2;
+    const [asked, started] = [api.requests.length + 1, starts().length + 2];
     const { child, done } = startCommand(["test", "suite.yaml"], options);
-    await vi.waitUntil(() => api.requests.length === asked, { timeout: 20_000 });
+    await vi.waitUntil(() => api.requests.length === asked && starts().length === started, {
+      timeout: 20_000,
+    });
     child.kill(signal);
     await done;
   };

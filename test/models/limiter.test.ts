@@ -47,6 +47,12 @@ test("starts at 12 and reaches 32 within two rounds", async () => {
   expect(peak()).toBe(32);
 });
 
+test("a first call that is to go alone holds the others back until it has ended", async () => {
+  const { run, tries } = rig(() => sleep(300).then(ok), { firstAlone: true });
+  await run(5);
+  expect(tries.map(({ at }) => at - tries[0].at)).toEqual([0, 300, 300, 300, 300]);
+});
+
 test("lower priorities go first, and equal ones in order", async () => {
   const { call, tries } = rig(() => sleep(1).then(ok), { start: 1, cap: 1 });
   for (const priority of [9, 5, 7, 1, 5]) call(priority);

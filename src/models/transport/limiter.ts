@@ -20,6 +20,8 @@ export interface LimiterOptions {
   start: number;
   cap: number;
   pace?: LocalPace;
+  /** The first call goes alone, and so writes the prompt cache once for those that follow. */
+  firstAlone?: boolean;
 }
 
 /** Rate-limit waits in a row that are always sat out, however long the provider asks each to be. */
@@ -76,8 +78,10 @@ export class Limiter {
   /** The serial of the latest request that got a reply. */
   #latestGood = 0;
   #closed = false;
+  #isFirst: boolean;
 
-  constructor({ start, cap, pace }: LimiterOptions) {
+  constructor({ start, cap, pace, firstAlone = false }: LimiterOptions) {
+    this.#isFirst = firstAlone;
     this.#window = start;
     this.#cap = cap;
     this.#pace = pace;
@@ -95,6 +99,7 @@ export class Limiter {
       if ("cause" in slot) return { failure: slot };
       const { reply, failure, retry } = await attempt();
       this.#inFlight -= 1;
+      this.#isFirst = false;
       if (reply) this.#onSuccess(reply.durationMs, slot);
       const waitMs = failure && this.#onFailure(call, slot, failure, retry);
       this.#admit();
@@ -140,7 +145,8 @@ export class Limiter {
     const outage = this.#outage;
     const waitMs = Math.max(this.#pausedUntil, outage?.nextProbeAt ?? 0) - performance.now();
     const refusal = this.#closed ? CALL_CANCELLED : waitMs > 0 && this.#gaveUp;
-    const free = Math.min(Math.floor(this.#window), this.#pace?.cap ?? this.#cap) - this.#inFlight;
+    const free =
+      Math.min(this.#isFirst ? 1 : Math.floor(this.#window), this.#pace?.cap ?? this.#cap) - this.#inFlight;
     if (refusal) {
       for (const waiter of this.#queue.splice(0)) waiter.admit(refusal);
     } else if (waitMs > 0) {

@@ -7,7 +7,7 @@ function wordSet(words: string): ReadonlySet<string> {
 }
 
 const ID_WORDS = wordSet("id uuid guid ulid identifier key ref reference handle number #");
-const FILLER = wordSet("is was a an the new with as its your has been successfully");
+const FILLER = wordSet("and is was a an the new with as its your has been successfully");
 /** Keys that wrap a record and say nothing of it. */
 const WRAPPERS = wordSet("data result item record response");
 const CREATING_VERBS = wordSet(
