@@ -45,6 +45,7 @@ const listing = (text: string, more = {}) => ({
 
 const ANY = { order: "any" };
 const ONLY = { otherCalls: false };
+const FIRST = { otherCalls: "after" };
 const UNSENT = { outcome: { kind: "unsent" } };
 const FORBIDDEN = { outcome: { kind: "blocked", reason: "forbiddenByCase", classification: "unknown" } };
 const NO_TOOLS = { tools: [], catalog: [] };
@@ -65,6 +66,14 @@ describe("calls", () => {
     ["a1", {}, "a", "The call to a differs at /n (missing)."],
     ["a a1", ANY, "a1 a2", undefined],
     ["a a1", ANY, "a2 a2", "The call to a differs at /n."],
+    ["a? b c", FIRST, "b c x a b", undefined],
+    ["a? b c", FIRST, "a b c", undefined],
+    ["a? b c", FIRST, "b x c", "x was called, and the listed calls must come first."],
+    ["a? b c", FIRST, "x b c", "x was called, and the listed calls must come first."],
+    ["a1", FIRST, "a2 a1", "The call to a differs at /n."],
+    ["a b", FIRST, "a", "b was never called."],
+    ["a b c?", { ...ANY, ...FIRST }, "c b a x", undefined],
+    ["a b c?", { ...ANY, ...FIRST }, "b x a", "x was called, and the listed calls must come first."],
     ["a? b", ONLY, "b", undefined],
     ["a? a", ONLY, "a", undefined],
     ["a? b", ONLY, "a a b", "a was called more often than it is listed."],
@@ -391,4 +400,19 @@ test.each([
   const scoresOf = rescoring({ facts: { scorerIds: [] } }, [], { checks: [] });
   const transcript = { entries, ...NO_TOOLS, customFindings, redactor: new Redactor() };
   expect(scoresOf(scorersOf([check]), transcript).at(-1).status).toBe(status);
+});
+
+test.each([
+  ["a? b", true],
+  ["a b?", false],
+  ["a?", false],
+  ["", false],
+])('with "otherCalls: after", the list "%s" is valid: %s', (text, isValid) => {
+  expect(assertionSchema.safeParse(listing(text, FIRST)).success).toBe(isValid);
+});
+
+test('"otherCalls: after" forbids an unlisted write only until the list is met', () => {
+  const rules = rulesOf(scorersOf([listing("a b", FIRST)]));
+  const forbids = (text: string) => rules.forbids(made(text).at(-1), made(text), NO_TOOLS);
+  expect(["a x", "a b x"].map(forbids)).toEqual([true, false]);
 });

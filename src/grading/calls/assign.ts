@@ -84,3 +84,14 @@ export function assignCalls(list: CallList, fits: Fits): Assignment {
   if (list.anyOrder) return inAnyOrder(list, fits);
   return list.closed ? asSequence(list, fits) : asSubsequence(list, fits);
 }
+
+/** The list over the fewest first calls that leave no entry unmet, or else over all. */
+export function openingOf(list: CallList, fits: Fits): CallList {
+  let [low, high] = [0, list.callCount];
+  while (low < high) {
+    const callCount = (low + high) >> 1;
+    if (assignCalls({ ...list, callCount }, fits).unmet === undefined) high = callCount;
+    else low = callCount + 1;
+  }
+  return { ...list, callCount: high };
+}

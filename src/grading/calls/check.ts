@@ -4,7 +4,7 @@ import type { Call, Evidence } from "../evidence.js";
 import { type Finding, notMeasured, PASS } from "../finding.js";
 import { truthOf } from "../matcher/match.js";
 import type { Truth } from "../matcher/operators.js";
-import { type Assignment, assignCalls } from "./assign.js";
+import { type Assignment, assignCalls, openingOf } from "./assign.js";
 import { type CallsAttempt, explainExtra, explainUnmet } from "./explain.js";
 import { type CallsCheck, isClosed, toolsOf } from "./fields.js";
 import { compareArguments, compareCall, comparisonTable } from "./table.js";
@@ -46,20 +46,23 @@ export interface CallsOutcome {
   rank: number;
 }
 
-function gradeReading({ check, bound }: Reading, calls: readonly Call[], evidence: Evidence): CallsOutcome {
-  const table = comparisonTable(check.calls, calls, bound);
-  const attempt: CallsAttempt = { check, calls, table };
-  const list = {
+function gradeReading({ check, bound }: Reading, made: readonly Call[], evidence: Evidence): CallsOutcome {
+  const table = comparisonTable(check.calls, made, bound);
+  const isOpening = check.otherCalls === "after";
+  const whole = {
     optional: check.calls.map(({ optional }) => optional === true),
-    callCount: calls.length,
+    callCount: made.length,
     anyOrder: check.order === "any",
-    closed: isClosed(check),
+    closed: isOpening || isClosed(check),
   };
-  const assign = (counts: (entry: number, call: number) => Truth | undefined): Assignment =>
-    assignCalls(list, (entry, call) => Boolean(counts(entry, call)));
   /** An optional call that was blocked is still no extra one. */
   const meets = (entry: number, call: number): Truth | undefined =>
-    table(entry, call)?.[list.optional[entry] ? "listed" : "met"];
+    table(entry, call)?.[whole.optional[entry] ? "listed" : "met"];
+  const list = isOpening ? openingOf(whole, (entry, call) => Boolean(meets(entry, call))) : whole;
+  const calls = made.slice(0, list.callCount);
+  const attempt: CallsAttempt = { check, calls, table };
+  const assign = (counts: (entry: number, call: number) => Truth | undefined): Assignment =>
+    assignCalls(list, (entry, call) => Boolean(counts(entry, call)));
   const isMet = ({ extra, unmet }: Assignment): boolean => extra.length === 0 && unmet === undefined;
   const outcome = (finding: Finding, tier: number, { entryOf }: Assignment): CallsOutcome => {
     const inOrder = [...entryOf].sort(([, a], [, b]) => a - b);

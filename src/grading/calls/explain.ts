@@ -22,6 +22,13 @@ function listOf({ calls, order }: CallsCheck): string {
   return `${listSome(names)}${order === "any" && names.length > 1 ? ", in any order" : ""}`;
 }
 
+function ruleOf({ calls, otherCalls }: CallsCheck): string {
+  if (calls.length === 0) return "the case allows no call";
+  return otherCalls === "after"
+    ? "the listed calls must come first"
+    : "the case allows only the listed calls";
+}
+
 /** Right arguments come nearer than wrong ones; then the fewest differences; then the latest. */
 function nearest(comparisons: readonly CallComparison[]): CallComparison | undefined {
   const order = (a: CallComparison, b: CallComparison): number =>
@@ -59,7 +66,7 @@ export function explainExtra({ check, calls, table }: CallsAttempt, { extra, ent
   const item = own.find(({ comparison }) => comparison === closest)?.item;
   if (difference) return fail({ ...difference, entries, item });
   const fault = closest ? "out of order" : own.length > 0 ? "more often than it is listed" : undefined;
-  const rule = check.calls.length === 0 ? "the case allows no call" : "the case allows only the listed calls";
+  const rule = ruleOf(check);
   const reason = fault ? `${toolName} was called ${fault}.` : `${toolName} was called, and ${rule}.`;
   return fail({ reason, expected: listOf(check), actual: namesOf(calls), entries });
 }

@@ -17,7 +17,7 @@ const listedCall = z.strictObject({
     })
     .optional()
     .describe("A matcher for the arguments."),
-  optional: z.boolean().optional().describe("The model may leave it out. Needs otherCalls: false."),
+  optional: z.boolean().optional().describe("The model may leave it out. Needs otherCalls: false or after."),
   result: matcherSchema.optional().describe("A matcher for the result."),
   save: saveSchema.optional(),
 });
@@ -25,24 +25,35 @@ const listedCall = z.strictObject({
 export const callsFields = {
   calls: z.array(listedCall).max(MOST_CALLS).describe("The calls that the model must make. [] allows none."),
   order: z.enum(["listed", "any"]).optional().describe("With any, the calls may come in any order."),
-  otherCalls: z.boolean().optional().describe("With false, a call that is not listed fails the case."),
+  otherCalls: z
+    .literal([true, false, "after"])
+    .optional()
+    .describe(
+      "With false, a call that is not listed fails the case. With after, only until the list is met.",
+    ),
 };
 
 export type ListedCall = z.output<typeof listedCall>;
 export type CallsCheck = z.output<z.ZodObject<typeof callsFields>>;
 
-export function callsRules({ calls, otherCalls }: CallsCheck): BrokenRule[] {
+export function callsRules({ calls, order, otherCalls }: CallsCheck): BrokenRule[] {
   if (calls.length === 0 && otherCalls) {
-    const message = '"calls: []" allows no call. Remove it, or remove "otherCalls: true".';
+    const message = `"calls: []" allows no call. Remove it, or remove "otherCalls: ${otherCalls}".`;
     return [{ path: ["calls"], message }];
   }
-  const message = 'Other calls are allowed anyway. Add "otherCalls: false", or remove this entry.';
+  if (otherCalls === false) return [];
+  const lastNeeded = otherCalls === "after" ? calls.findLastIndex(({ optional }) => !optional) : -1;
+  const freeFrom = order === "any" && lastNeeded >= 0 ? calls.length : lastNeeded;
+  const message =
+    otherCalls === "after"
+      ? "Any call may follow the required ones anyway. Remove this entry."
+      : 'Other calls are allowed anyway. Add "otherCalls: false", or remove this entry.';
   return calls.flatMap(({ optional }, at) =>
-    optional && otherCalls !== false ? [{ path: ["calls", at, "optional"], message }] : [],
+    optional && at > freeFrom ? [{ path: ["calls", at, "optional"], message }] : [],
   );
 }
 
-/** Whether a call that is not listed fails the check. */
+/** Whether a call that is not listed fails the check, even once the list is met. */
 export function isClosed({ calls, otherCalls }: CallsCheck): boolean {
   return otherCalls === false || calls.length === 0;
 }
