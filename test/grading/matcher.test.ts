@@ -15,6 +15,12 @@ const answered = (result) => ({ outcome: { kind: "result", result } }) as const;
 
 /** A matcher, values that meet it, and values that do not. */
 const TABLE: [unknown, unknown[], unknown[]][] = [
+  [
+    [1, { $anyOf: [2, { $absent: true }] }],
+    [[1], [1, 2]],
+    [[], [1, 3], [1, 2, 2]],
+  ],
+  [[1, { $except: [2] }], [[1, 3]], [[1], [1, 2]]],
   [7, [7, 7n], ["7", 8, ABSENT]],
   [BIG, [BIG], [BIG - 1n, Number(BIG)]],
   [null, [null], [0, "null", ABSENT]],
@@ -134,6 +140,7 @@ test("a near miss is named, and a database's own operators are not", () => {
     expect.stringContaining('"$matches"'),
   ]);
   const query = [{ $match: { $or: [{ a: { $in: [2], $exists: true, $regex: "a", $not: {} } }] } }];
+  expect(nearMisses({ $and: [{ tags: { $all: ["a"] } }], $inc: [1], name: { $containsi: "a" } })).toEqual([]);
   expect(nearMisses([query, { $exactly: { $contain: "x" } }])).toEqual([]);
   expect(matcherSchema.safeParse({ $exactly: { $ANYOF: 1 } }).success).toBe(true);
 });

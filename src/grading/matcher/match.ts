@@ -30,6 +30,16 @@ export function truthOf({ mismatches, problem }: MatchResult): Truth {
   return mismatches.length === 0 && (problem ?? true);
 }
 
+function saysAbsent(matcher: unknown): boolean {
+  if (!isObject(matcher)) return false;
+  return matcher.$absent === true || (Array.isArray(matcher.$anyOf) && matcher.$anyOf.some(saysAbsent));
+}
+
+/** The last items of a list may be missing if their matchers say so. */
+function fitsLength(matchers: readonly unknown[], length: number): boolean {
+  return length <= matchers.length && matchers.slice(length).every(saysAbsent);
+}
+
 function compare(matcher: unknown, value: unknown, wholeText?: string): MatchResult {
   const result: MatchResult = { value, mismatches: [] };
 
@@ -51,7 +61,7 @@ function compare(matcher: unknown, value: unknown, wholeText?: string): MatchRes
       return truth === true;
     };
     if (Array.isArray(expected)) {
-      if (!note(Array.isArray(actual) && actual.length === expected.length)) return;
+      if (!note(Array.isArray(actual) && fitsLength(expected, actual.length))) return;
       for (const [at, item] of expected.entries())
         visit(item, (actual as unknown[])[at], childPointer(path, at));
       return;

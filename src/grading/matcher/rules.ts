@@ -51,10 +51,13 @@ export function matcherRules(matcher: unknown, filled = false): BrokenRule[] {
   });
 }
 
+/** Operators of MongoDB, Sequelize and Strapi that are spelt almost like one of ours. */
+const OF_QUERIES = new Set(["$all", "$and", "$any", "$contained", "$containsi", "$inc", "$is"]);
+
 /** Says which keys look like an operator and are read as data. One whose value the operator would refuse is data. */
 export function nearMisses(matcher: unknown): string[] {
   return [...dollarKeys(matcher)].flatMap(({ key, operand }) => {
-    const meant = OPERATORS.has(key) ? undefined : likelyMeant(key, OPERATORS.keys());
+    const meant = OPERATORS.has(key) || OF_QUERIES.has(key) ? undefined : likelyMeant(key, OPERATORS.keys());
     if (meant === undefined || OPERATORS.get(meant)?.fault(operand)) return [];
     return `"${key}" is no operator, so it is matched as a key. Did you mean "${meant}"?`;
   });
