@@ -19,6 +19,13 @@ export const RUN_KEY_VARIABLES: readonly string[] = [
   "MCPJAM_API_KEY",
 ];
 
+/** This process's environment as a suite's own code gets it. */
+export function keylessEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !RUN_KEY_VARIABLES.includes(name.toUpperCase())),
+  );
+}
+
 export function isSecretName(name: string): boolean {
   return kindOfName(name) === "secret";
 }

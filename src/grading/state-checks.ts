@@ -24,10 +24,16 @@ export interface VerifyCheck extends StateExpectation {
 /** A command says last why it failed. */
 const SHOWN_OUTPUT = 190;
 
-type Answered = Pick<CallEntry, "toolName" | "outcome">;
+type Answered = Pick<CallEntry, "toolName" | "outcome"> & Pick<StateEntry, "command">;
 
 function erred({ outcome }: Answered): boolean {
   return outcome.kind !== "result" || outcome.result.isError === true;
+}
+
+function subjectOf(call: Answered): string {
+  return call.command
+    ? "The command's output"
+    : `The ${erred(call) ? "error" : "result"} of ${call.toolName}`;
 }
 
 /** The values that a call gives. An error gives none. */
@@ -42,7 +48,7 @@ export function savingFinding(save: NonNullable<StateExpectation["save"]>, call:
     : readSaved(save, call);
   if (missing.length === 0) return problem ? notMeasured(problem) : PASS;
   const names = listSome(missing.map((name) => `"${name}"`));
-  const reason = `The ${erred(call) ? "error" : "result"} of ${call.toolName} has no value to save as ${names}.`;
+  const reason = `${subjectOf(call)} has no value to save as ${names}.`;
   return fail({ reason, actual: resultValueOf(call) });
 }
 
@@ -52,7 +58,7 @@ function errorFinding(expected: unknown, entry: StateEntry): Finding {
     return fail({ reason: `${toolName} gave no error.`, expected: "an error", actual: resultValueOf(entry) });
   if (expected === true) return PASS;
   const matcher = typeof expected === "string" ? { $contains: expected } : expected;
-  return matchFinding(matchResult(matcher, entry), `The error of ${toolName}`);
+  return matchFinding(matchResult(matcher, entry), subjectOf(entry));
 }
 
 export function stateFinding({ result, error = false, save }: StateExpectation, entry: StateEntry): Finding {
@@ -62,16 +68,14 @@ export function stateFinding({ result, error = false, save }: StateExpectation, 
     return notMeasured(
       `${command ? "The command" : `The call to ${toolName} got no answer.`} ${outcome.message}`,
     );
-  if (command) {
-    if (!erred(entry)) return PASS;
+  if (command && erred(entry)) {
     const output = resultTextOf(entry).trim();
     const actual = output.length > SHOWN_OUTPUT ? `…${output.slice(-SHOWN_OUTPUT)}` : output || undefined;
     return fail({ reason: `The command ${command.ending}.`, actual });
   }
   if (error !== false) return errorFinding(error, entry);
   if (erred(entry)) return fail({ reason: `${toolName} gave an error.`, actual: resultTextOf(entry) });
-  const matched =
-    result === undefined ? PASS : matchFinding(matchResult(result, entry), `The result of ${toolName}`);
+  const matched = result === undefined ? PASS : matchFinding(matchResult(result, entry), subjectOf(entry));
   return matched.outcome === "pass" && save ? savingFinding(save, entry) : matched;
 }
 

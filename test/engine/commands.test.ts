@@ -53,10 +53,31 @@ test.each([
   ["verify", { run: "test -e once || ! touch once", within: 20_000 }, "passed", '"tries":2'],
   ["verify", { run: "sleep 30", timeout: 30 }, "inconclusive", "did not finish within 30 ms"],
   ["setup", { run: "echo No cluster; false" }, "inconclusive", "status 1. Received: No cluster"],
+  ["verify", { run: `echo '{"n": 2}'; echo Warning >&2`, result: { n: 2 } }, "passed", "status 0"],
+  ["verify", { run: "echo Pending", result: "Running" }, "failed", "The command's output does not match."],
+  [
+    "verify",
+    { run: "echo password=hunter2hunter2", result: { $contains: "hunter" } },
+    "passed",
+    "[REDACTED]",
+  ],
+  ["verify", { run: "yes | head -c 1000001", result: "y" }, "inconclusive", "Have it print less."],
+  ["verify", { run: "yes | head -c 1000001" }, "passed", "status 0"],
+  ["verify", { run: "grep -q Done" }, "passed", "status 0"],
+  ["verify", { run: "grep -q Hello" }, "failed", "status 1"],
+  ["setup", { run: "echo none", save: { id: "/id" } }, "inconclusive", "output has no value to save"],
   ["setup", { run: "false", optional: true }, "passed", "exited with status 1"],
 ])("%s with %j is %s", async (phase, step, verdict, words) => {
   const result = await runOne({ [phase]: [step] });
   expect(result.verdict).toBe(verdict);
   expect(JSON.stringify(result.iteration)).toContain(words);
   expect(JSON.stringify(result.report)).not.toContain("hunter2hunter2");
+});
+
+test("what a command prints can be saved for a later one", async () => {
+  const { verdict, iteration, read } = await runOne({
+    setup: [{ run: "echo kind-7", save: { cluster: "" } }],
+    teardown: [{ run: 'printf %s "$MCP_VERDICT_VALUE_CLUSTER" > seen' }],
+  });
+  expect([verdict, iteration.error, read("seen")]).toEqual(["passed", undefined, "kind-7"]);
 });

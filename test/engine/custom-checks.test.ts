@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { COUNT, expectExit, project } from "../cli/harness.js";
 import { workspace } from "../support/command.js";
 import { bench } from "../support/engine.js";
@@ -15,6 +15,7 @@ export const throws = () => { throw new Error("no luck"); };
 export const spins = () => { for (;;); };
 export const waits = () => new Promise(() => {});
 export const exits = () => process.exit(0);
+export const peeks = () => process.env.OPENAI_API_KEY === undefined && process.env.SHOP_URL === "shop";
 export const forgets = () => {};
 export const misnames = () => ({ pass: true });
 export const loops = () => { const actual = []; actual.push(actual); return { passed: false, actual }; };
@@ -172,4 +173,11 @@ test("a run warns of a near miss in a mock and in verify", async () => {
     "$contains",
     "$between",
   ]);
+});
+
+test("a function has the environment without the model keys", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "made-up-key");
+  vi.stubEnv("SHOP_URL", "shop");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await scoresOf(asserting(custom("peeks")))).verdict).toBe("passed");
 });

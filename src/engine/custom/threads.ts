@@ -2,6 +2,7 @@
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../core/errors.js";
 import { fromJson, toJson } from "../../core/exact-json.js";
+import { keylessEnvironment } from "../../core/secrets.js";
 import type { CustomReply } from "../../grading/custom/exchange.js";
 
 export interface FunctionCall {
@@ -85,7 +86,7 @@ export class CheckThreads {
   }
 
   #start(): Worker {
-    const thread = new Worker(THREAD, { eval: true, stdout: true });
+    const thread = new Worker(THREAD, { eval: true, stdout: true, env: keylessEnvironment() });
     // Standard output may hold the JSON report.
     thread.stdout.on("data", (chunk) => process.stderr.write(chunk));
     this.#all.add(thread);

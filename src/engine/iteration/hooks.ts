@@ -11,6 +11,7 @@ import { guardTree, IS_WINDOWS, signalTree } from "../../servers/process-tree.js
 
 /** Far more is kept than shown, so that a secret is whole when it is redacted. */
 const OUTPUT_CHARS = { kept: 65_536, shown: 1000 };
+export const MOST_STDOUT_CHARS = 1_000_000;
 
 export interface ShellResult {
   succeeded: boolean;
@@ -18,12 +19,21 @@ export interface ShellResult {
   ending: string;
   /** The end of both streams, not redacted. */
   output: string;
+  /** All of standard output, not redacted. Absent if it is too long. */
+  stdout?: string;
+}
+
+interface ShellOptions {
+  env: NodeJS.ProcessEnv;
+  cwd?: string;
+  input?: string;
+  signal: AbortSignal;
 }
 
 /** The signal kills the command and all that it started. Rejects if it cannot be started. */
 export async function runShell(
   command: string,
-  { env, cwd, signal }: { env: NodeJS.ProcessEnv; cwd?: string; signal: AbortSignal },
+  { env, cwd, input, signal }: ShellOptions,
 ): Promise<ShellResult> {
   signal.throwIfAborted();
   const child = spawn(command, {
@@ -32,7 +42,7 @@ export async function runShell(
     cwd,
     detached: !IS_WINDOWS,
     windowsHide: true,
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [input ? "pipe" : "ignore", "pipe", "pipe"],
   });
   let output = "";
   for (const pipe of [child.stdout, child.stderr] as Socket[]) {
@@ -44,6 +54,12 @@ export async function runShell(
         output = (output + text).slice(-OUTPUT_CHARS.kept);
       });
   }
+  let stdout = "";
+  child.stdout?.on("data", (text: string) => {
+    if (stdout.length <= MOST_STDOUT_CHARS) stdout += text;
+  });
+  // A command need not read its input.
+  child.stdin?.on("error", () => {}).end(input);
   const { pid } = child;
   if (pid === undefined) throw (await once(child, "error"))[0];
   const kill = (): void => signalTree(pid, "SIGKILL");
@@ -54,7 +70,7 @@ export async function runShell(
   release();
   await nextTurn();
   const ending = killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`;
-  return { succeeded: status === 0, ending, output };
+  return { succeeded: status === 0, ending, output, ...(stdout.length <= MOST_STDOUT_CHARS && { stdout }) };
 }
 
 /** What tells a command which iteration it runs for. */

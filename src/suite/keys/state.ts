@@ -6,14 +6,14 @@ import { saveSchema } from "../../grading/save.js";
 import { jsonUnder, notBlank, someOf } from "../fields.js";
 
 const ACTIONS = ["tool", "run"];
-const OF_CALLS = ["arguments", "server", "save", "result", "error"];
+const OF_CALLS = ["arguments", "server", "error"];
 const milliseconds = z.int().min(1).max(3_600_000);
 
 const commonFields = {
   tool: text.optional().describe("The tool to call directly. The model does not see this call."),
   arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)).optional(),
   server: text.optional().describe("One of target.servers. By default, the one that has the tool."),
-  result: matcherSchema.optional().describe("A matcher for the result."),
+  result: matcherSchema.optional().describe("A matcher for the result, or for what a command prints."),
   save: saveSchema.optional(),
   run: notBlank.optional().describe("A shell command, in place of a tool. Needs --allow-code."),
   timeout: milliseconds.optional().describe("The command's time limit in ms. By default, that of --timeout."),
@@ -26,7 +26,7 @@ function checkKeys(step: JsonObject, context: z.RefinementCtx): void {
   if (has("tool") && has("run")) fault(`A step calls a "tool" or does a "run". Make them two steps.`, "run");
   else if (has("run"))
     for (const key of OF_CALLS.filter(has))
-      fault(`This is for a call to a tool. A command is graded by its exit status alone.`, key);
+      fault(`This is for a call to a tool. A command must exit with status 0.`, key);
   else if (!has("tool")) fault(`Needs a "tool" to call, or a command to "run".`);
   else if (has("timeout")) fault(`This is for a command. A call has the limit of --timeout.`, "timeout");
   else if (has("error"))

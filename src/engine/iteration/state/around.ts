@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toJson } from "../../../core/exact-json.js";
 import { cut } from "../../../core/text.js";
 import type { StateEntry, StatePhase } from "../../../core/transcript.js";
+import { answerIn } from "../../../grading/definitions/answer.js";
 import { stateFinding } from "../../../grading/state-checks.js";
 import { type Attempt, CANCELLED, type Interruption } from "../../../record/record.js";
 import type { StateStep } from "../../../suite/state-steps.js";
@@ -74,11 +75,12 @@ async function poll(
 
 async function verifyState(input: StateInput, { entries }: AttemptSoFar): Promise<Interruption | undefined> {
   const { signal } = input;
+  const answer = answerIn({ entries }).text;
   for (const [step, index] of stepsOf(input, "verify")) {
     if (signal.aborted) return CANCELLED;
     if (step.lacks !== undefined) continue;
     const place = { phase: "verify", index, step: entries.at(-1)?.step ?? 0 } as const;
-    const entry = await poll(step, signal, () => performStateStep(input, step, place));
+    const entry = await poll(step, signal, () => performStateStep(input, step, place, answer));
     entries.push(entry);
     if (entry.outcome.kind !== "lost") continue;
     if (signal.aborted) return CANCELLED;

@@ -3,19 +3,23 @@ import { messageOf } from "../../../core/errors.js";
 import { toJson } from "../../../core/exact-json.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Redactor } from "../../../core/redact.js";
-import { RUN_KEY_VARIABLES } from "../../../core/secrets.js";
+import { keylessEnvironment } from "../../../core/secrets.js";
 import type { StateEntry } from "../../../core/transcript.js";
 import type { Settings } from "../../../options/settings.js";
 import type { HookContext } from "../../../options/values.js";
 import { ScratchPath } from "../../../servers/scratch/path.js";
 import { VALUE_PREFIX, variableFor } from "../../../suite/state-steps.js";
-import { iterationVariables, runShell } from "../hooks.js";
+import { iterationVariables, MOST_STDOUT_CHARS, runShell } from "../hooks.js";
 
 export interface SuiteCommand {
   run: string;
   timeout?: number;
   /** The row's, and those saved so far. */
   values: JsonObject;
+  /** For standard input. */
+  answer?: string;
+  /** Its step has a `result` or a `save`. */
+  isRead: boolean;
   /** Absent for a teardown, which a stop does not end. */
   signal?: AbortSignal;
 }
@@ -26,9 +30,7 @@ export type RunCommand = (
 
 /** A value from a run that encloses this one must not stand in for one that was never saved. */
 function environmentWith(values: JsonObject, variables: Record<string, string>): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !RUN_KEY_VARIABLES.includes(name.toUpperCase()) && !name.startsWith(VALUE_PREFIX),
-  );
+  const inherited = Object.entries(keylessEnvironment()).filter(([name]) => !name.startsWith(VALUE_PREFIX));
   const own = Object.entries(values).map(([name, value]) => [
     variableFor(name),
     typeof value === "string" ? value : toJson(value),
@@ -42,7 +44,7 @@ export function commandRunner(
   redactor: Redactor,
   iteration: Omit<HookContext, "signal">,
 ): RunCommand {
-  return async ({ run, timeout = setupTimeoutMs, values, signal: stop }) => {
+  return async ({ run, timeout = setupTimeoutMs, values, answer, isRead, signal: stop }) => {
     const started = performance.now();
     const limit = AbortSignal.timeout(timeout);
     const signal = stop ? AbortSignal.any([stop, limit]) : limit;
@@ -56,11 +58,21 @@ export function commandRunner(
     try {
       const folder = iteration.dir === undefined ? undefined : new ScratchPath(iteration.dir);
       const env = environmentWith(folder?.real(values) ?? values, iterationVariables(iteration));
-      const { succeeded, ending, output } = await runShell(run, { env, cwd: dirname(file ?? "."), signal });
+      const input = folder?.real(answer) ?? answer;
+      const { succeeded, ending, output, stdout } = await runShell(run, {
+        env,
+        cwd: dirname(file ?? "."),
+        input,
+        signal,
+      });
       if (!succeeded && limit.aborted)
         return lost("timeout", `did not finish within ${timeout} ms`, ` Give it a longer "timeout".`);
       if (!succeeded && signal.aborted) return lost("connection", "was stopped with the run");
-      const content = [{ type: "text", text: redactor.text(folder?.shown(output) ?? output) }];
+      if (succeeded && isRead && stdout === undefined)
+        return lost("connection", `printed over ${MOST_STDOUT_CHARS} characters`, " Have it print less.");
+      // Why it failed is cut before it is shown, so that is redacted now. A result is graded as it was printed.
+      const printed = succeeded ? (stdout ?? "").trimEnd() : redactor.text(output);
+      const content = [{ type: "text", text: folder?.shown(printed) ?? printed }];
       return ended(ending, { kind: "result", result: { content, ...(!succeeded && { isError: true }) } });
     } catch (error) {
       return lost("connection", `could not be started (${messageOf(error)})`);

@@ -70,15 +70,16 @@ export async function performStateStep(
   input: StateInput,
   step: StateStep,
   place: Pick<StateEntry, "step" | "index"> & { phase: StatePhase },
+  answer?: string,
 ): Promise<StateEntry> {
-  const { tool: toolName = "run", arguments: args = {}, run, timeout } = step;
+  const { tool: toolName = "run", arguments: args = {}, run, timeout, result, save } = step;
   const entry = { kind: "state", ...place, toolName, arguments: args } as const;
   const owed = place.phase === "teardown";
   if (run === undefined) return { ...entry, ...(await callTool(input, step, args, owed)) };
   if (!input.runCommand) throw new Error(`The command at ${step.pointer} was reached ahead of its turn.`);
   const values = { ...input.plan.row?.values, ...input.plan.saved };
-  return {
-    ...entry,
-    ...(await input.runCommand({ run, timeout, values, signal: owed ? undefined : input.signal })),
-  };
+  const isRead = result !== undefined || save !== undefined;
+  const signal = owed ? undefined : input.signal;
+  const done = { ...entry, ...(await input.runCommand({ run, timeout, values, answer, isRead, signal })) };
+  return save ? { ...done, saved: valuesFrom(save, done) } : done;
 }
