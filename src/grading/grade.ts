@@ -59,7 +59,7 @@ export function viewOf(assertion: Assertion): View {
 
 /** `undefined` when the scorer has nothing to check in this case. */
 export function findingOf(scorer: CaseScorer, evidenceOf: EvidenceOf): Finding | undefined {
-  if (scorer.lacks !== undefined) return notMeasured(`It needs {{${scorer.lacks}}}, which was never saved.`);
+  if (scorer.lacks !== undefined) return notMeasured(`It needs ${scorer.lacks}.`);
   switch (scorer.kind) {
     case "completion":
       return PASS;

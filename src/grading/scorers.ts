@@ -46,7 +46,7 @@ export interface GradingInput {
 
 /** `before` is the step ahead of which a scorer looks; without it, it sees the whole conversation. */
 export type CaseScorer = ScorerIdentity & {
-  /** A `{{name}}` in it that has no value, so that it cannot be measured. */
+  /** A `{{name}}` in it that has no value, and why, so that it cannot be measured. */
   lacks?: string;
 } & (
     | { kind: "verify"; index: number; check: VerifyCheck }
@@ -194,7 +194,7 @@ function standardScorers(suppressed: readonly string[]): CaseScorer[] {
 }
 
 /** What a scorer asks for, without where it stands in the file or how its role is spelt. */
-function meaningOf({ pointer: _, ...scorer }: CaseScorer): unknown {
+function meaningOf({ pointer: _, lacks: _lacks, ...scorer }: CaseScorer): unknown {
   if (scorer.kind === "assertion")
     return { ...scorer, refill: undefined, assertion: { ...scorer.assertion, role: undefined } };
   if (scorer.kind !== "toolMatch") return scorer;

@@ -5,6 +5,7 @@ import { cut, didYouMean, listSome, plural } from "../core/text.js";
 import { quote } from "./findings.js";
 import { definitionAt, keysAt, type SchemaPlace } from "./schema-walk.js";
 import { adviceOnType } from "./unknown-assertion.js";
+import { isLoneName } from "./values.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -62,6 +63,7 @@ export function wrongType(expected: string, place: SchemaPlace, typed: string): 
     if (typeof value !== "object" || value === null) return `${start} Put it in quotes: "${typed}".`;
     return /^[[{]/.test(typed) ? `${start} If it is meant as text, put it in single quotes.` : start;
   }
+  if (isLoneName(value)) return `${start} No value can be put in here. Write it out, in a case for each.`;
   if (expected === "array" && value !== null)
     return `${start} Start each entry with "- ", or write them in [ ].`;
   if (typeof value !== "string") return start;

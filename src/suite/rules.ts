@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from "../core/json.js";
 import { mappingsIn, needsOneOf, RUBRIC_KEYS, TARGET_KEYS } from "./fields.js";
 import type { Path } from "./findings.js";
 import { pointerOf, quote, type SuiteFault } from "./findings.js";
+import { unfillableArguments } from "./keys/arguments.js";
 import { conversationFaults, mockFaults } from "./keys/conversation-rules.js";
 import { shorthandFaults } from "./keys/shorthands.js";
 import { serverFaults } from "./lacks.js";
@@ -15,8 +16,13 @@ export function* ruleFaults(file: JsonObject): Generator<SuiteFault> {
   yield* needsOneOf(TARGET_KEYS, file.target, ["target"]);
   if (isObject(file.defaults)) yield* defaultsFaults(file.defaults);
   if (isObject(file.defaults)) yield* mockFaults(file.defaults, ["defaults"]);
+  if (isObject(file.defaults) && isLongForm(file)) yield* unfillableArguments(file.defaults, ["defaults"]);
   yield* repeatedIds(file.cases, ["cases"]);
   for (const [testCase, path] of mappingsIn(file.cases, ["cases"])) yield* caseFaults(testCase, path, file);
+}
+
+function isLongForm({ schemaVersion }: JsonObject): boolean {
+  return schemaVersion === "1" || schemaVersion === "2";
 }
 
 function* defaultsFaults({ judge, codeEvaluators }: JsonObject): Generator<SuiteFault> {
@@ -38,6 +44,7 @@ function* rubricFaults(rubric: unknown, path: Path): Generator<SuiteFault> {
 function* caseFaults(testCase: JsonObject, path: Path, file: JsonObject): Generator<SuiteFault> {
   yield* shorthandFaults(testCase, path);
   if (file.schemaVersion === "3") yield* serverFaults(testCase, path, file);
+  if (isLongForm(file)) yield* unfillableArguments(testCase, path);
   yield* repeatedIds(testCase.steps, [...path, "steps"]);
   for (const [step, stepPath] of mappingsIn(testCase.steps, [...path, "steps"])) {
     for (const fault of stepFaults(step)) yield { ...fault, path: [...stepPath, ...fault.path] };

@@ -5,7 +5,7 @@ import { checksOf } from "./case-steps.js";
 import { allStateSteps, stateStepsOf } from "./state-steps.js";
 import { behaviourOf } from "./steps/step.js";
 import type { ResolvedCase } from "./types.js";
-import { fillCase, namesIn, unfilledAt } from "./values.js";
+import { fillCase, namesIn, unfilledAt, unfilledText } from "./values.js";
 
 function savedByCheck(check: AuthoredCheck["assertion"]): string[] {
   const lists = "type" in check ? simpleAssertionsIn(check).filter((each) => each.type === "calls") : [];
@@ -39,12 +39,14 @@ export function refillableChecks(testCase: ResolvedCase): AuthoredCheck[] {
 
 /** Marks each check that uses a name with no value, so that it is never graded on the name as text. */
 export function markLacking(all: CaseScorers, testCase: ResolvedCase): CaseScorers {
-  const unfilled = new Set(unfilledAt(testCase).map(({ name }) => name));
+  const unfilled = new Map(unfilledAt(testCase).map((each) => [each.name, each]));
   if (unfilled.size === 0) return all;
   const scorers = all.scorers.map((scorer) => {
     const own = "assertion" in scorer ? savedByCheck(scorer.assertion) : [];
-    const lacks = namesIn(scorer).find(({ name }) => unfilled.has(name) && !own.includes(name))?.name;
-    return lacks === undefined ? scorer : { ...scorer, lacks };
+    const [lacked] = namesIn(scorer).flatMap(({ name }) =>
+      own.includes(name) ? [] : (unfilled.get(name) ?? []),
+    );
+    return lacked ? { ...scorer, lacks: unfilledText(lacked) } : scorer;
   });
   return { ...all, scorers };
 }

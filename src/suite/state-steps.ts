@@ -1,13 +1,13 @@
 import type { StatePhase } from "../core/transcript.js";
 import type { AuthoredStateStep } from "./keys/state.js";
 import type { ResolvedCase } from "./types.js";
-import { unfilledAt } from "./values.js";
+import { type Unfilled, unfilledAt } from "./values.js";
 
 export interface StateStep extends AuthoredStateStep {
   /** Its place in the file. */
   pointer: string;
   /** A name that it uses and that has no value yet. */
-  lacks?: string;
+  lacks?: Unfilled;
 }
 
 /** What a case does to its servers' state around the conversation, in the order in which it runs. */
@@ -20,7 +20,7 @@ export function stateStepsOf(testCase: ResolvedCase): StateSteps | undefined {
       ((isDefault ? testCase.defaults : testCase)?.[phase] ?? []).map((step, at) => ({
         ...step,
         pointer: `${isDefault ? "defaults" : `cases[${testCase.index}]`}.${phase}[${at}]`,
-        lacks: unfilledAt(testCase, isDefault ? ["defaults", phase, at] : [phase, at])[0]?.name,
+        lacks: unfilledAt(testCase, isDefault ? ["defaults", phase, at] : [phase, at])[0],
       })),
     );
   const { defaults, setup, verify, teardown } = testCase;

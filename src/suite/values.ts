@@ -12,7 +12,18 @@ export interface Unfilled {
   name: string;
   /** From the case to the text that holds it. */
   path: Path;
-  reason: "missing" | "notJson";
+  reason: keyof typeof WHY_UNFILLED;
+}
+
+const WHY_UNFILLED = {
+  missing: "was never saved",
+  notJson: "is not JSON",
+  notMapping: "is not a mapping",
+};
+
+/** `{{key}}, which was never saved`. */
+export function unfilledText({ name, reason }: Unfilled): string {
+  return `{{${name}}}, which ${WHY_UNFILLED[reason]}`;
 }
 
 /** What a case keeps so that it can be filled again. Only a version 3 case with `{{` in it has one. */
@@ -73,7 +84,14 @@ const KEEP_TYPES: Reading[] = ["data", "expected", "schema", "matcher"];
 /** These describe a case with all its rows, or are its rows. */
 const CASE_WIDE = new Set(["id", "title", "model", "tags", "intent", "import", "each", "rows", "origins"]);
 
-const ALONE = /^\{\{([^{}\n]+)\}\}$/;
+const AS_JSON = /:\s*json\s*$/;
+export const LONE_NAME = /^\{\{([^{}\n]+)\}\}$/;
+
+/** Whether the value is one `{{name}}` and nothing else. */
+export function isLoneName(written: unknown): boolean {
+  return typeof written === "string" && LONE_NAME.test(written);
+}
+
 /** Before `{{`, a backslash escapes it or the next backslash. */
 const MARKS = /\\\\(?=\\{0,100}\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
 
@@ -110,13 +128,28 @@ class Filler {
     return Object.fromEntries(
       Object.entries(written).map(([key, item]) => {
         const inner = Object.hasOwn(changes, key) ? changes[key] : undefined;
-        return [key, this.fill(item, inner ?? reading, [...path, key])];
+        const whole = reading === "text" ? this.whole(item, [...path, key]) : undefined;
+        return [key, whole ?? this.fill(item, inner ?? reading, [...path, key])];
       }),
     );
   }
 
+  /** For a name that stands for all of a step's `arguments`, or for the alternatives of an entry of `calls`. */
+  private whole(written: unknown, path: Path): unknown {
+    const isArguments = path.at(-1) === "arguments";
+    if (!isArguments && (path.at(-1) !== "tool" || path.at(-3) !== "calls")) return undefined;
+    const alone = typeof written === "string" ? LONE_NAME.exec(written)?.[1] : undefined;
+    if (alone === undefined) return undefined;
+    const value = this.lookUp(alone, path);
+    if (value === undefined) return written;
+    if (!isArguments) return Array.isArray(value) && value.length > 0 ? value.map(asText) : asText(value);
+    if (isObject(value)) return value;
+    this.unfilled.push({ name: alone.replace(AS_JSON, "").trim(), path, reason: "notMapping" });
+    return written;
+  }
+
   private text(written: string, reading: Reading, path: Path): unknown {
-    const alone = ALONE.exec(written)?.[1];
+    const alone = LONE_NAME.exec(written)?.[1];
     if (alone !== undefined && KEEP_TYPES.includes(reading)) {
       const value = this.lookUp(alone, path);
       if (value === undefined) return written;
@@ -138,7 +171,7 @@ class Filler {
   }
 
   private lookUp(inside: string, path: Path): unknown {
-    const parses = /:\s*json\s*$/.exec(inside);
+    const parses = AS_JSON.exec(inside);
     const name = inside.slice(0, parses?.index).trim();
     const value = Object.hasOwn(this.values, name) ? this.values[name] : undefined;
     const found = parses && typeof value === "string" ? parsed(value) : value;

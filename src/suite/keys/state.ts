@@ -3,7 +3,8 @@ import { text } from "../../core/fields.js";
 import type { JsonObject } from "../../core/json.js";
 import { matcherSchema } from "../../grading/matcher/rules.js";
 import { saveSchema } from "../../grading/save.js";
-import { jsonUnder, notBlank, someOf } from "../fields.js";
+import { notBlank, someOf } from "../fields.js";
+import { stepArguments } from "./arguments.js";
 
 const ACTIONS = ["tool", "run"];
 const OF_CALLS = ["arguments", "server", "error"];
@@ -11,7 +12,7 @@ const milliseconds = z.int().min(1).max(3_600_000);
 
 const commonFields = {
   tool: text.optional().describe("The tool to call directly. The model does not see this call."),
-  arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)).optional(),
+  arguments: stepArguments.optional(),
   server: text.optional().describe("One of target.servers. By default, the one that has the tool."),
   result: matcherSchema.optional().describe("A matcher for the result, or for what a command prints."),
   save: saveSchema.optional(),

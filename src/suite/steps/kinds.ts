@@ -3,7 +3,7 @@ import { text } from "../../core/fields.js";
 import type { WidgetAssertion } from "../../core/widgets.js";
 import { type Assertion, assertionSchema } from "../../grading/assertions.js";
 import { saveSchema } from "../../grading/save.js";
-import { jsonUnder } from "../fields.js";
+import { stepArguments } from "../keys/arguments.js";
 import { defineStep } from "./define.js";
 import { promptRequest, resourceRequest } from "./requests.js";
 import { locatorFaults, widgetAction, widgetAssertion, widgetTool } from "./widget-schema.js";
@@ -24,7 +24,7 @@ const toolCall = defineStep({
     serverName: text.describe("The server to call, from target.servers."),
     serverId: text.optional(),
     toolName: text.describe("The tool to call directly. The model does not see this call."),
-    arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)),
+    arguments: stepArguments,
     renderTimeoutMs: z
       .int()
       .min(1)
@@ -66,7 +66,7 @@ const serverPrompt = defineStep({
   fields: {
     serverName: text.describe("The server to ask, from target.servers."),
     promptName: text.describe("One of the server's prompts. Its messages are sent to the model."),
-    arguments: z.record(z.string(), z.unknown()).check(jsonUnder(100_000)).optional(),
+    arguments: stepArguments.optional(),
   },
   traits: { asksModel: true, isTurn: true },
   server: (step) => step,

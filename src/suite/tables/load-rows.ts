@@ -6,7 +6,7 @@ import { type Path, pointerOf, quote, type SuiteFault } from "../findings.js";
 import { MAX_TABLE_ROWS } from "../keys/each.js";
 import { plainSource } from "../parse.js";
 import type { SourceMap } from "../source-map.js";
-import { type CaseTemplate, fillCase, withTemplate } from "../values.js";
+import { type CaseTemplate, fillCase, type Unfilled, withTemplate } from "../values.js";
 import { TABLE_EXTENSIONS, tableParserFor } from "./formats.js";
 import { identifyRows } from "./identify.js";
 import type { TableSource } from "./source.js";
@@ -43,6 +43,13 @@ function readTable(path: string, used: string[], textOf: TableSource): ParsedTab
   return count + table.faults.length > 0 ? table : unusableTable("It has no rows. Add one.");
 }
 
+function cellFault({ name, reason }: Unfilled, values: JsonObject): string {
+  if (reason === "missing") return `The row has no ${quote(name)}, which the case uses. Give it one.`;
+  return reason === "notJson"
+    ? `${quote(name)} is not JSON, as {{${name}:json}} needs: ${quote(String(values[name]))}. Correct it.`
+    : `${quote(name)} is not a mapping, as "arguments" needs. Make it one, and parse text with {{${name}:json}}.`;
+}
+
 /** What goes wrong when each row is put into its case. Faults that the case has with any row are not the rows'. */
 function fillFaults(testCase: Templated, { rows }: ParsedTable, check: CaseChecker): TableFault[] {
   const columns = new Set(rows.flatMap(({ values }) => Object.keys(values)));
@@ -52,11 +59,7 @@ function fillFaults(testCase: Templated, { rows }: ParsedTable, check: CaseCheck
     const { template, ...filled } = fillCase(testCase, values);
     const unfilled = (template?.unfilled ?? [])
       .filter(({ name }) => columns.has(name))
-      .map(({ name, reason }) =>
-        reason === "missing"
-          ? `The row has no ${quote(name)}, which the case uses. Give it one.`
-          : `${quote(name)} is not JSON, as {{${name}:json}} needs: ${quote(String(values[name]))}. Correct it.`,
-      );
+      .map((each) => cellFault(each, values));
     const broken = unfilled.length === 0 && isSound ? check(filled) : [];
     const messages = broken.map(({ path, message }) => `With this row, ${pointerOf(path)}: ${message}`);
     return [...new Set(unfilled), ...messages].map((message) => ({ line, message }));

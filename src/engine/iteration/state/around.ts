@@ -6,6 +6,7 @@ import { answerIn } from "../../../grading/definitions/answer.js";
 import { stateFinding } from "../../../grading/state-checks.js";
 import { type Attempt, CANCELLED, type Interruption } from "../../../record/record.js";
 import type { StateStep } from "../../../suite/state-steps.js";
+import { unfilledText } from "../../../suite/values.js";
 import { performStateStep, type StateInput } from "./perform.js";
 
 /** What an iteration has done so far. The steps add to it. */
@@ -40,7 +41,7 @@ async function setUpState(input: StateInput, { entries }: AttemptSoFar): Promise
       if (step.optional) continue;
       return {
         status: "setup_failed",
-        error: `${step.pointer} needs {{${step.lacks}}}, which was never saved.`,
+        error: `${step.pointer} needs ${unfilledText(step.lacks)}.`,
       };
     }
     const entry = await performStateStep(input, step, { phase: "setup", index, step: 0 });

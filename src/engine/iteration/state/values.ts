@@ -6,7 +6,7 @@ import { savingFinding, valuesFrom } from "../../../grading/state-checks.js";
 import type { Interruption } from "../../../record/record.js";
 import { pointerIn } from "../../../suite/case-steps.js";
 import { behaviourOf } from "../../../suite/steps/step.js";
-import { unfilledAt } from "../../../suite/values.js";
+import { unfilledAt, unfilledText } from "../../../suite/values.js";
 import type { CasePlan } from "../../plan/case-plan.js";
 import { FilledPlans } from "../../plan/with-values.js";
 
@@ -46,8 +46,7 @@ export function stopBefore(plan: ValuesInput["plan"], index: number): ValueStop 
   if (!savesAny(plan)) return undefined;
   const [unfilled] = unfilledAt(plan.testCase, ["steps", index]);
   if (!unfilled) return undefined;
-  const why = unfilled.reason === "missing" ? "was never saved" : "is not JSON";
-  const reason = `This step needs {{${unfilled.name}}}, which ${why}.`;
+  const reason = `This step needs ${unfilledText(unfilled)}.`;
   return { failure: { reason, pointer: pointerIn(plan.testCase, ["steps", index]) } };
 }
 
