@@ -16,6 +16,8 @@ export interface ReportRow extends TableRow {
   file?: string;
   /** The tools that a gating check requires of this row. */
   expectedTools: string[];
+  /** If it requires one call, to any of several tools: those. */
+  alternatives?: string[];
 }
 
 /** Which row an iteration ran, and for which time, from 1. */

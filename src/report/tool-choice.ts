@@ -8,11 +8,14 @@ import { groupBy, outcomeOf } from "./outcomes.js";
 export const NO_CALL = "no call";
 const WORST_TOOLS = 5;
 
-/** The expected tool if the model called it at all, since it may look things up first. Otherwise its first call. */
-function chosenIn({ toolCalls, callers, policyBlocks }: IterationResult, expected: string): string | null {
+type Choice = Omit<ToolChoice["matrix"][number], "count">;
+
+/** Any call to a tool that would do counts, since the model may look things up first. A miss counts against the first such tool. */
+function choiceIn({ toolCalls, callers, policyBlocks }: IterationResult, wouldDo: readonly string[]): Choice {
   const own = toolCalls.filter((_, at) => (callers?.[at] ?? "model") === "model");
   const names = [...own, ...policyBlocks].map(({ toolName }) => toolName);
-  return names.includes(expected) ? expected : (names[0] ?? null);
+  const right = names.find((name) => wouldDo.includes(name));
+  return { expected: right ?? wouldDo[0] ?? "", chosen: right ?? names[0] ?? null };
 }
 
 function figuresOf(matrix: ToolChoice["matrix"]): ToolFigures[] {
@@ -36,18 +39,18 @@ function figuresOf(matrix: ToolChoice["matrix"]): ToolFigures[] {
     }));
 }
 
-/** `undefined` unless the case's rows differ in the one tool that they expect. */
+/** `undefined` unless the case's rows differ in the one call that they expect. */
 export function toolChoiceOf({ rows = [], iterations }: ReportCase): ToolChoice | undefined {
   const expectedBy = new Map(
-    rows.flatMap(({ id, expectedTools }) =>
-      expectedTools.length === 1 ? [[id, expectedTools[0]] as const] : [],
+    rows.flatMap(({ id, expectedTools, alternatives }) =>
+      alternatives || expectedTools.length === 1 ? [[id, alternatives ?? expectedTools] as const] : [],
     ),
   );
-  if (new Set(expectedBy.values()).size < 2) return undefined;
+  if (new Set([...expectedBy.values()].map(String)).size < 2) return undefined;
   const choices = iterations.flatMap((iteration) => {
     const expected = iteration.row?.tryNumber === 1 ? expectedBy.get(iteration.row.id) : undefined;
     if (expected === undefined || outcomeOf(iteration) === "unmeasured") return [];
-    return { expected, chosen: chosenIn(iteration, expected) };
+    return choiceIn(iteration, expected);
   });
   if (choices.length === 0) return undefined;
   const matrix = groupBy(choices, (choice) => toJson(choice))

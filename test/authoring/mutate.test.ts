@@ -182,6 +182,16 @@ test("a case that fails for a tool that mutate blocks is told so, with a policy 
   expect((await mutate()).json()).toMatchObject({ baseline: { passed: 1 }, withheldTools: [] });
 });
 
+test("a case is held back only if all its alternatives are withheld", async () => {
+  const tools = [COUNT, { name: "open" }, { name: "shut" }];
+  const either = (id: string, tool: string[]) => testCase(id, [prompt("count")], { calls: [{ tool }] });
+  const cases = [either("writes", ["open", "shut"]), either("reads", ["open", "count"])];
+  const { mutate } = await project(tools, suite(cases));
+  const { withheldTools, leftOutCases } = (await mutate("--dry-run")).json();
+  expect(withheldTools).toEqual(["open", "shut"]);
+  expect(JSON.stringify(leftOutCases)).toMatch(/^(?!.*reads).*writes/);
+});
+
 test("a case that passes when its only tool errs has missed that breakage", async () => {
   const { mutate } = await project([COUNT], suite([testCase("blind", [prompt("count"), called("count")])]));
   expect(outcomes((await mutate()).json())).toBe("caught survived survived survived");

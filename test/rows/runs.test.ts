@@ -96,6 +96,17 @@ describe("a case with rows", () => {
     expect((await run(["get,get", "put,get"])).report.cases[0].details.toolChoice).toBeUndefined();
   });
 
+  test("counts a row with alternatives for the one that was chosen, or else against the first", async () => {
+    const { run } = await tables();
+    const rows = ['put,"[""get"",""put""]"', 'idle,"[""list"",""get""]"', 'get,"[""get""]"'];
+    const { report } = await run(rows, {}, suiteOf("picks", 'calls: [{ tool: "{{tool:json}}" }]'));
+    expect(parseReport(renderStructuredRunJson(report), "it").cases[0].details.toolChoice.matrix).toEqual([
+      { expected: "put", chosen: "put", count: 1 },
+      { expected: "list", chosen: "idle", count: 1 },
+      { expected: "get", chosen: "get", count: 1 },
+    ]);
+  });
+
   test("keeps the summary short when each of many rows fails in its own way", async () => {
     const { run } = await tables();
     const names = Array.from({ length: 60 }, (_, at) => `t${at}x`);

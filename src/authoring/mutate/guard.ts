@@ -1,6 +1,7 @@
 import { hintsOf, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
 import { blockReason } from "../../engine/index.js";
+import { rowPlansOf } from "../../engine/plan/row-plan.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 
@@ -13,20 +14,18 @@ export interface Guarded {
   held: CasePlan[];
 }
 
-/** The tools that a case is sure to call when it passes. */
-export function neededTools(
-  { testCase, scorers }: CasePlan,
+/** The calls that a case is sure to send when all its rows pass, each as the tools that would do. */
+export function neededCalls(
+  plan: CasePlan,
   writes = (_name: string): boolean => true,
-): string[] {
-  const direct = directCallsOf(testCase).flatMap(({ approval, toolName }) =>
-    approval === "deny" ? [] : toolName,
-  );
-  return [
-    ...new Set([
-      ...direct,
-      ...scorers.expectedTools.filter((name) => !isNeverSent(testCase, name, !writes(name))),
-    ]),
-  ];
+): (readonly string[])[] {
+  const calls = rowPlansOf(plan).flatMap(({ testCase, scorers }) => [
+    ...directCallsOf(testCase).flatMap(({ approval, toolName }) => (approval === "deny" ? [] : [[toolName]])),
+    ...scorers.expectedCalls.filter(
+      (tools) => !tools.some((name) => isNeverSent(testCase, name, !writes(name))),
+    ),
+  ]);
+  return [...new Map(calls.map((tools) => [String(tools), tools])).values()];
 }
 
 /** Those of these tools that the guard keeps from this case. */
@@ -36,6 +35,13 @@ export function lacking(
   withheld: ReadonlySet<string>,
 ): string[] {
   return names.filter((name) => withheld.has(name) && !rules.allow.includes(name));
+}
+
+/** The tools of each call that the case needs and that the guard leaves no way to make. */
+export function heldFor(plan: CasePlan, withheld: ReadonlySet<string>): string[] {
+  return neededCalls(plan)
+    .filter((tools) => lacking(plan, tools, withheld).length === tools.length)
+    .flat();
 }
 
 /**
@@ -84,7 +90,7 @@ export function guard(plan: Plan, catalog: readonly ToolDefinition[]): Guarded {
       .filter((tool) => blockReason(toolPolicy, tool) && !(declared && blockReason(declared, tool)))
       .map(({ name }) => name),
   );
-  const isHeld = (each: CasePlan): boolean => lacking(each, neededTools(each), withheld).length > 0;
+  const isHeld = (each: CasePlan): boolean => heldFor(each, withheld).length > 0;
   // A minimum that is meant for the whole suite cannot be met by the few cases of a rerun.
   const defaults = {
     ...plan.suite.defaults,

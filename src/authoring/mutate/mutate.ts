@@ -4,7 +4,7 @@ import type { CasePlan, Plan } from "../../engine/index.js";
 import { countIterations, estimate, type RunContext, setUp } from "../../engine/index.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import type { ProgressEvent } from "../../options/values.js";
-import { type Guarded, guard, lacking, neededTools, policyThatAllows } from "./guard.js";
+import { type Guarded, guard, heldFor, lacking, neededCalls, policyThatAllows } from "./guard.js";
 import {
   BREAKAGE_KINDS,
   type BreakageResult,
@@ -35,12 +35,15 @@ interface Watcher {
 /** The baseline, and the reruns for each tool that a case is expected to use: its breakages and their controls. */
 function likelyRuns(cases: readonly CasePlan[], context: RunContext): CasePlan[] {
   const writers = writersOf(context);
-  const writes = (each: CasePlan): boolean => neededTools(each).some((name) => writers.has(name));
+  const writes = (each: CasePlan): boolean =>
+    neededCalls(each)
+      .flat()
+      .some((name) => writers.has(name));
   const any = cases.some(writes);
   const breakages = BREAKAGE_KINDS.length;
   return cases.flatMap((each) => {
     const { isNegativeTest, execute } = each.testCase;
-    const sent = neededTools(each, (name) => writers.has(name)).length;
+    const sent = neededCalls(each, (name) => writers.has(name)).length;
     const tools = Math.max(isNegativeTest || execute === false ? 0 : 1, isNegativeTest ? 0 : sent);
     const reruns = breakages + controlsFor(breakages, { own: writes(each), any }, context);
     return Array.from({ length: 1 + tools * reruns }, () => each);
@@ -81,7 +84,7 @@ export async function survey(plan: Plan, servers: Record<string, ServerBinding>)
     cases: new Set(cases.map(({ testCase }) => testCase.id)).size,
     estimate: estimate({ ...context, plan: { ...plan, cases: likelyRuns(cases, context) } }),
     ...withholding(
-      guarded.held.flatMap((each) => lacking(each, neededTools(each), guarded.withheld)),
+      guarded.held.flatMap((each) => heldFor(each, guarded.withheld)),
       context,
       guarded,
     ),

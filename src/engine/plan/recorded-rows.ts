@@ -34,13 +34,15 @@ export function rowFacts(
       const text = typeof value === "string" ? value : toJson(value);
       return [name, text.length > VALUE_CHARS ? cut(text, VALUE_CHARS) : value];
     });
-    const { expectedTools } = rowPlanOf(plan, index).scorers;
+    const { expectedTools, expectedCalls } = rowPlanOf(plan, index).scorers;
+    const [tools = [], ...others] = expectedCalls;
     return {
       id,
       ...(file !== undefined && { file }),
       line,
       values: Object.fromEntries(shown),
       expectedTools,
+      ...(tools.length > 1 && others.length === 0 && { alternatives: [...tools] }),
     };
   });
   const definitionHash = sha256([templateHash, ...rows.map(({ id }) => id).sort()].join());

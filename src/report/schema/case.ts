@@ -206,7 +206,16 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   evaluationConfigHash: anyText,
   scorerIds: texts,
   rows: z
-    .array(z.object({ id: anyText, values: jsonObject, file: maybeText, line: count, expectedTools: texts }))
+    .array(
+      z.object({
+        id: anyText,
+        values: jsonObject,
+        file: maybeText,
+        line: count,
+        expectedTools: texts,
+        alternatives: texts.optional(),
+      }),
+    )
     .optional(),
   judge: z.object({
     configured: flag,
