@@ -179,3 +179,15 @@ test("a file holds 2,000 cases", () => {
   expect(new Set(loaded(cases(2000)).resolved.cases.map(({ id }) => id)).size).toBe(2000);
   expect(findingsOf(cases(2001))).toEqual([expect.stringContaining("at most 2000 entries")]);
 });
+
+test("a rubric holds a judge's prompt of several pages", () => {
+  const judged = (length: number) =>
+    loadSuite(
+      JSON.stringify({
+        schemaVersion: 3,
+        defaults: { model: "a/b" },
+        cases: [{ prompt: "Hi", rubric: "x".repeat(length) }],
+      }),
+    ).ok;
+  expect([20_000, 20_001].map(judged)).toEqual([true, false]);
+});

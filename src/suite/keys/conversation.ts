@@ -4,7 +4,7 @@ import { matcherSchema } from "../../grading/matcher/rules.js";
 import { jsonUnder, notBlank, RUBRIC_KEYS, shortId, someOf } from "../fields.js";
 
 const trimmed = z.string().trim().min(1);
-const instructions = trimmed.max(2000);
+const instructions = trimmed.max(20_000);
 
 const criterion = z.strictObject({
   id: shortId,
