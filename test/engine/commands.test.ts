@@ -63,8 +63,8 @@ test.each([
   ],
   ["verify", { run: "yes | head -c 1000001", result: "y" }, "inconclusive", "Have it print less."],
   ["verify", { run: "yes | head -c 1000001" }, "passed", "status 0"],
-  ["verify", { run: "grep -q Done" }, "passed", "status 0"],
-  ["verify", { run: "grep -q Hello" }, "failed", "status 1"],
+  ["verify", { run: "grep -qx Hello." }, "passed", "status 0"],
+  ["verify", { run: "grep -q Goodbye" }, "failed", "status 1"],
   ["setup", { run: "echo none", save: { id: "/id" } }, "inconclusive", "output has no value to save"],
   ["setup", { run: "false", optional: true }, "passed", "exited with status 1"],
 ])("%s with %j is %s", async (phase, step, verdict, words) => {

@@ -204,7 +204,7 @@ test.each([
   [{ tool: "file", server: "jar" }, 'Did you mean "jars"?'],
   [{}, 'Needs a "tool" to call'],
   [{ tool: "file", run: "true" }, "Make them two steps"],
-  [{ run: "true", save: { a: "/a" } }, "This is for a call to a tool"],
+  [{ run: "true", arguments: { a: 1 } }, "This is for a call to a tool"],
   [{ tool: "file", timeout: 5 }, "This is for a command"],
 ])("the set-up step %j is refused before any call", async (step, words) => {
   await expect(runOne({ prompt: "Hello", calls: [], setup: [step] })).rejects.toThrow(words);

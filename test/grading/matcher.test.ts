@@ -200,6 +200,7 @@ test.each([
 
 test("the matcher agrees with one that tries everything", () => {
   const isMap = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+  const mayLack = (matcher) => matcher?.$absent === true || matcher?.$anyOf?.some(mayLack) === true;
   const placed = ([first, ...rest], items) =>
     first === undefined ||
     items.some((item, at) => plain(first, item) && placed(rest, items.toSpliced(at, 1)));
@@ -217,8 +218,8 @@ test("the matcher agrees with one that tries everything", () => {
     if (Array.isArray(matcher))
       return (
         Array.isArray(value) &&
-        value.length === matcher.length &&
-        matcher.every((each, at) => plain(each, value[at]))
+        value.length <= matcher.length &&
+        matcher.every((each, at) => (at < value.length ? plain(each, value[at]) : mayLack(each)))
       );
     if (!isMap(matcher)) return matcher === value;
     if (Object.keys(matcher).length === 0) return isMap(value) && Object.keys(value).length === 0;

@@ -1,7 +1,6 @@
 import { hintsOf, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
-import { blockReason } from "../../engine/index.js";
-import { rowPlansOf } from "../../engine/plan/row-plan.js";
+import { blockReason, rowPlansOf } from "../../engine/index.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 

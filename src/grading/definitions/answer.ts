@@ -5,10 +5,10 @@ import { text } from "../../core/fields.js";
 import { memberOf } from "../../core/json-pointer.js";
 import type { Span } from "../../core/spans.js";
 import { plural } from "../../core/text.js";
+import type { Entry } from "../../core/transcript.js";
 import { sumUsage } from "../../core/transcript.js";
 import { contains, normalize, relativeDistance } from "../compare-text.js";
 import { always, atLeastOne, caseSensitive, defineAssertion } from "../define.js";
-import type { Evidence } from "../evidence.js";
 import { type Finding, fail, lack, notMeasured, PASS } from "../finding.js";
 import { forbiddenBy, nearestTo } from "../locate.js";
 import { matchFinding, matchValue, truthOf } from "../matcher/match.js";
@@ -18,17 +18,17 @@ import { jsonIn } from "../results.js";
 
 const MAX_COMPARED = 100_000;
 
-interface Answer {
+interface Answer<E> {
   /** Empty when there is none. */
   text: string;
   /** Why there is none. */
   absence?: string;
-  entries: { at: number }[];
+  entries: E[];
 }
 
 /** Words beside a tool call ("Let me look") are no answer: the model had not finished. */
-export function answerIn({ entries }: Pick<Evidence, "entries">): Answer {
-  const reply = entries.findLast((entry) => entry.kind === "reply");
+export function answerIn<E extends Entry>({ entries }: { entries: readonly E[] }): Answer<E> {
+  const reply = entries.findLast((entry): entry is E & { kind: "reply" } => entry.kind === "reply");
   if (!reply) return { text: "", absence: "There is no answer, because no prompt was sent.", entries: [] };
   if (reply.calls.length > 0) {
     const absence =
