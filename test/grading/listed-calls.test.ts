@@ -332,7 +332,6 @@ describe("anyOf and not", () => {
       expectedTools: ["a"],
       expectedCalls: [["a"], ["b", "c"], ["e", "f"]],
       namedTools: [..."abcxefgd"],
-      timed: ["d"],
       needsWidgets: true,
     });
   });

@@ -4,7 +4,7 @@ import { jsonUnder, mappingsIn } from "../fields.js";
 import type { Path, SuiteFault } from "../findings.js";
 import { isLoneName, LONE_NAME } from "../values.js";
 
-const NOT_A_MAPPING = "Must be a mapping, such as { id: 7 }.";
+const NOT_A_MAPPING = 'Must be a mapping, such as { id: 7 }. Write "arguments: {}" for none.';
 
 /** What a step sends. A step never runs while a name stands in place of the mapping. */
 export const stepArguments = z
