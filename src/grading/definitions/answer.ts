@@ -44,7 +44,7 @@ export function answerIn<E extends Entry>({ entries }: { entries: readonly E[] }
 }
 
 function wrongAnswer(
-  { text, absence, entries }: Answer,
+  { text, absence, entries }: Answer<{ at: number }>,
   reason: string,
   expected: string,
   place?: Span,
