@@ -55,6 +55,6 @@ export interface VariantFacts {
   file?: string;
   /** The sha256 of its wording. */
   hash: string;
-  /** In words, such as `search: description`. */
+  /** In words, such as `search (description)`. */
   changes: string[];
 }

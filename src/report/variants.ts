@@ -2,7 +2,7 @@ import { sumCosts } from "../core/cost.js";
 import type { LocalRunReport, VariantReport } from "../core/result.js";
 import { listSome, plural } from "../core/text.js";
 import type { PairedTries, VariantComparison, VariantSide, VariantUnit } from "../core/variant-report.js";
-import { fewestUnitsToTell } from "../verdict/paired-test.js";
+import { fewestUnitsToTell, rateChangeOf } from "../verdict/paired-test.js";
 import { formatCount } from "./format.js";
 import type { Outcome } from "./outcomes.js";
 import type { Item, Section } from "./sheet.js";
@@ -14,7 +14,8 @@ const FINDING_MARKS: Record<VariantComparison["finding"], Outcome | undefined> =
   worse: "failed",
   cannotTell: undefined,
 };
-const MOST_CHANGED = 5;
+/** Of those that went down, and of those that went up. */
+const MOST_CHANGED = 3;
 
 /** A variant under one model. Without a comparison, it did not run. */
 interface Contender {
@@ -71,17 +72,17 @@ function movementText(
 function itemOf({ variant, comparison }: Contender, tests: number): Item {
   const { name, changes, notes } = variant;
   const { changed = [] } = comparison ?? {};
-  const more = changed.length - MOST_CHANGED;
+  const shown = [-1, 1].flatMap((sign) =>
+    changed.filter((unit) => Math.sign(rateChangeOf(unit)) === sign).slice(0, MOST_CHANGED),
+  );
+  const more = changed.length - shown.length;
   return {
     label: name,
     text: comparison?.units ? movementText(comparison, tests) : "Nothing to compare.",
     details: [
       ...notes,
-      `Changes ${listSome(
-        changes.map((each) => `[${each}]`),
-        6,
-      )}`,
-      ...changed.slice(0, MOST_CHANGED).map(changeText),
+      `Changes: ${listSome(changes, 6)}`,
+      ...shown.map(changeText),
       ...(more > 0 ? [`and ${more} more`] : []),
     ],
   };

@@ -73,9 +73,8 @@ test.each([
     "12 cases that it helps or harms at random",
     { count: 12, repeats: 20, rateOf: () => 0.5, shifted: (_, random) => (random() < 0.5 ? 0.1 : 0.9) },
   ],
-])("wording without effect on %s has a finding in at most 5%% of runs", (name, setting) => {
+])("wording without effect on %s has a finding in at most 5%% of runs", (_, setting) => {
   const { found, covered } = simulate(setting);
-  console.log(name, found, covered);
   expect(found).toBeLessThanOrEqual(0.05);
   expect(covered).toBeGreaterThanOrEqual(0.95);
 });
@@ -85,7 +84,6 @@ test.each([
   [12, 5],
 ])("a gain from 50%% to 90%% is found with %i units of %i tries", (count, repeats) => {
   const { better, covered } = simulate({ count, repeats, rateOf: () => 0.5, shifted: () => 0.9, gain: 0.4 });
-  console.log(count, better, covered);
   expect(better).toBeGreaterThan(0.9);
   expect(covered).toBeGreaterThan(0.93);
 });

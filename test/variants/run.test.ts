@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { uploadReport } from "../../src/cloud/upload/report-upload.js";
 import { evidenceOfReport } from "../../src/report/evidence.js";
 import { parseReport } from "../../src/report/read.js";
 import {
@@ -10,7 +13,7 @@ import {
   renderStructuredRunMarkdown,
 } from "../../src/sdk/index.js";
 import { v3 } from "../support/auto.js";
-import { workspace } from "../support/command.js";
+import { ROOT, workspace } from "../support/command.js";
 import { bench } from "../support/engine.js";
 import { startMcpServer } from "../support/mcp-server.js";
 import { asks, BLIND, CLEAR, reader, rows, TOOLS } from "./support.js";
@@ -53,6 +56,9 @@ test("sets variants beside the server as it is, which alone decides", async () =
   );
   expect(renderStructuredRunMarkdown(stored)).toMatch(/blind \| worse \|/);
   expect(renderStructuredRunHtml(report)).toMatch(/better.*by the name <code>fetch_jar</s);
+  const sent = [];
+  await uploadReport(async (_path, _schema, body) => ({ runId: String(sent.push(body)) }), report, {});
+  expect(JSON.stringify(sent)).not.toContain("fetch_jar");
   expect(() => parseReport(json.replace('"better"', '"best"'), "r.json")).toThrow("edited or damaged");
 });
 
@@ -170,6 +176,19 @@ test("says when writes may set the variants apart by more than their wording", a
   };
   expect(await warningsOf({})).toContain("The cases may write (wipe)");
   expect(await warningsOf({ isolation: "independent" })).toBe("");
+});
+
+test("the manual's variant fits the example server", async () => {
+  const { options } = await bench([]);
+  const read = (path) => readFileSync(join(ROOT, "examples", path), "utf8");
+  const config = { command: process.execPath, args: [join(ROOT, "examples/notes/notes-server.mjs")] };
+  const variants = [{ text: read("variants/clearer.yaml") }];
+  const report = await dryRunSuiteFile(read("notes/notes.yaml"), {
+    ...options,
+    servers: { notes: { config } },
+    variants,
+  });
+  expect(report.variants).toEqual(["clearer"]);
 });
 
 test("a run that bails out reaches no variant", async () => {

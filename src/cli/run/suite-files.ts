@@ -17,6 +17,10 @@ export const STDIN = "<stdin>";
 /** Reports, recordings and configs are JSON too, so in a folder a JSON file must look like a suite to count. */
 const SUITE_JSON = /"(?:reportingMode|agentWorkflow)"|"schemaVersion"\s*:\s*"?3\b/;
 
+function isVariantFile({ text }: SuiteSource): boolean {
+  return /^(?:tools|instructions):/m.test(text) && !/^(?:schemaVersion|cases):/m.test(text);
+}
+
 /** `-` is standard input. */
 export async function readSuiteSource(file: string): Promise<SuiteSource> {
   // With forward slashes, reports name a file alike on every system, and every shell takes the name.
@@ -77,5 +81,7 @@ export async function readSuites(
     const real = await realPath(table);
     if (sources.get(real)?.tables.length === 0) sources.delete(real);
   }
-  return { sources: [...sources.values()], several };
+  // So is a variant.
+  const suites = [...sources.values()].filter((source) => !isVariantFile(source));
+  return { sources: suites.length > 0 ? suites : [...sources.values()], several };
 }

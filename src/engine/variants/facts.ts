@@ -16,7 +16,7 @@ export function variantFactsOf(variant: Variant & { file?: string }): VariantFac
       wording.description !== undefined && "description",
       ...Object.keys(wording.arguments ?? {}).map((argument) => `argument ${argument}`),
     ].filter(Boolean);
-    return parts.length > 0 ? `${tool}: ${parts.join(", ")}` : [];
+    return parts.length > 0 ? `${tool} (${parts.join(", ")})` : [];
   });
   const changes = [...(instructions === undefined ? [] : ["instructions"]), ...ofTools];
   return { name, ...(file !== undefined && { file }), hash: wordingHash(variant), changes };

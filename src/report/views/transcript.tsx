@@ -80,7 +80,7 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
           {entry.calledAs !== undefined && (
             <small>
               {" "}
-              by the name <code>{entry.calledAs}</code>
+              · by the name <code>{entry.calledAs}</code>
             </small>
           )}
           <CallView call={entry} quotes={quotes} />
