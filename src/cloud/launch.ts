@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type HubClient, path } from "./client.js";
 import { HubError } from "./errors.js";
 import * as wire from "./wire/launch.js";
-import { type Suite, suiteFromFileReply } from "./wire/suites.js";
+import { type Suite, type SuiteTexts, suiteFromFileReply } from "./wire/suites.js";
 
 const STORE_ATTEMPTS = 6;
 
@@ -38,7 +38,7 @@ export async function launch(
 export async function launchFile(
   client: HubClient,
   projectId: string,
-  body: { source: string; file?: string },
+  body: SuiteTexts & { file?: string },
   options: GroupLaunchOptions,
 ): Promise<LaunchedGroup> {
   const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? randomUUID() };

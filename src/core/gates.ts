@@ -99,6 +99,8 @@ export interface CaseComparison {
   caseKey: string;
   suiteId: string;
   caseId: string;
+  /** Its id in the baseline, if that is another, as for a case with a new title. */
+  baseCaseId?: string;
   title: string;
   status: CaseStatus;
   base: CaseSide;

@@ -4,15 +4,24 @@ import { FileError, unreadable } from "./files.js";
 
 const FIX = "Put it in the suite's folder or below it, and give its path from there.";
 
+function outOfReach(name: string, why: string): FileError {
+  return new FileError("unreadable", `Cannot read ${name}: ${why}.`, FIX);
+}
+
+/** The folders and file of a path from the suite's folder. Throws a `FileError` if it is written to lead out. */
+export function partsBelowSuite(path: string, name: string): string[] {
+  if (win32.isAbsolute(path)) throw outOfReach(name, "its path is absolute");
+  const parts = path.split(/[\\/]/);
+  if (parts.includes("..")) throw outOfReach(name, `its path has ".."`);
+  return parts;
+}
+
 /**
  * The real path of a file or folder that a suite names. A suite may come from a fork, so it reaches
  * only its own folder and what is below. Throws a `FileError`, in which `name` stands for the file.
  */
 export function pathBesideSuite(suiteFile: string, path: string, name: string): string {
-  const refuse = (why: string): FileError => new FileError("unreadable", `Cannot read ${name}: ${why}.`, FIX);
-  if (win32.isAbsolute(path)) throw refuse("its path is absolute");
-  const parts = path.split(/[\\/]/);
-  if (parts.includes("..")) throw refuse(`its path has ".."`);
+  const parts = partsBelowSuite(path, name);
   let folder: string;
   let real: string;
   try {
@@ -23,6 +32,6 @@ export function pathBesideSuite(suiteFile: string, path: string, name: string): 
   }
   const below = relative(folder, real);
   if (below.split(sep)[0] === ".." || isAbsolute(below))
-    throw refuse("a link leads out of the suite's folder");
+    throw outOfReach(name, "a link leads out of the suite's folder");
   return real;
 }

@@ -114,7 +114,7 @@ export const RUN_OPTIONS = {
       commands: TEST,
       rerun: "omitted",
     },
-    hosted: false,
+    hosted: { wire: "rowLines", checkName: "custom" },
   }),
   /** Replaces the file's models. With several, every case runs under each. */
   models: option(MODELS, {

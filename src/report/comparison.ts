@@ -68,11 +68,18 @@ function sideText({ outcome, passed, eligible, flaky }: CaseSide): string {
   return `${passed}/${eligible} passed${outcome === "failed" ? ", too few" : ""}${flaky ? ", flaky" : ""}`;
 }
 
+/** Rows that fail every time make no case flaky, and may leave it above its threshold. */
+export function alwaysPassed({ status, base, compare }: CaseComparison): boolean {
+  return (
+    status === "unchanged_passed" && [base, compare].every(({ passed, eligible }) => passed === eligible)
+  );
+}
+
 /** Every case but those that passed steadily in both runs. */
 function caseTable({ cases }: RunComparison): Table {
   const rows = STATUSES.flatMap(([status, word, outcome]) =>
     cases
-      .filter((row) => row.status === status && (status !== "unchanged_passed" || isFlaky(row)))
+      .filter((row) => row.status === status && !alwaysPassed(row))
       .map(({ caseKey, title, base, compare }) => ({
         outcome,
         cells: [title, caseKey, word, sideText(base), sideText(compare)],

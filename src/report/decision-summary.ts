@@ -8,9 +8,10 @@ import type {
 import { toJson } from "../core/exact-json.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { explainDecision } from "../verdict/explain.js";
+import { sum } from "../verdict/statistics.js";
 import { formatPercent } from "./format.js";
 import type { Attributes } from "./junit/document.js";
-import { groupBy, likeness, rowId, verdictOutcome } from "./outcomes.js";
+import { type Group, groupBy, likeness, rowId, verdictOutcome } from "./outcomes.js";
 import { formatSection, type Item, type Section } from "./sheet.js";
 import { STAGE_WORDS } from "./stage-words.js";
 import { VERDICT_WORDS } from "./wording.js";
@@ -33,15 +34,29 @@ const UNMEASURED_WORDS: Partial<Record<Diagnostic["status"], string>> = {
   timed_out: "timed out",
 };
 
-/** Why a failed case may not fail the run. */
+/** Why a failed case may not fail the run, or a run fail without one. */
 function leniencyOf({ cases, minPassRate }: EvalVerdictDecision): string[] {
   const known = cases.filter(({ knownFailure, verdict }) => knownFailure && verdict === "failed");
+  const pool = cases.filter(({ knownFailure }) => !knownFailure);
+  const passed = sum(pool.map(({ passedTrials }) => passedTrials));
+  const counted = plural(sum(pool.map(({ eligibleTrials }) => eligibleTrials)), "counted iteration");
   return [
     ...(minPassRate === undefined
       ? []
-      : [`The run needs ${formatPercent(minPassRate)} of all its iterations.`]),
+      : [`${passed} of ${counted} passed, and the run needs ${formatPercent(minPassRate)}.`]),
     ...(known.length > 0 ? [`Known failures: ${listSome(known.map(rowId))}.`] : []),
   ];
+}
+
+/** Failures come first, led by those of failed cases. Cases take turns, so that no table crowds out the rest. */
+function mostTellingFirst(groups: Group<Diagnostic>[], failedIds: ReadonlySet<string>): Group<Diagnostic>[] {
+  const ranked = groupBy(groups, ([{ caseId, result }]) => toJson([caseId, result])).flatMap((ofCase) =>
+    ofCase.map((group, turn) => {
+      const [{ caseId = "", result }] = group;
+      return { group, turn, rank: result !== "failed" ? 2 : failedIds.has(caseId) ? 0 : 1 };
+    }),
+  );
+  return ranked.sort((a, b) => a.rank - b.rank || a.turn - b.turn).map(({ group }) => group);
 }
 
 /** The summary for people, as a section of any sheet. */
@@ -51,13 +66,18 @@ export function decisionSection(summary: DecisionSummary): Section {
   const reason = BROKEN_OFF.includes(summary.runStatus) ? "runStatusNotAVerdict" : undecided?.reason;
   const text = undecided && reason ? `${UNDECIDED_WORDS[reason]} This is not a failure.` : countsText(counts);
   const ended = diagnostics.items.filter(({ status }) => status !== "pending" && status !== "running");
+  const failed = decision?.cases.filter((row) => row.verdict === "failed" && !row.knownFailure) ?? [];
+  const failedIds = new Set(failed.map(({ caseId }) => caseId));
+  const alike = groupBy(ended, ({ caseId, title, status, result, observed }) =>
+    toJson([caseId, title, status, result, likeness(observed?.failure ?? "")]),
+  );
+  const groups = mostTellingFirst(alike, failedIds);
+  for (const [{ caseId = "" }] of groups.slice(0, MAX_GROUPS)) failedIds.delete(caseId);
   const why = [
+    ...(failedIds.size > 0 ? [`Failed cases that have no entry here: ${listSome([...failedIds])}.`] : []),
     ...(decision ? [...explainDecision(decision), ...leniencyOf(decision)] : []),
     ...(undecided?.detail ? [undecided.detail] : []),
   ];
-  const groups = groupBy(ended, ({ caseId, title, status, result, observed }) =>
-    toJson([caseId, title, status, result, likeness(observed?.failure ?? "")]),
-  ).sort(([a], [b]) => Number(b.result === "failed") - Number(a.result === "failed"));
   const unlisted = groups.slice(MAX_GROUPS).flat().length;
   return {
     heading: `Decision summary of ${runId}`,

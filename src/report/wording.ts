@@ -302,15 +302,17 @@ export function rerunOf(
   { run, metadata }: LocalRunReport,
   caseId: string,
   model?: string,
+  rowFlag?: string,
 ): string | undefined {
   if (run.origin) return undefined;
-  if (!run.hub) return plainRerunCommand(run.file, caseId, model);
+  const rows = rowFlag ? ` ${rowFlag}` : "";
+  if (!run.hub) return plainRerunCommand(run.file, caseId, model) + rows;
   const { projectId: project, suiteId: suite, servers: server } = run.hub;
   const flags = { project, suite, server, host: metadata.execution.host.templateId, case: caseId, model };
   const words = Object.entries(flags).flatMap(([flag, value]) =>
     [value ?? []].flat().map((each) => `--${flag} ${shellQuote(each)}`),
   );
-  return `mcp-verdict cloud eval run ${words.join(" ")} --wait`;
+  return `mcp-verdict cloud eval run ${words.join(" ")}${rows} --wait`;
 }
 
 export function argumentsText(call: IterationResult["toolCalls"][number]): string {

@@ -57,7 +57,7 @@ export function loadSuite(source: string, tableSource: TableSource = noTables, f
   const checked = schema.safeParse(data, { jitless: true, error: () => UNWORDED });
   const { rows, tables, ...inRows } = loadRows(data, map, tableSource, caseChecker(schema, data, map));
   const faults = [...parsed.faults, ...ruleFaults(data), ...inRows.faults, ...addPhrasings(data, map, rows)];
-  const { modules, faults: inModules } = readModules(data, tableSource === noTables ? undefined : file);
+  const { modules, faults: inModules } = readModules(data, tableSource.suiteFile);
   faults.push(...inModules);
   const inNames = version === "3" ? [...nameFaults(data, rows)] : [];
   const lacking = [...lackFaults(data, version)];

@@ -16,7 +16,7 @@ import { newcombe, pool, sum } from "./statistics.js";
 /** What differs between two runs. It restates their cases' verdicts and decides nothing. */
 export function compareRuns(base: RunEvidence, compare: RunEvidence): RunComparison {
   const pairs = pairCases(base, compare);
-  const shared = pairs.filter(isShared);
+  const shared = pairs.filter(isShared).filter((pair) => !pair.compare.knownFailure);
   const [before, after] = [matchedIterations(shared, "base"), matchedIterations(shared, "compare")];
   const ofRuns = (measure: (run: RunEvidence) => number | null): MetricChange =>
     difference(measure(base), measure(compare));
@@ -37,6 +37,7 @@ export function compareRuns(base: RunEvidence, compare: RunEvidence): RunCompari
       caseKey: pair.key,
       suiteId: pair.subject.suiteId,
       caseId: pair.subject.caseId,
+      ...(pair.base && pair.base.caseId !== pair.subject.caseId && { baseCaseId: pair.base.caseId }),
       title: pair.subject.title,
       status: statusOf(pair),
       base: sideOf(pair.base),

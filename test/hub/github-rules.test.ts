@@ -87,6 +87,7 @@ test.each([
   [{ maxSteps: 30, maxOutputTokens: 9000 }, " (max steps: 30, max output tokens: 9000)"],
   [{ iterationTimeoutMs: 9, setupTimeoutMs: 8 }, " (iteration timeout: 9 ms, server timeout: 8 ms)"],
   [{ importApprovals: [{ caseId: "lists", reason: "Close enough." }] }, " (approved: lists)"],
+  [{ caseIds: ["lists"], rowLines: ["4,17", 4] }, " (partial: lists, rows: 17 + 4)"],
   [{ parallel: 4, judge: true, importApprovals: [] }, ""],
 ])("a launch option that can make a pass easier is in the name (%#)", (options, qualifiers) => {
   expect(checkName("suite", { servers: [{ name: "jars" }] }, options)).toBe(`suite / jars${qualifiers}`);

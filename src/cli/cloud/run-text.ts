@@ -1,6 +1,7 @@
 import { limitsOf, type Run, type RunTarget } from "../../cloud/wire/runs.js";
 import { plural } from "../../core/text.js";
 import { formatDuration, formatUsd } from "../../report/format.js";
+import { shareText } from "../../report/tool-choice.js";
 import { INFERENCE_NOTES } from "../../report/wording.js";
 import { moment } from "./table.js";
 
@@ -30,6 +31,12 @@ export function iterationsText({ summary: { passed, total, unmeasured, planned }
     .join(", ");
 }
 
+/** Only where the count of iterations would suggest another. */
+function rateBesideCounts({ summary: { passed, total, passRate } }: Run): string | false {
+  const differs = passRate !== null && passRate !== passed / total;
+  return differs && `${shareText(passRate)}, without known failures and repeats of failed rows`;
+}
+
 export function revisionText({ branch, commitSha }: Run): string {
   return [branch, commitSha?.slice(0, 8)].filter(Boolean).join(" ");
 }
@@ -37,6 +44,7 @@ export function revisionText({ branch, commitSha }: Run): string {
 export function runLines(run: Run): string {
   const facts: [string, string | null | false | undefined][] = [
     ["Results", iterationsText(run)],
+    ["Pass rate", rateBesideCounts(run)],
     ["Replies", run.inference && INFERENCE_NOTES[run.inference]],
     ["Target", targetText(run.target)],
     ["Models", run.models.join(", ")],

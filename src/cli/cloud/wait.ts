@@ -88,8 +88,11 @@ export function progress({ id }: RunRef): (news: Run | HubError) => void {
     if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
     shownAt = performance.now();
     if (news instanceof HubError) return say(process.stderr, `${id}: no answer from the hub; still trying`);
-    const { total, unmeasured, planned } = news.summary;
-    say(process.stderr, `${id}: ${news.status}, ${total + unmeasured}/${planned} iterations`);
+    const { total, unmeasured, planned, mayGrow } = news.summary;
+    say(
+      process.stderr,
+      `${id}: ${news.status}, ${total + unmeasured}/${planned}${mayGrow ? "+" : ""} iterations`,
+    );
   };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { RunEvidence } from "../../core/evidence.js";
+import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from "../../core/evidence.js";
 import { count } from "../../core/fields.js";
 import type { RunComparison } from "../../core/gates.js";
 import { INFERENCE_KINDS } from "../../core/result.js";
@@ -7,14 +7,18 @@ import { id, stored } from "./common.js";
 import { run } from "./runs.js";
 import { waiver } from "./waivers.js";
 
+/** A schema drops the keys that it lacks, and a gate would then decide otherwise than on a report. */
+type EveryKey<T> = Record<keyof T, z.ZodType>;
+
 const score = z.object({
   scorerId: z.string(),
+  asked: z.string().optional(),
   role: z.enum(["gating", "advisory"]),
   status: z.enum(["scored", "error", "skipped", "not_applicable"]),
   passed: z.boolean().optional(),
   value: z.number().optional(),
   deterministic: z.boolean(),
-});
+} satisfies EveryKey<ScoreEvidence>);
 
 const iteration = z.object({
   outcome: z.enum(["passed", "failed", "unmeasured"]),
@@ -22,7 +26,7 @@ const iteration = z.object({
   durationMs: z.number().nullable(),
   scores: z.array(score),
   rowId: z.string().optional(),
-});
+} satisfies EveryKey<IterationEvidence>);
 
 const decided = z.enum(["passed", "failed", "inconclusive"]);
 
@@ -35,9 +39,11 @@ const testCase = z.object({
   contentHash: z.string().optional().describe("Equal whatever the case's id, title and rows"),
   rows: z.array(z.object({ id: z.string(), place: z.string() })).optional(),
   verdict: decided,
+  isSequential: z.literal(true).optional().describe("It ran with `iterations: auto`"),
+  knownFailure: z.literal(true).optional(),
   iterations: z.array(iteration),
   costUsd: z.number().nullable(),
-});
+} satisfies EveryKey<CaseEvidence>);
 
 const evidence: z.ZodType<RunEvidence> = z.object({
   runId: id,
@@ -53,7 +59,7 @@ const evidence: z.ZodType<RunEvidence> = z.object({
   totalTokens: z.number().nullable(),
   costUsd: z.number().nullable(),
   durationMs: z.number(),
-});
+} satisfies EveryKey<RunEvidence>);
 
 export const gateEvidence = z.object({
   run,

@@ -50,15 +50,19 @@ export const run = z.object({
       total: count.describe("Those that were measured: passed + failed"),
       passed: count,
       failed: count,
-      passRate: z.number().nullable(),
+      passRate: z
+        .number()
+        .nullable()
+        .describe("Once the run has ended, without known failures and repeats of failed rows"),
       unmeasured: count,
       planned: count,
+      mayGrow: z.boolean().optional().describe("`iterations: auto` may still add to `planned`"),
     })
     .describe("Counts iterations, so far. It does not decide the result"),
   source: z.enum(["ui", "api", "sdk"]),
   target: runTarget,
   models: z.array(z.string()),
-  partial: z.boolean().describe("It ran a selection of the suite's cases"),
+  partial: z.boolean().describe("It ran a selection of the suite's cases or rows"),
   inference: z.enum(INFERENCE_KINDS).nullable().describe("Null: it has no report that says"),
   notes: z.string().nullable(),
   commitSha: z.string().nullable(),
@@ -94,11 +98,15 @@ export function limitsOf({ partial, inference }: Pick<Run, "partial" | "inferenc
 const toolCall = z.object({ toolName: z.string(), arguments: stored<JsonObject>("Arguments").optional() });
 export type WireToolCall = z.infer<typeof toolCall>;
 
+const tableRow = z.object({ id: z.string(), file: z.string().optional(), line: count });
+export type WireRow = z.infer<typeof tableRow>;
+
 export const iteration = z.object({
   id,
   testCaseId: z.string().describe("The case's id in the suite file"),
   title: z.string(),
   iterationNumber: count,
+  row: tableRow.optional().describe("In a case with rows, the one that it ran"),
   status: z.enum([
     "pending",
     "running",

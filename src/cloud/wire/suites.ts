@@ -29,8 +29,22 @@ export const listedSuite = suite.extend({
 });
 export type ListedSuite = z.infer<typeof listedSuite>;
 
-export const suiteFromFileRequest = z.strictObject({
+/** Of all of a suite's table files together, in UTF-8. */
+export const MAX_TABLES_MB = 16;
+
+const suiteTexts = z.object({
   source: z.string().describe("The suite file's text"),
+  tables: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      `The text of each table file, by its path as \`each\` gives it. At most ${MAX_TABLES_MB} MB together`,
+    ),
+});
+export type SuiteTexts = z.infer<typeof suiteTexts>;
+
+export const suiteFromFileRequest = z.strictObject({
+  ...suiteTexts.shape,
   file: z
     .string()
     .max(1000)
@@ -38,7 +52,7 @@ export const suiteFromFileRequest = z.strictObject({
     .describe("Its name, which names a version 3 suite that has no `suite.id`"),
 });
 export const suiteFromFileReply = z.object({ created: z.boolean(), suite });
-export const suiteSource = z.object({ suite, source: z.string() });
+export const suiteSource = suiteTexts.extend({ suite });
 
 export const suiteCase = z.looseObject({
   id: z.string(),

@@ -5,6 +5,7 @@ import { FOUNDATION } from "./migrations/001-foundation.js";
 import { GATES } from "./migrations/002-gates.js";
 import { CHECKS } from "./migrations/003-checks.js";
 import { UPLOADS } from "./migrations/004-uploads.js";
+import { ROWS } from "./migrations/005-rows.js";
 
 /** Each is applied once, in this order. One that has been released is never edited. */
 export const MIGRATIONS: Record<string, string> = {
@@ -12,6 +13,7 @@ export const MIGRATIONS: Record<string, string> = {
   "002-gates": GATES,
   "003-checks": CHECKS,
   "004-uploads": UPLOADS,
+  "005-rows": ROWS,
 };
 
 /** Held until the transaction ends, by one starting process at a time. */

@@ -7,6 +7,7 @@ import type {
   RunStatus,
   RunTarget,
   UploadFacts,
+  WireRow,
   WireToolCall,
 } from "../../cloud/wire/runs.js";
 import type { Server } from "../../cloud/wire/servers.js";
@@ -101,6 +102,8 @@ export interface SuiteTable extends Listed {
   name: string;
   description: string | null;
   source: string | null;
+  /** The text of each table file, by its path as `source` gives it. */
+  tables: OptionalJson<Record<string, string>>;
   sourceHash: string | null;
   serverNames: OptionalJson<string[]>;
   cases: Generated<number>;
@@ -142,9 +145,14 @@ export interface RunTable extends Listed {
   scoreIntegrity: Run["scoreIntegrity"];
   error: OptionalJson<RunFault | null>;
   planned: Generated<number>;
+  /** It has cases with `iterations: auto`, whose later rounds add to `planned`. */
+  mayGrow: Generated<boolean>;
   passed: Generated<number>;
   failed: Generated<number>;
   unmeasured: Generated<number>;
+  /** Those of `passed` and `failed` that are in no pass rate. Known once it has a report. */
+  uncountedPassed: Generated<number>;
+  uncountedFailed: Generated<number>;
   costUsd: number | null;
   durationMs: number | null;
   p95DurationMs: number | null;
@@ -155,8 +163,9 @@ export interface RunTable extends Listed {
 
 export interface RunDetailTable {
   runId: string;
-  /** The suite file as it was at the launch. */
+  /** The suite file and its tables as they were at the launch. */
   suiteSource: string | null;
+  suiteTables: OptionalJson<Record<string, string>>;
   options: Json<JsonObject>;
   /** What the next worker must know besides the iterations. */
   progress: OptionalJson<{ issues: RunIssue[]; warnings: string[]; written: string[]; cost: Cost } | null>;
@@ -178,6 +187,8 @@ export interface IterationTable {
   iterationNumber: number;
   title: string;
   provider: string;
+  /** In a case with rows, the one that it runs. */
+  tableRow: OptionalJson<WireRow | null>;
   expectedToolCalls: OptionalJson<WireToolCall[]>;
   /** Set before its first write goes to a server. With it and no result, the iteration cannot be run again. */
   mayHaveWritten: Generated<boolean>;
@@ -288,7 +299,7 @@ export interface Tables extends CheckTables {
   runDetails: RunDetailTable;
   /** Which registered server stands for each name in the suite's target. */
   runServers: { runId: string; name: string; serverId: string };
-  /** What a run that has ended measured under each model. */
+  /** What a run that has ended measured under each model. The counts are those of its pass rate. */
   runModels: { runId: string; model: string; passed: number; failed: number } & Pick<
     RunTable,
     "costUsd" | "p95DurationMs"

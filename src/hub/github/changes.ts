@@ -25,7 +25,17 @@ async function readVariation(trx: Db, { id, source }: RunRow): Promise<RunVariat
   const { requested, selected } = report?.metadata.selection ?? {};
   // A pass of what --failed chose must not stand for the suite's check. A failure of it does.
   const caseIds = report?.passed && report.run.partial !== undefined ? selected : requested;
-  return { uploaded: true, inference: report?.run.inference, caseIds };
+  // Nor may a pass of some rows stand for their case.
+  const rows =
+    caseIds?.length === 1 && report?.passed && report.run.partial !== undefined
+      ? report.metadata.cases[0]?.rows
+      : undefined;
+  return {
+    uploaded: true,
+    rowLines: rows?.map(({ line }) => line),
+    inference: report?.run.inference,
+    caseIds,
+  };
 }
 
 /** When a run is created, ends or gets another verdict. Its iterations are stored by then. */

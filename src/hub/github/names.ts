@@ -58,6 +58,7 @@ export function checkName(suite: string, target: RunTarget, variation: RunVariat
     uploaded && "uploaded",
     inference !== "live" && inferenceWord(inference),
     caseIds && `partial: ${parts([...new Set(caseIds)])}`,
+    variation.rowLines && `rows: ${parts([...new Set(variation.rowLines.join().split(","))])}`,
     models && `model: ${parts(models.map((model) => model.replaceAll("/", ":")))}`,
     variation.iterationOverride && `iterations: ${variation.iterationOverride}`,
     passCriteria && `pass rate: ${passCriteria.minimumPassRate}%`,

@@ -4,6 +4,7 @@ import type { Cost, IterationResult, LocalRunReport, ReportCase } from "../../co
 import { evidenceOfReport, runStatusOf } from "../../report/evidence.js";
 import { isRunSet } from "../../report/outcomes.js";
 import { checkReport } from "../../report/read.js";
+import { rowOfIteration } from "../../report/rows.js";
 import { entry } from "../../report/schema/case.js";
 import { sum } from "../../verdict/statistics.js";
 import { json } from "../db/text.js";
@@ -41,20 +42,19 @@ function shareOf({ calls, tokens, usd }: Cost, share: number, own: IterationResu
   };
 }
 
-function rowsOf({
-  caseId,
-  title,
-  effectiveModel: model,
-  provider,
-  iterations,
-  cost,
-}: ReportCase): NewIteration[] {
+/** Each keeps its number, which says what row it ran. */
+function rowsOf(testCase: ReportCase): NewIteration[] {
+  const { caseId, title, effectiveModel: model, provider, iterations, cost } = testCase;
   const total = sum(iterations.map(({ tokens }) => tokens.total));
-  return iterations.map(({ iterationNumber: _number, cost: own, ...result }) => ({
-    ...{ caseId, title, model, provider, result, definition: null, expectedToolCalls: [] },
-    cost:
-      own ?? shareOf(cost, total > 0 ? result.tokens.total / total : 1 / iterations.length, result.tokens),
-  }));
+  return iterations.map(({ cost: own, ...result }) => {
+    const row = rowOfIteration(testCase, result);
+    return {
+      ...{ caseId, title, model, provider, result, row, definition: null },
+      expectedToolCalls: row?.expectedTools.map((toolName) => ({ toolName })) ?? [],
+      cost:
+        own ?? shareOf(cost, total > 0 ? result.tokens.total / total : 1 / iterations.length, result.tokens),
+    };
+  });
 }
 
 /** Stores a local run with its own decision. A second upload of the same report finds the first. */

@@ -1,12 +1,12 @@
 import { sql } from "kysely";
-import type { WireToolCall } from "../../cloud/wire/runs.js";
+import type { WireRow, WireToolCall } from "../../cloud/wire/runs.js";
 import { sha256 } from "../../core/hash.js";
 import type { Cost, IterationResult } from "../../core/result.js";
 import { groupBy, outcomeOf } from "../../report/outcomes.js";
 import { batchesOf, type Db } from "../db/database.js";
 import { json } from "../db/text.js";
 import { newId } from "../ids.js";
-import { caseKey, type IterationId, type IterationRow } from "../store/iterations.js";
+import { caseKey, type IterationId, type IterationRow, storedRow } from "../store/iterations.js";
 import { insertIterationRows } from "../store/run-writes.js";
 import type { RunRow } from "../store/runs.js";
 
@@ -15,8 +15,9 @@ export interface NewIteration
   /** The client's name for it, by which a retry is known. */
   externalId?: string;
   expectedToolCalls: WireToolCall[];
-  /** The hub numbers it: after the earlier ones of its case and model. */
-  result: Omit<IterationResult, "iterationNumber">;
+  row?: WireRow;
+  /** Without a number, the hub gives it the one after the earlier ones of its case and model. */
+  result: Omit<IterationResult, "iterationNumber"> & { iterationNumber?: number };
   cost: Cost | null;
   /** It came without a duration, so the 0 in `result` is no measurement. */
   untimed?: boolean;
@@ -57,7 +58,7 @@ async function insertSome(trx: Db, run: RunRow, rows: NewIteration[]): Promise<R
     const { transcript, screenshot = null, ...result } = row.result;
     const id = externalId ? idOfExternal(run.id, externalId) : newId("itr");
     const [key, outcome] = [caseKey(row), outcomeOf(row.result)];
-    const iterationNumber = (last.get(key) ?? 0) + 1;
+    const iterationNumber = result.iterationNumber ?? (last.get(key) ?? 0) + 1;
     last.set(key, iterationNumber);
     counts[outcome]++;
     if (transcript || screenshot)
@@ -66,6 +67,7 @@ async function insertSome(trx: Db, run: RunRow, rows: NewIteration[]): Promise<R
       ...{ id, runId: run.id, position: received(run) + at, caseId, model, iterationNumber },
       ...{ title, provider, outcome, status: result.status, durationMs: untimed ? null : result.durationMs },
       expectedToolCalls: json(row.expectedToolCalls),
+      tableRow: storedRow(row.row),
       definition: definition && json(definition),
       cost: cost && json(cost),
       result: json({ iterationNumber, ...result }),

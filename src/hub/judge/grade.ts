@@ -85,7 +85,7 @@ export async function grade(hub: Hub, job: JudgementRow, signal: AbortSignal): P
   const open = await db
     .selectFrom("judgeScores")
     .innerJoin("iterations", "iterations.id", "iterationId")
-    .select(["iterationId", "caseId", "iterationNumber", "position"])
+    .select(["iterationId", "caseId", "iterationNumber", "tableRow", "position"])
     .where((row) => row.and({ judgementId: id, value: null, reason: null }))
     .orderBy("position", "desc")
     .execute();
@@ -93,11 +93,16 @@ export async function grade(hub: Hub, job: JudgementRow, signal: AbortSignal): P
   const pool = new ModelPool({ inference: inferenceFromEnv(env), redactor });
   let stopped: string | undefined;
 
-  async function gradeOne({ iterationId, position, ...which }: (typeof open)[number]): Promise<void> {
+  async function gradeOne({
+    iterationId,
+    position,
+    tableRow,
+    ...which
+  }: (typeof open)[number]): Promise<void> {
     const stored = db.selectFrom("transcripts").select("entries").where("iterationId", "=", iterationId);
     const judged = (await stored.executeTakeFirst())?.entries ?? [];
     const ofCase = judges.get(which.caseId);
-    const settings = ofCase && { ...ofCase, ...ofCase.askedOf?.(which.iterationNumber, judged) };
+    const settings = ofCase && { ...ofCase, ...ofCase.askedOf?.(tableRow?.id, judged) };
     const row = { judgementId: id, iterationId };
     if (!settings || judged.length === 0)
       return saveScore(db, row, { reason: "No conversation was stored." });

@@ -5,11 +5,10 @@ import type { JudgeSettings } from "../../grading/judge.js";
 import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import { DEFAULTS } from "../../options/settings.js";
-import { readSuite } from "../../suite/read.js";
 import type { ResolvedSuite } from "../../suite/types.js";
 import type { Db } from "../db/database.js";
 import { direct } from "../inference/providers.js";
-import { readDetails } from "../store/details.js";
+import { readDetails, readRunSuite } from "../store/details.js";
 import { gradable } from "../store/judgements.js";
 import type { LaunchOptions } from "../worker/plan.js";
 
@@ -22,7 +21,7 @@ export function judgeRoute(model: string): Route {
 export interface CaseJudge extends JudgeSettings {
   /** What it is asked of one iteration, with the values of its row and those that it saved. */
   askedOf?(
-    iterationNumber: number,
+    rowId: string | undefined,
     entries: readonly Entry[],
   ): Pick<JudgeSettings, "rubric" | "expectedOutput" | "scenario">;
 }
@@ -39,10 +38,12 @@ function fromSuite(
   const testCase = enable ? { ...found, judge: { enabled: true } } : found;
   const [plan] = planCaseWithRows(suite, testCase, { ...DEFAULTS, models, judge: true, audience: "hub" });
   if (!plan?.judge) return undefined;
+  // A run of some rows numbers its iterations through those alone.
+  const firstTries = new Map(testCase.rows?.map(({ id }, at) => [id, at + 1]));
   return {
     ...plan.judge.settings,
-    askedOf(iterationNumber, entries) {
-      const { judge } = planAfter(planOfIteration(plan, iterationNumber), entries);
+    askedOf(rowId = "", entries) {
+      const { judge } = planAfter(planOfIteration(plan, firstTries.get(rowId) ?? 1), entries);
       const { rubric, expectedOutput, scenario } = judge?.settings ?? {};
       return { rubric, expectedOutput, scenario };
     },
@@ -60,8 +61,8 @@ export async function judgeSettings(
   runId: string,
   { enable, model, threshold }: JudgeOptions,
 ): Promise<Map<string, CaseJudge>> {
-  const { suiteSource, options } = await readDetails(db, runId, "suiteSource", "options");
-  const suite = suiteSource === null ? undefined : readSuite(suiteSource).suite;
+  const { options } = await readDetails(db, runId, "options");
+  const suite = (await readRunSuite(db, runId))?.suite;
   const cases = await gradable(db, runId).select(["caseId", "model"]).distinct().orderBy("model").execute();
   const judges = new Map<string, CaseJudge>();
   for (const { caseId, model: ownModel } of cases) {

@@ -1,7 +1,8 @@
+import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { DELETED, deleted, pageOf, pageQuery } from "../../cloud/wire/common.js";
 import * as wire from "../../cloud/wire/suites.js";
+import { MB } from "../../core/files.js";
 import { MAX_SUITE_BYTES } from "../../suite/load.js";
-import { readSuite } from "../../suite/read.js";
 import { type ApiRoute, PROJECT, route, SUITE } from "../http/route.js";
 import { refuseIfLive } from "../store/runs.js";
 import { getSuite, getSuiteSource, listSuites, saveSuite } from "../store/suites.js";
@@ -23,11 +24,11 @@ export const SUITE_ROUTES: ApiRoute[] = [
     access: "member",
     body: wire.suiteFromFileRequest,
     // JSON may spell a character of two bytes in six.
-    maxBodyBytes: 4 * MAX_SUITE_BYTES,
+    maxBodyBytes: 4 * (MAX_SUITE_BYTES + wire.MAX_TABLES_MB * MB),
     reply: wire.suiteFromFileReply,
     status: 201,
     async handle({ hub, project, body, setStatus }) {
-      const saved = await saveSuite(hub.db, project.id, body.source, body.file);
+      const saved = await saveSuite(hub.db, project.id, body, body.file);
       if (!saved.created) setStatus(200);
       return saved;
     },
@@ -43,7 +44,7 @@ export const SUITE_ROUTES: ApiRoute[] = [
   route({
     method: "GET",
     path: `${SUITE}/source`,
-    summary: "Get a suite's file, as it was sent",
+    summary: "Get a suite's file, as it was sent, and its tables",
     access: "viewer",
     reply: wire.suiteSource,
     handle: ({ hub, project, params }) => getSuiteSource(hub.db, project.id, params.suiteId),
@@ -56,7 +57,7 @@ export const SUITE_ROUTES: ApiRoute[] = [
     query: pageQuery(500, 500),
     reply: pageOf(wire.suiteCase),
     async handle({ hub, project, params, query: { limit, cursor = 0 } }) {
-      const { cases } = readSuite((await getSuiteSource(hub.db, project.id, params.suiteId)).source).suite;
+      const { cases } = readStoredSuite(await getSuiteSource(hub.db, project.id, params.suiteId)).suite;
       const end = cursor + limit;
       const items = cases
         .slice(cursor, end)

@@ -14,9 +14,9 @@ export async function addIterations(trx: Db, runId: string, added: readonly Adde
       { id: "text", place: "int", caseId: "text", model: "text", iterationNumber: "int", firstTry: "int" },
     );
     await sql`with added as (
-        insert into iterations (id, run_id, position, case_id, model, iteration_number, title, provider, expected_tool_calls)
+        insert into iterations (id, run_id, position, case_id, model, iteration_number, title, provider, expected_tool_calls, table_row)
         select v.id, i.run_id, (select planned from runs where id = ${runId}) + row_number() over (order by v.place) - 1,
-          v.case_id, v.model, v.iteration_number, i.title, i.provider, i.expected_tool_calls
+          v.case_id, v.model, v.iteration_number, i.title, i.provider, i.expected_tool_calls, i.table_row
         from ${rows} v
         join iterations i on (i.run_id, i.case_id, i.model, i.iteration_number) = (${runId}, v.case_id, v.model, v.first_try)
         where not exists (select from iterations o

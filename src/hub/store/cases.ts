@@ -4,7 +4,17 @@ import { type Group, groupBy } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
 import { caseKey, getIteration, type IterationRow, withTranscript } from "./iterations.js";
 
-const BRIEF = ["id", "caseId", "model", "title", "iterationNumber", "outcome", "durationMs", "cost"] as const;
+const BRIEF = [
+  "id",
+  "caseId",
+  "model",
+  "title",
+  "iterationNumber",
+  "tableRow",
+  "outcome",
+  "durationMs",
+  "cost",
+] as const;
 
 export type BriefIteration = Pick<IterationRow, (typeof BRIEF)[number]>;
 
@@ -16,6 +26,11 @@ export async function storedCases(db: Db, runId: string, caseId?: string): Promi
   const all = db.selectFrom("iterations").select(BRIEF).where("runId", "=", runId).orderBy("position");
   const rows = await (caseId === undefined ? all : all.where("caseId", "=", caseId)).execute();
   return groupBy(rows, caseKey);
+}
+
+/** The tries of each row, in the table's order. A case without rows is one. */
+export function triesByRow(iterations: StoredCase): StoredCase[] {
+  return groupBy(iterations, ({ tableRow }) => tableRow?.id ?? "");
 }
 
 /** The iteration that says most about its case. */

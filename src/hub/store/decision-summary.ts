@@ -1,6 +1,7 @@
 import type { PageQuery } from "../../cloud/wire/common.js";
 import type { Run } from "../../cloud/wire/runs.js";
 import type { DecisionSummary } from "../../core/decision-summary.js";
+import { rowPlace } from "../../core/rows.js";
 import { summarizeDecision } from "../../verdict/summarize.js";
 import type { Db } from "../db/database.js";
 import { wireIteration } from "./iterations.js";
@@ -31,7 +32,13 @@ export async function getDecisionSummary(
       run.upload?.minimumPassRate === undefined
         ? { version: 2, decision: run.verdictSummary }
         : { version: "legacy", counts: run.summary },
-    iterations: found.slice(0, limit).map(wireIteration),
+    iterations: found
+      .slice(0, limit)
+      .map(wireIteration)
+      .map(({ title, ...each }) => ({
+        ...each,
+        title: each.row ? `${title} (${rowPlace(each.row)})` : title,
+      })),
     page:
       cursor === 0 && next === undefined
         ? { complete: true }

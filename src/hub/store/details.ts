@@ -1,7 +1,9 @@
 import type { Selectable } from "kysely";
+import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { isLive } from "../../cloud/wire/runs.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { asHostedReport } from "../../report/hosted.js";
+import type { SuiteFile } from "../../suite/read.js";
 import type { Db } from "../db/database.js";
 import type { RunDetailTable } from "../db/tables.js";
 import { ApiError, orNotFound } from "../http/errors.js";
@@ -20,6 +22,17 @@ export async function readDetails<Column extends keyof Details>(
   const query = db.selectFrom("runDetails").select(columns).where("runId", "=", runId);
   const [row] = await query.$castTo<Pick<Details, Column>>().execute();
   return orNotFound(row, "run in this project") as Pick<Details, Column>;
+}
+
+/** The run's own copy of its suite. An upload has none. */
+export async function readRunSuite(db: Db, runId: string, name?: string): Promise<SuiteFile | undefined> {
+  const { suiteSource: source, suiteTables: tables } = await readDetails(
+    db,
+    runId,
+    "suiteSource",
+    "suiteTables",
+  );
+  return source === null ? undefined : readStoredSuite({ source, tables }, name);
 }
 
 /** Without transcripts. A run that is under way or was abandoned may have none. */

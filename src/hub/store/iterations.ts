@@ -1,5 +1,5 @@
 import type { Selectable } from "kysely";
-import type { Iteration } from "../../cloud/wire/runs.js";
+import type { Iteration, WireRow } from "../../cloud/wire/runs.js";
 import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
 import type { IterationResult } from "../../core/result.js";
@@ -7,6 +7,7 @@ import type { Score } from "../../core/scores.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Db } from "../db/database.js";
 import type { IterationTable } from "../db/tables.js";
+import { json } from "../db/text.js";
 import { orNotFound } from "../http/errors.js";
 
 export type IterationRow = Selectable<IterationTable>;
@@ -22,6 +23,11 @@ export function caseKey({ caseId, model }: CaseId): string {
 
 export function iterationKey({ caseId, model, iterationNumber }: IterationId): string {
   return toJson([caseId, model, iterationNumber]);
+}
+
+/** For `tableRow`. A row's values are in the run's report. */
+export function storedRow(row: WireRow | undefined): string | null {
+  return row ? json({ id: row.id, file: row.file, line: row.line }) : null;
 }
 
 export function definitionHashOf({ definition, expectedToolCalls }: IterationRow): string {
@@ -41,6 +47,7 @@ export function wireIteration({ result, outcome, ...row }: IterationRow): Iterat
     testCaseId: row.caseId,
     title: row.title,
     iterationNumber: row.iterationNumber,
+    row: row.tableRow ?? undefined,
     status: row.status,
     result: outcome === "unmeasured" ? null : outcome,
     model: row.model,

@@ -1,16 +1,18 @@
 import { type Insertable, type RawBuilder, sql } from "kysely";
-import type { RunStatus, RunTarget, WireToolCall } from "../../cloud/wire/runs.js";
+import type { RunStatus, RunTarget, WireRow, WireToolCall } from "../../cloud/wire/runs.js";
 import type { JsonObject } from "../../core/json.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { runWithoutTranscripts } from "../../report/json.js";
 import { whyPartial } from "../../report/partial.js";
+import { sum } from "../../verdict/statistics.js";
 import { batchesOf, type Db, NOW, unnested } from "../db/database.js";
 import type { RunTable, Tables } from "../db/tables.js";
 import { json } from "../db/text.js";
 import { noteRun } from "../github/changes.js";
 import { newId } from "../ids.js";
 import { readDetails } from "./details.js";
-import type { IterationRow } from "./iterations.js";
+import { type IterationRow, storedRow } from "./iterations.js";
+import { uncountedByModel } from "./rates.js";
 import type { RunRow } from "./runs.js";
 
 const MEASURED = sql`filter (where outcome in ('passed', 'failed'))`;
@@ -36,6 +38,7 @@ const ITERATION_COLUMNS = {
   outcome: "text",
   durationMs: "float8",
   expectedToolCalls: "json",
+  tableRow: "json",
   definition: "json",
   cost: "json",
   result: "json",
@@ -51,16 +54,18 @@ export interface NewRun
   target: RunTarget;
   models: string[];
   suiteSource: string | null;
+  suiteTables?: Record<string, string>;
   options: JsonObject;
   /** In the run's order. */
   iterations: (Pick<IterationRow, "caseId" | "model" | "iterationNumber" | "title" | "provider"> & {
     expectedToolCalls?: WireToolCall[];
+    row?: WireRow;
   })[];
 }
 
 /** Stores a run with its planned iterations, or returns the one that has its idempotency key. */
 export async function createRun(trx: Db, run: NewRun): Promise<{ run: RunRow; deduped: boolean }> {
-  const { target, models, suiteSource, options, iterations, ...fields } = run;
+  const { target, models, suiteSource, suiteTables = {}, options, iterations, ...fields } = run;
   const { suiteId, createdBy, idempotencyKey } = fields;
   // Launches of one suite queue here, so each sees the keys and numbers of those before it.
   // Foreign keys to the suite must pass: whoever checks one may hold a run that this transaction will want.
@@ -94,15 +99,16 @@ export async function createRun(trx: Db, run: NewRun): Promise<{ run: RunRow; de
     .executeTakeFirstOrThrow();
   await trx
     .insertInto("runDetails")
-    .values({ runId, suiteSource, options: json(options) })
+    .values({ runId, suiteSource, suiteTables: json(suiteTables), options: json(options) })
     .execute();
-  const rows = iterations.map(({ expectedToolCalls = [], ...planned }, position) => ({
+  const rows = iterations.map(({ expectedToolCalls = [], row, ...planned }, position) => ({
     ...planned,
     id: newId("itr"),
     runId,
     position,
     status: "pending" as const,
     expectedToolCalls: json(expectedToolCalls),
+    tableRow: storedRow(row),
   }));
   for (const batch of batchesOf(rows)) await insertIterationRows(trx, batch);
   await noteRun(trx, runId);
@@ -150,6 +156,7 @@ export async function finishRun(
   report: LocalRunReport,
 ): Promise<void> {
   const { decision, issues } = report.metadata;
+  const uncounted = uncountedByModel(report);
   await trx
     .updateTable("runDetails")
     .set({
@@ -166,6 +173,8 @@ export async function finishRun(
       result: report.verdict === "notEstablished" ? null : report.verdict,
       partial: whyPartial(report) !== undefined,
       inference: report.run.inference,
+      uncountedPassed: sum(uncounted.map(({ passed }) => passed)),
+      uncountedFailed: sum(uncounted.map(({ failed }) => failed)),
       verdictPolicyVersion: 2,
       scoreIntegrity: "valid",
       costUsd: report.run.cost.usd,
@@ -176,5 +185,12 @@ export async function finishRun(
     .where("id", "=", runId)
     .execute();
   await sumUpModels(trx, runId);
+  for (const { model, passed, failed } of uncounted) {
+    await trx
+      .updateTable("runModels")
+      .set({ passed: sql`passed - ${passed}`, failed: sql`failed - ${failed}` })
+      .where((row) => row.and({ runId, model }))
+      .execute();
+  }
   await noteRun(trx, runId);
 }

@@ -1,8 +1,9 @@
 import type { Selectable, SelectQueryBuilder } from "kysely";
-import { LIVE_STATUSES, type Run } from "../../cloud/wire/runs.js";
+import { isLive, LIVE_STATUSES, type Run } from "../../cloud/wire/runs.js";
 import type { Db } from "../db/database.js";
 import type { RunTable, Tables } from "../db/tables.js";
 import { ApiError, orNotFound } from "../http/errors.js";
+import { rateCountsOf, shareOfPasses } from "./rates.js";
 
 export type RunRow = Selectable<RunTable>;
 export type ListedRun = Omit<RunRow, "seq">;
@@ -10,6 +11,7 @@ export type ListedRun = Omit<RunRow, "seq">;
 export function wireRun(row: ListedRun): Run {
   const { passed, failed, unmeasured, planned } = row;
   const total = passed + failed;
+  const mayGrow = (row.mayGrow && isLive(row.status)) || undefined;
   return {
     id: row.id,
     projectId: row.projectId,
@@ -18,7 +20,15 @@ export function wireRun(row: ListedRun): Run {
     runGroupId: row.runGroupId,
     status: row.status,
     result: row.result,
-    summary: { total, passed, failed, passRate: total > 0 ? passed / total : null, unmeasured, planned },
+    summary: {
+      total,
+      passed,
+      failed,
+      passRate: shareOfPasses(rateCountsOf(row)),
+      unmeasured,
+      planned,
+      mayGrow,
+    },
     source: row.source,
     target: row.target,
     models: row.models,

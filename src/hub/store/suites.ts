@@ -1,8 +1,7 @@
 import { type Selectable, sql } from "kysely";
+import { checkTablesSize, readStoredSuite } from "../../cloud/suite-tables.js";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
-import type { ListedSuite, Suite } from "../../cloud/wire/suites.js";
-import { readSuite } from "../../suite/read.js";
-import { noTables } from "../../suite/tables/source.js";
+import type { ListedSuite, Suite, SuiteTexts } from "../../cloud/wire/suites.js";
 import { type Db, NOW } from "../db/database.js";
 import type { SuiteTable } from "../db/tables.js";
 import { json } from "../db/text.js";
@@ -13,8 +12,8 @@ import { latestRuns, wireRun } from "./runs.js";
 
 /** The pass rates of the latest runs that reached a verdict, newest first. */
 const TREND = sql<number[]>`array(
-  select passed::float8 / (passed + failed) from runs
-  where suite_id = suites.id and result in ('passed', 'failed') and passed + failed > 0
+  select (passed - uncounted_passed)::float8 / (passed + failed - uncounted_passed - uncounted_failed) from runs
+  where suite_id = suites.id and result in ('passed', 'failed') and passed + failed > uncounted_passed + uncounted_failed
   order by seq desc limit 12)`;
 
 const SUITE_COLUMNS = [
@@ -35,14 +34,16 @@ const SUITE_COLUMNS = [
 export async function saveSuite(
   db: Db,
   projectId: string,
-  source: string,
+  texts: SuiteTexts,
   fileName?: string,
 ): Promise<{ created: boolean; suite: Suite }> {
-  const { suite: file, sourceHash } = readSuite(source, fileName, noTables);
+  checkTablesSize(Object.values(texts.tables ?? {}));
+  const { suite: file, sourceHash, tables } = readStoredSuite(texts, fileName);
   const fields = {
     name: file.suite.name,
     description: file.suite.description ?? null,
-    source,
+    source: texts.source,
+    tables: json(Object.fromEntries(tables)),
     sourceHash,
     serverNames: json((file.target.servers ?? []).map(({ name }) => name.trim())),
     cases: file.cases.length,
@@ -72,14 +73,14 @@ export async function getSuiteSource(
   db: Db,
   projectId: string,
   id: string,
-): Promise<{ suite: Suite; source: string }> {
+): Promise<SuiteTexts & { suite: Suite }> {
   const query = db
     .selectFrom("suites")
-    .select([...SUITE_COLUMNS, "source"])
+    .select([...SUITE_COLUMNS, "source", "tables"])
     .where("projectId", "=", projectId)
     .where("id", "=", id);
-  const { source, ...suite } = orNotFound(await query.executeTakeFirst(), "suite in this project");
-  if (source !== null) return { suite, source };
+  const { source, tables, ...suite } = orNotFound(await query.executeTakeFirst(), "suite in this project");
+  if (source !== null) return { suite, source, tables };
   throw new ApiError("FEATURE_NOT_SUPPORTED", "This suite has only uploaded results, and no suite file.");
 }
 

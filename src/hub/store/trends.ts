@@ -3,6 +3,7 @@ import type { Page, PageQuery } from "../../cloud/wire/common.js";
 import type { Db } from "../db/database.js";
 import type { Tables } from "../db/tables.js";
 import { paged } from "../http/paging.js";
+import { rateCountsOf } from "./rates.js";
 import type { ListedRun, RunRow } from "./runs.js";
 
 type Runs = SelectQueryBuilder<Tables, "runs", RunRow>;
@@ -12,12 +13,16 @@ export interface RunFilter {
   model?: string | undefined;
 }
 
-/** What a run measured, in all or under one of its models. */
+/** What a run measured, in all or under one of its models. The counts are those of its pass rate. */
 export interface Measures extends Pick<RunRow, "passed" | "failed" | "costUsd" | "p95DurationMs"> {
   run: ListedRun;
 }
 
 type ModelMeasures = Measures & { model: string };
+
+export function measuresOf(run: ListedRun): Measures {
+  return { ...run, ...rateCountsOf(run), run };
+}
 
 function runsOf(db: Db, suiteId: string): Runs {
   return db.selectFrom("runs").selectAll("runs").where("suiteId", "=", suiteId);
@@ -59,6 +64,8 @@ export async function measuresByModel(db: Db, runs: ListedRun[]): Promise<ModelM
     const own = rows.filter(({ runId, model }) => runId === run.id && run.models.includes(model));
     // A suite file's only model also answers for its cases that call none, and for the cost of its judge.
     const whole = run.models.length === 1 && run.verdictPolicyVersion !== null;
-    return whole ? run.models.map((model) => ({ ...run, run, model })) : own.map((row) => ({ ...row, run }));
+    return whole
+      ? run.models.map((model) => ({ ...measuresOf(run), model }))
+      : own.map((row) => ({ ...row, run }));
   });
 }

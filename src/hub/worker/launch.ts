@@ -1,14 +1,16 @@
 import { findServer, type ServerRef, serverKeyOf } from "../../cloud/servers.js";
+import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { type LaunchGroupRequest, type LaunchTarget, runSettings } from "../../cloud/wire/launch.js";
 import type { RunTarget, WireToolCall } from "../../cloud/wire/runs.js";
+import type { SuiteTexts } from "../../cloud/wire/suites.js";
 import { RunError } from "../../core/errors.js";
+import { rowIndexOf } from "../../core/rows.js";
 import { didYouMean, plural } from "../../core/text.js";
 import type { CasePlan } from "../../engine/index.js";
 import { countIterations, type Plan, planOfIteration, routesOf } from "../../engine/index.js";
 import { hostTemplate } from "../../servers/hosts.js";
 import { checksOf } from "../../suite/case-steps.js";
 import { onlyServer } from "../../suite/only-server.js";
-import { readSuite } from "../../suite/read.js";
 import type { Db } from "../db/database.js";
 import { ApiError, asRefusal, invalid } from "../http/errors.js";
 import type { Hub } from "../hub.js";
@@ -90,27 +92,28 @@ function plannedIterations({ cases }: Plan): NewRun["iterations"] {
     return Array.from({ length: countIterations({ cases: [plan] }) }, (_, at) => ({
       ...common,
       expectedToolCalls: expectedCalls(planOfIteration(plan, at + 1)),
+      row: testCase.rows?.[rowIndexOf(at + 1, testCase.rows.length)],
       iterationNumber: at + 1,
     }));
   });
 }
 
-async function checkedPlan(trx: Db, launch: LaunchRequest): Promise<{ plan: Plan; source: string }> {
+async function checkedPlan(trx: Db, launch: LaunchRequest): Promise<SuiteTexts & { plan: Plan }> {
   const { projectId, suiteId, sourceHash } = launch;
-  const { suite, source } = await getSuiteSource(trx, projectId, suiteId);
+  const { suite, ...texts } = await getSuiteSource(trx, projectId, suiteId);
   if (sourceHash !== undefined && sourceHash !== suite.sourceHash) {
     const message = "The suite's file was replaced by another before this launch. Send it again.";
     throw new ApiError("CONFLICT", message, { reason: "SUITE_CHANGED" });
   }
   let plan: Plan;
   try {
-    plan = planHosted(readSuite(source), runSettings.parse(launch));
+    plan = planHosted(readStoredSuite(texts), runSettings.parse(launch));
   } catch (error) {
     throw (error instanceof RunError && asRefusal(error)) || error;
   }
   const models = routesOf(plan.cases).map(({ effectiveModel }) => effectiveModel);
   await checkModels(trx, projectId, models);
-  return { plan, source };
+  return { plan, ...texts };
 }
 
 /** An error of the database ends the transaction, so it is never one target's alone. */
@@ -138,7 +141,7 @@ async function createRuns(hub: Hub, trx: Db, launch: LaunchRequest): Promise<Lau
   // A retry gets its answer even if the suite or the budget would now refuse it.
   if (earlier.every((run) => run !== undefined)) return earlier.map((run) => ({ run, deduped: true }));
 
-  const { plan, source } = await checkedPlan(trx, launch);
+  const { plan, source, tables } = await checkedPlan(trx, launch);
   const iterations = plannedIterations(plan);
   const registered = await trx
     .selectFrom("servers")
@@ -158,10 +161,12 @@ async function createRuns(hub: Hub, trx: Db, launch: LaunchRequest): Promise<Lau
       ...{ projectId, suiteId, createdBy, runGroupId, notes, commitSha, branch, idempotencyKey, iterations },
       source: "api",
       parallel: launch.parallel !== undefined,
-      partial: launch.caseIds !== undefined,
+      partial: launch.caseIds !== undefined || plan.partial !== undefined,
+      mayGrow: plan.cases.some(({ auto }) => auto),
       target: { servers: bound.map(([, server]) => server), host: namedHostId },
       models: [...new Set(plan.cases.flatMap(({ route }) => route?.effectiveModel ?? []))],
       suiteSource: source,
+      suiteTables: tables,
       options: { ...runSettings.parse(launch), namedHostId },
     });
     const rows = bound.map(([name, { id }]) => ({ runId: created.run.id, name, serverId: id }));

@@ -4,11 +4,11 @@ import { type Plan, planRun } from "../../engine/index.js";
 import type { RunOptions } from "../../options/table.js";
 import { fromWireOptions } from "../../options/wire.js";
 import { withOnlyServer } from "../../suite/only-server.js";
-import { readSuite, type SuiteFile } from "../../suite/read.js";
-import { noTables } from "../../suite/tables/source.js";
+import type { SuiteFile } from "../../suite/read.js";
 import type { Db } from "../db/database.js";
+import { orNotFound } from "../http/errors.js";
 import { direct } from "../inference/providers.js";
-import { readDetails } from "../store/details.js";
+import { readDetails, readRunSuite } from "../store/details.js";
 
 export type LaunchOptions = z.infer<typeof runSettings> & Pick<LaunchTarget, "namedHostId">;
 
@@ -51,14 +51,14 @@ export async function storedPlan(
   runId: string,
   own: Parameters<typeof planHosted>[2],
 ): Promise<Plan> {
-  const { suiteSource, options } = await readDetails(db, runId, "suiteSource", "options");
+  const { options } = await readDetails(db, runId, "options");
   const { declaredSuiteId, target } = await db
     .selectFrom("runs")
     .innerJoin("suites", "suites.id", "runs.suiteId")
     .select(["suites.declaredSuiteId", "runs.target"])
     .where("runs.id", "=", runId)
     .executeTakeFirstOrThrow();
-  const file = readSuite(suiteSource ?? "", declaredSuiteId ?? undefined, noTables);
+  const file = orNotFound(await readRunSuite(db, runId, declaredSuiteId ?? undefined), "hosted run");
   const names = target.servers.map(({ name }) => name);
   return planHosted(withOnlyServer(file, names, "Launch it again."), options as LaunchOptions, own);
 }

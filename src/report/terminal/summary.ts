@@ -75,7 +75,9 @@ export function formatLocalEvalRunSummary(
     ...failureBlocks(
       run,
       paint,
-      run.run.hub || run.run.origin ? (_file, caseId) => rerunOf(run, caseId) : rerun,
+      run.run.hub || run.run.origin
+        ? (_file, caseId, rowFlag) => rerunOf(run, caseId, undefined, rowFlag)
+        : rerun,
     ),
     ...notesOf(run, amongOthers).map((section) => noteLines(section, paint)),
     ...variantSections(run).map((section) => [formatSection(section, color).trimEnd()]),

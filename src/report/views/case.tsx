@@ -54,10 +54,9 @@ export function Case({ row, report, variant, id, open, detail }: CaseProps): VNo
   const clean =
     caseOutcome === "passed" && row.iterations.every((iteration) => outcomeOf(iteration) === "passed");
   const { import: imported } = row;
-  const whole = rerunOf(report, row.caseId, row.executionVariant?.model);
-  const rowFlag = report.run.hub ? undefined : rowFlagOf(row);
+  const whole = rerunOf(report, row.caseId, row.executionVariant?.model, rowFlagOf(row));
   const variantFlag = variant?.file && `--variant ${shellQuote(variant.file)}`;
-  const rerun = whole && [whole, rowFlag, variantFlag].filter(Boolean).join(" ");
+  const rerun = whole && [whole, variantFlag].filter(Boolean).join(" ");
   return (
     <details
       id={id}

@@ -1,9 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { FileError, MB, unreadable } from "../../core/files.js";
-import { pathBesideSuite } from "../../core/suite-folder.js";
+import { partsBelowSuite, pathBesideSuite } from "../../core/suite-folder.js";
 
 /** Gives the text of a table by its path from the suite's folder. Throws a `FileError` if it cannot. */
-export type TableSource = (path: string) => string;
+export interface TableSource {
+  (path: string): string;
+  /** Set if they are read from the disk, beside this file. Only then are the suite's modules read too. */
+  suiteFile?: string;
+}
 
 const MAX_TABLE_MB = 16;
 
@@ -12,6 +16,17 @@ export const noTables: TableSource = (path) => {
   const fix = 'Write the rows under "each" as a list or, in the library, give the suite\'s path as "file".';
   throw new FileError("missing", `Cannot read ${path}: the suite has no folder here.`, fix);
 };
+
+/** Tables that were sent with their suite. A path is only their name. */
+export function tablesIn(sent: ReadonlyMap<string, string>): TableSource {
+  return (path) => {
+    partsBelowSuite(path, path);
+    const text = sent.get(path);
+    if (text !== undefined) return text;
+    const fix = 'Send it under "tables", as `mcp-verdict cloud eval run --file` does.';
+    throw new FileError("missing", `Cannot read ${path}: it was not sent with the suite.`, fix);
+  };
+}
 
 /** Spreadsheets and PowerShell write UTF-16, always with a byte order mark. */
 function decodeTable(bytes: Buffer, name: string): string {
@@ -30,7 +45,7 @@ function decodeTable(bytes: Buffer, name: string): string {
 
 /** The tables in a suite file's folder and below it. */
 export function tablesBeside(suiteFile: string): TableSource {
-  return (path) => {
+  const read: TableSource = (path) => {
     const real = pathBesideSuite(suiteFile, path, path);
     try {
       const found = statSync(real);
@@ -43,4 +58,5 @@ export function tablesBeside(suiteFile: string): TableSource {
       throw error instanceof FileError ? error : unreadable(path, error);
     }
   };
+  return Object.assign(read, { suiteFile });
 }

@@ -5,6 +5,7 @@ import { categoryOf } from "../../../cloud/errors.js";
 import { type GroupLaunchOptions, type LaunchedGroup, launch, launchFile } from "../../../cloud/launch.js";
 import { findSuite, suiteApiPath, viewUrl } from "../../../cloud/runs.js";
 import { listServers } from "../../../cloud/servers.js";
+import { checkTablesSize, readStoredSuite } from "../../../cloud/suite-tables.js";
 import type { Project } from "../../../cloud/wire/accounts.js";
 import { suiteSource } from "../../../cloud/wire/suites.js";
 import { RunError, usageError } from "../../../core/errors.js";
@@ -99,16 +100,21 @@ async function prepare(
   const { file, suite: wanted = "" } = flags;
   if (file !== undefined) {
     const { file: name, text } = await readSuiteSource(file);
-    const { suite } = readSuite(text, name);
+    const { suite, tables } = readSuite(text, name);
+    checkTablesSize(tables.values());
     const hub = await connectToProject(flags);
     const options = await resolveOptions(suite, flags, hub);
-    const body = { source: text, file: suite.schemaVersion === "3" ? basename(name) : undefined };
+    const body = {
+      source: text,
+      tables: tables.size > 0 ? Object.fromEntries(tables) : undefined,
+      file: suite.schemaVersion === "3" ? basename(name) : undefined,
+    };
     return { ...hub, name, start: () => launchFile(hub.client, hub.project.id, body, options) };
   }
   const hub = await connectToProject(flags);
   const found = await findSuite(hub.client, hub.project.id, wanted);
-  const { suite, source } = await hub.client.get(`${suiteApiPath(found)}/source`, suiteSource);
-  const options = await resolveOptions(readSuite(source).suite, flags, hub);
+  const { suite, ...texts } = await hub.client.get(`${suiteApiPath(found)}/source`, suiteSource);
+  const options = await resolveOptions(readStoredSuite(texts).suite, flags, hub);
   return { ...hub, start: () => launch(hub.client, suite, options) };
 }
 

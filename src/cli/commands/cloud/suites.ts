@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fetchSuites, findSuite, suiteApiPath } from "../../../cloud/runs.js";
 import { suiteSource } from "../../../cloud/wire/suites.js";
 import { usageError } from "../../../core/errors.js";
+import { partsBelowSuite } from "../../../core/suite-folder.js";
 import { listSome, plural } from "../../../core/text.js";
 import { type CloudFlags, connectToHub, connectToProject, projectRef } from "../../cloud/connection.js";
 import { standingText } from "../../cloud/run-text.js";
@@ -41,16 +42,31 @@ export async function exportFile(
 ): Promise<number> {
   const { client, project } = await connectToProject(flags);
   const found = await findSuite(client, project.id, flags.suite);
-  const { suite, source } = await client.get(`${suiteApiPath(found)}/source`, suiteSource);
+  const { suite, source, tables = {} } = await client.get(`${suiteApiPath(found)}/source`, suiteSource);
   const stem = (suite.declaredSuiteId ?? suite.id).replace(/[^\w-]/g, "_");
   const path = flags.out ?? join(".mcpjam", "evals", `${stem}.yaml`);
-  if (existsSync(path) && !flags.force)
-    throw usageError(`${path} exists.`, "Add --force to overwrite it, or give another --out.");
-  await writeText(path, source);
+  const beside = Object.entries(tables).map(([table, text]) => ({
+    file: join(dirname(path), ...partsBelowSuite(table, table)),
+    text,
+  }));
+  const files = [{ file: path, text: source }, ...beside];
+  const taken = files.find(({ file }) => existsSync(file));
+  if (taken && !flags.force)
+    throw usageError(`${taken.file} exists.`, "Add --force to overwrite it, or give another --out.");
+  for (const { file, text } of files) await writeText(file, text);
+  const tablePaths = beside.map(({ file }) => file);
   const { id, name, cases } = suite;
   return show(
     flags,
-    { exported: true, path, suite: { id, name }, cases, bytes: Buffer.byteLength(source) },
+    {
+      exported: true,
+      path,
+      tables: tablePaths,
+      suite: { id, name },
+      cases,
+      bytes: Buffer.byteLength(source),
+    },
     `Wrote "${name}" (${plural(cases, "case")}) to ${path}.`,
+    tablePaths.length > 0 && `Its tables: ${listSome(tablePaths)}`,
   );
 }

@@ -101,6 +101,11 @@ progress { flex: 1; min-width: 0; accent-color: var(--link); }
   background: var(--card); color: inherit; font: inherit; }
 .wide :is(button, .button) { padding: .32rem .9rem; }
 .inline { display: flex; max-width: 100%; gap: .5rem; }
+.inline [type=number] { width: 6rem; }
+.list .shares { display: block; width: 8rem; }
+#rows { padding-block: .75rem 1rem; }
+#rows .matrices { margin-bottom: .75rem; }
+#rows h2 { margin: 0; }
 .inline select { min-width: 0; }
 .fields { display: flex; flex-wrap: wrap; align-items: end; gap: .6rem .75rem; }
 .fields label { display: grid; gap: .15rem; font-size: .85rem; }

@@ -3,11 +3,19 @@ import { isLive } from "../../../cloud/wire/runs.js";
 import type { IterationResult, LocalRunReport, ReportCase } from "../../../core/result.js";
 import { cut } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
-import { caseOutcomeOf, failedScores, type Outcome } from "../../../report/outcomes.js";
+import { caseOutcomeOf, countedIterations, failedScores, type Outcome } from "../../../report/outcomes.js";
+import { failedRowsText } from "../../../report/rows.js";
 import { anchorOf, headlineOf } from "../../../report/views/iteration.js";
+import { OutcomeBar } from "../../../report/views/rows.js";
 import { caseTally, OUTCOME_MARKS } from "../../../report/wording.js";
 import { quantile } from "../../../verdict/statistics.js";
-import { type BriefIteration, mostTelling, type StoredCase, totalCostOf } from "../../store/cases.js";
+import {
+  type BriefIteration,
+  mostTelling,
+  type StoredCase,
+  totalCostOf,
+  triesByRow,
+} from "../../store/cases.js";
 import { caseKey } from "../../store/iterations.js";
 import type { RunRow } from "../../store/runs.js";
 import { List, orNothing, State, shortModel, tallyText } from "../frame/parts.js";
@@ -57,7 +65,10 @@ export function caseLines(run: RunRow, cases: StoredCase[], report: LocalRunRepo
   return cases.map((iterations) => {
     const row = rows.get(caseKey(iterations[0]));
     const counts = countsOf(iterations);
-    const flaky = counts.passed > 0 && counts.failed > 0;
+    // Two rows that end differently are no sign of it.
+    const flaky = triesByRow(iterations)
+      .map(countsOf)
+      .some(({ passed, failed }) => passed > 0 && failed > 0);
     if (row) return { iterations, row, flaky, caseOutcome: caseOutcomeOf(row), tally: caseTally(row) };
     const caseOutcome = outcomeWithoutReport(run, counts, iterations.length);
     return { iterations, row, flaky, caseOutcome, tally: tallyText(counts) };
@@ -65,11 +76,13 @@ export function caseLines(run: RunRow, cases: StoredCase[], report: LocalRunRepo
 }
 
 export function worstFirst(lines: CaseLine[]): CaseLine[] {
-  const rank = ({ caseOutcome, flaky }: CaseLine): number => {
-    if (caseOutcome === "passed") return flaky ? 2 : 3;
+  const rank = ({ caseOutcome, iterations, row }: CaseLine): number => {
+    if (caseOutcome === "passed") return countsOf(iterations).failed > 0 ? 3 : 4;
+    if (row?.knownFailure) return 2;
     return caseOutcome === "failed" ? 0 : 1;
   };
-  return lines.toSorted((a, b) => rank(a) - rank(b));
+  const ranked = lines.map((line) => ({ line, rank: rank(line) }));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ line }) => line);
 }
 
 /** An iteration's page, at the entry that its first failure points at. */
@@ -111,7 +124,9 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
       {lines.map(({ iterations, row, caseOutcome, tally, flaky }) => {
         const { id, title, model } = mostTelling(iterations);
         const result = results.get(id);
-        const why = result && headlineOf(result);
+        // One row's reason would read as that of all.
+        const why = row?.rows ? failedRowsText(row) : result && headlineOf(result);
+        const counted = row?.rows && countedIterations(row);
         const times = iterations.flatMap(({ outcome, durationMs }) =>
           outcome === "unmeasured" ? [] : durationMs || [],
         );
@@ -126,9 +141,7 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
               {flaky && <span class="flag">flaky</span>}
               {why && <small>{cut(why, 220)}</small>}
             </th>
-            <td>
-              <Strip iterations={iterations} />
-            </td>
+            <td>{counted ? <OutcomeBar iterations={counted} /> : <Strip iterations={iterations} />}</td>
             <td class="muted">{tally}</td>
             <td class="num">{orNothing(quantile(times, 0.5), formatDuration)}</td>
             <td class="num">

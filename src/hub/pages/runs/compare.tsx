@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import * as z from "zod";
 import type { CaseComparison } from "../../../core/gates.js";
 import { plural } from "../../../core/text.js";
-import { comparisonSections } from "../../../report/comparison.js";
+import { alwaysPassed, comparisonSections } from "../../../report/comparison.js";
 import { Callouts } from "../../../report/views/parts.js";
 import { SectionView } from "../../../report/views/sheet.js";
 import { compareRuns } from "../../../verdict/compare.js";
@@ -11,11 +11,13 @@ import type { Db } from "../../db/database.js";
 import { orNotFound } from "../../http/errors.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import {
+  type BriefIteration,
   type IterationWithTranscript,
   mostTelling,
   type StoredCase,
   storedCases,
   tracedIteration,
+  triesByRow,
 } from "../../store/cases.js";
 import { getEvidence } from "../../store/evidence.js";
 import { getRunRow, type RunRow } from "../../store/runs.js";
@@ -49,18 +51,22 @@ async function headings(db: Db, base: RunRow, run: RunRow): Promise<VNode[]> {
   ));
 }
 
-/** One run's side of a case. The two runs may have used different models. */
+/** One run's side of a case. The two runs may have used different models. Without `id`, it shows `rowId` if it has it. */
 async function readSide(
   db: Db,
   run: RunRow,
   caseId: string,
   model?: string,
   id?: string,
+  rowId?: string,
 ): Promise<{ iterations: StoredCase; shown: IterationWithTranscript } | undefined> {
   const cases = await storedCases(db, run.id, caseId);
   const iterations = cases.find(([first]) => first.model === model) ?? cases[0];
   if (!iterations) return undefined;
-  const chosen = iterations.find((each) => each.id === id) ?? mostTelling(iterations);
+  const tries = triesByRow(iterations).find(
+    ([{ tableRow }]) => rowId !== undefined && tableRow?.id === rowId,
+  );
+  const chosen = iterations.find((each) => each.id === id) ?? mostTelling(tries ?? iterations);
   return { iterations, shown: await tracedIteration(db, run.id, chosen.id) };
 }
 
@@ -82,16 +88,15 @@ export const COMPARE_PAGES: ApiRoute[] = [
       const comparison = compareRuns(baseline, evidence);
       const { notes, verdicts } = applyGates(evidence, { runVerdict: false }, { baseline });
       const limits = verdicts.filter(({ status }) => status === "non_gateable").map(({ message }) => message);
-      const linkTo = ({ caseId, compare, base: before }: CaseComparison): string =>
+      const linkTo = ({ caseId, baseCaseId, compare, base: before }: CaseComparison): string =>
         runPath(run, "/compare/case", {
           base: base.id,
           case: caseId,
+          baseCase: baseCaseId,
           model: compare.model ?? before.model ?? undefined,
         });
       const links = new Map(comparison.cases.map((row) => [row.caseKey, linkTo(row)]));
-      const steady = comparison.cases.filter(
-        (row) => row.status === "unchanged_passed" && !row.base.flaky && !row.compare.flaky,
-      );
+      const steady = comparison.cases.filter(alwaysPassed);
       const [cases, ...rest] = comparisonSections(comparison);
       const title = `Run ${run.runNumber} against run ${base.runNumber}`;
       return dashboardPage(
@@ -134,7 +139,9 @@ export const COMPARE_PAGES: ApiRoute[] = [
     query: z.object({
       base: z.string(),
       case: z.string(),
+      baseCase: optional,
       model: optional,
+      row: optional,
       baseShown: optional,
       shown: optional,
     }),
@@ -142,11 +149,17 @@ export const COMPARE_PAGES: ApiRoute[] = [
       const { hub, query } = context;
       const { run, crumbs } = await loadRunPage(context);
       const base = await getRunRow(hub.db, run.projectId, query.base);
-      const [before, after, heads] = await Promise.all([
-        readSide(hub.db, base, query.case, query.model, query.baseShown),
-        readSide(hub.db, run, query.case, query.model, query.shown),
-        headings(hub.db, base, run),
-      ]);
+      const { case: caseId, baseCase = caseId, model } = query;
+      const after = await readSide(hub.db, run, caseId, model, query.shown, query.row);
+      const rowId = query.row ?? after?.shown.tableRow?.id;
+      const before = await readSide(hub.db, base, baseCase, model, query.baseShown, rowId);
+      const heads = await headings(hub.db, base, run);
+      // Both sides go to another row together.
+      const linkTo = (name: string, { id, tableRow }: BriefIteration): string => {
+        const kept =
+          !tableRow || tableRow.id === rowId ? query : { ...query, shown: undefined, baseShown: undefined };
+        return runPath(run, "/compare/case", { ...kept, row: tableRow?.id, [name]: id });
+      };
       const { title } = orNotFound(after ?? before, "case in either run").shown;
       return dashboardPage(
         context,
@@ -165,11 +178,7 @@ export const COMPARE_PAGES: ApiRoute[] = [
               <div key={name}>
                 {heads[index]}
                 {side ? (
-                  <IterationPanel
-                    {...side}
-                    id={name}
-                    linkTo={({ id }) => runPath(run, "/compare/case", { ...query, [name]: id })}
-                  />
+                  <IterationPanel {...side} id={name} linkTo={(each) => linkTo(name, each)} />
                 ) : (
                   <p class="card panel muted">This run does not have the case.</p>
                 )}

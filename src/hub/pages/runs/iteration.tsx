@@ -1,10 +1,15 @@
 import type { VNode } from "preact";
+import * as z from "zod";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { toJson } from "../../../core/exact-json.js";
-import type { ReportCase } from "../../../core/result.js";
-import { iterationName } from "../../../report/rows.js";
+import type { IterationResult, ReportCase } from "../../../core/result.js";
+import { rowPlace } from "../../../core/rows.js";
+import { caseRateText } from "../../../report/case-standing.js";
+import { toolChoiceOf } from "../../../report/tool-choice.js";
 import { iterationFacts, TraceView } from "../../../report/views/iteration.js";
 import { Facts } from "../../../report/views/parts.js";
+import { UnpassedRows } from "../../../report/views/rows.js";
+import { ToolChoiceView } from "../../../report/views/tool-choice.js";
 import { costText, OUTCOME_WORDS, rerunOf } from "../../../report/wording.js";
 import { orNotFound } from "../../http/errors.js";
 import { type ApiRoute, route } from "../../http/route.js";
@@ -14,9 +19,12 @@ import {
   type StoredCase,
   storedCases,
   tracedIteration,
+  triesByRow,
 } from "../../store/cases.js";
 import { readStoredReport } from "../../store/details.js";
 import { findBaseline } from "../../store/evidence.js";
+import type { RunRow } from "../../store/runs.js";
+import { redirect } from "../frame/page.js";
 import { State } from "../frame/parts.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
@@ -33,26 +41,32 @@ interface PanelProps {
   linkTo(iteration: BriefIteration): string;
 }
 
-/** A case's iterations as tabs, and the trace of one of them. */
+/** A case's iterations, or the tries of one of its rows, as tabs, and the trace of one of them. */
 export function IterationPanel({ iterations, shown, row, id, linkTo }: PanelProps): VNode {
-  const { result, outcome, iterationNumber } = shown;
-  const first = MAX_TABS * Math.floor(iterations.findIndex((each) => each.id === shown.id) / MAX_TABS);
-  const [before, after] = [iterations[first - 1], iterations[first + MAX_TABS]];
+  const { result, outcome, iterationNumber, tableRow } = shown;
+  const rows = triesByRow(iterations);
+  const at = rows.findIndex(([first]) => first.tableRow?.id === tableRow?.id);
+  const [previous, tries = iterations, next] = [rows[at - 1], rows[at], rows[at + 1]];
+  const place = tries.findIndex((each) => each.id === shown.id);
+  const first = MAX_TABS * Math.floor(place / MAX_TABS);
+  const [before, after] = [tries[first - 1], tries[first + MAX_TABS]];
+  const name = tableRow ? `${rowPlace(tableRow)}, try ${place + 1}` : `Iteration ${iterationNumber}`;
   return (
     <section class="card panel">
       <nav class="tabs" aria-label="Iterations">
+        {previous && <a href={linkTo(previous[0])}>Previous row</a>}
         {before && <a href={linkTo(before)}>Earlier</a>}
-        {iterations.slice(first, first + MAX_TABS).map((each) => (
+        {tries.slice(first, first + MAX_TABS).map((each, index) => (
           <a key={each.id} href={linkTo(each)} aria-current={each.id === shown.id}>
-            <State outcome={each.outcome} /> {each.iterationNumber}
+            <State outcome={each.outcome} /> {tableRow ? first + index + 1 : each.iterationNumber}
           </a>
         ))}
         {after && <a href={linkTo(after)}>Later</a>}
+        {next && <a href={linkTo(next[0])}>Next row</a>}
       </nav>
       <div class="bar">
         <h2>
-          {iterationName(row ?? {}, result ?? { iterationNumber })}:{" "}
-          {outcome ? OUTCOME_WORDS[outcome] : "not finished"}
+          {name}: {outcome ? OUTCOME_WORDS[outcome] : "not finished"}
         </h2>
         {result && <small>{iterationFacts(result)}</small>}
       </div>
@@ -67,6 +81,37 @@ export function IterationPanel({ iterations, shown, row, id, linkTo }: PanelProp
   );
 }
 
+interface RowsProps extends Pick<PanelProps, "iterations" | "row"> {
+  run: RunRow;
+  shownId: string;
+}
+
+/** A way to any row of a case and, once the run has a report, how its rows fared together. */
+function Rows({ run, iterations, shownId, row }: RowsProps): VNode {
+  const choice = row && toolChoiceOf(row);
+  const ids = new Map(iterations.map(({ iterationNumber, id }) => [iterationNumber, id]));
+  const linkTo = (result: IterationResult): string | undefined => {
+    const id = ids.get(result.iterationNumber);
+    return id && tracePath(run, id, result);
+  };
+  return (
+    <section id="rows" class="card about">
+      <div class="bar">
+        <h2>Rows</h2>
+        <form class="inline" action={runPath(run, `/iterations/${shownId}`)}>
+          <input type="hidden" name="project" value={run.projectId} />
+          <input type="number" name="line" min="1" required aria-label="Line" placeholder="Line" />
+          <button type="submit" class="quiet">
+            Open row
+          </button>
+        </form>
+      </div>
+      {choice && <ToolChoiceView choice={choice} />}
+      {row && <UnpassedRows testCase={row} linkTo={linkTo} />}
+    </section>
+  );
+}
+
 export const ITERATION_PAGES: ApiRoute[] = [
   route({
     method: "GET",
@@ -74,11 +119,12 @@ export const ITERATION_PAGES: ApiRoute[] = [
     summary: "A case, with the trace of one of its iterations",
     access: "viewer",
     page: true,
+    query: z.object({ line: z.coerce.number().int().optional() }),
     async handle(context) {
       const { db } = context.hub;
       const { run, crumbs } = await loadRunPage(context);
       const shown = await tracedIteration(db, run.id, context.params.iterationId);
-      const { id, caseId, model, title } = shown;
+      const { id, caseId, model, title, tableRow } = shown;
       const [cases, report, base] = await Promise.all([
         storedCases(db, run.id, caseId),
         readStoredReport(db, run),
@@ -86,12 +132,25 @@ export const ITERATION_PAGES: ApiRoute[] = [
       ]);
       const line = caseLines(run, cases, report).find(({ iterations }) => iterations[0].model === model);
       const { iterations, row, caseOutcome, tally, flaky } = orNotFound(line, "case in this run");
+      const { line: wanted } = context.query;
+      if (wanted !== undefined) {
+        const found = iterations.find((each) => each.tableRow && each.tableRow.line >= wanted);
+        return redirect(tracePath(run, found?.id ?? id));
+      }
       const expected = shown.expectedToolCalls
         .map(({ toolName, arguments: args }) =>
           args && Object.keys(args).length > 0 ? `${toolName} ${toJson(args)}` : toolName,
         )
         .join(", ");
-      const rerun = report && run.source !== "sdk" && rerunOf(report, caseId, row?.executionVariant?.model);
+      const rerun =
+        report &&
+        run.source !== "sdk" &&
+        rerunOf(
+          report,
+          caseId,
+          row?.executionVariant?.model,
+          tableRow ? `--row ${tableRow.line}` : undefined,
+        );
       return dashboardPage(
         context,
         { title, crumbs: [...crumbs, [title]], live: isLive(run.status) && tracePath(run, id) },
@@ -129,11 +188,13 @@ export const ITERATION_PAGES: ApiRoute[] = [
             <Facts
               facts={[
                 ["Case", <code key="id">{caseId}</code>],
+                ["With 95% intervals", row && caseRateText(row)],
                 ["Expected calls", expected && <code>{expected}</code>],
                 ["Rerun", rerun && <code class="command">{rerun}</code>],
               ]}
             />
           </div>
+          {tableRow && <Rows run={run} iterations={iterations} shownId={id} row={row} />}
         </>,
       );
     },

@@ -1,12 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
-import { isLive, limitsOf } from "../../../cloud/wire/runs.js";
+import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import type { LocalRunReport } from "../../../core/result.js";
 import { cut, listSome, plural } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
 import { scopeNotes } from "../../../report/partial.js";
 import type { Item } from "../../../report/sheet.js";
+import { shareText } from "../../../report/tool-choice.js";
 import { Callouts, Facts } from "../../../report/views/parts.js";
 import { INFERENCE_NOTES, narrowScope, whyWithheld } from "../../../report/wording.js";
+import { rateCountsOf } from "../../store/rates.js";
 import type { ListedRun, RunRow } from "../../store/runs.js";
 import { runOutcome, runWord, State, tallyText, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
@@ -14,7 +16,7 @@ import { runPath } from "../frame/paths.js";
 function caveatsOf(run: ListedRun, report: LocalRunReport | undefined): string[] {
   const scope = report && narrowScope([report]);
   return [
-    ...(report ? scopeNotes(report) : [run.partial && "Partial: only some cases were selected."]),
+    ...(report ? scopeNotes(report) : [run.partial && "Partial: only some cases or rows were selected."]),
     run.error?.message,
     ...(report ? [...whyWithheld(report), INFERENCE_NOTES[report.run.inference]] : []),
     scope && `Only ${scope}.`,
@@ -22,16 +24,25 @@ function caveatsOf(run: ListedRun, report: LocalRunReport | undefined): string[]
   ].filter((text) => typeof text === "string");
 }
 
-function Progress({ run: { passed, failed, unmeasured, planned } }: { run: ListedRun }): VNode {
+function Progress({ run: { passed, failed, unmeasured, planned, mayGrow } }: { run: ListedRun }): VNode {
   const done = passed + failed + unmeasured;
   return (
     <p class="progress" id="progress">
       <progress value={done} max={planned || 1} aria-label="Iterations done" />
       <span role="status">
-        {planned > 0 ? `${done} of ${plural(planned, "iteration")} done` : "Waiting for results"}
+        {planned > 0
+          ? `${done} of ${mayGrow ? "at least " : ""}${plural(planned, "iteration")} done`
+          : "Waiting for results"}
       </span>
     </p>
   );
+}
+
+/** Only where the count of iterations would suggest another. */
+function rateBesideTally(run: ListedRun): string | false {
+  const { passed, failed } = rateCountsOf(run);
+  const differs = run.uncountedPassed + run.uncountedFailed > 0 && passed + failed > 0;
+  return differs && `${shareText(passed / (passed + failed))} of the ${passed + failed} that count`;
 }
 
 interface HeaderProps {
@@ -72,13 +83,18 @@ export function RunHeader({ run, suiteName, report, decision, actions, children 
         </div>
         {actions}
       </div>
-      {outcome ? <p>{decision?.text}</p> : <Progress run={run} />}
+      {outcome ? (
+        <p>{[decision?.text, isDecided(run) ? decision?.details : []].flat().join(" ")}</p>
+      ) : (
+        <Progress run={run} />
+      )}
       {run.notes && <p class="muted">{run.notes}</p>}
       <Callouts texts={caveatsOf(run, report)} />
       <Facts
         kind="figures"
         facts={[
           ["Iterations", tallyText({ passed, failed, "not measured": unmeasured })],
+          ["Pass rate", rateBesideTally(run)],
           ["Time", durationMs !== null && formatDuration(durationMs)],
           ["p95 latency", p95DurationMs !== null && formatDuration(p95DurationMs)],
           ["Estimated cost", outcome && formatUsd(costUsd)],

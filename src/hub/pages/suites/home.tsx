@@ -6,6 +6,7 @@ import { plural } from "../../../core/text.js";
 import { paged } from "../../http/paging.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { type ListedRun, latestRuns } from "../../store/runs.js";
+import { measuresOf } from "../../store/trends.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { DASH, Empty, List, Pager, timeText } from "../frame/parts.js";
 import { pathIn, suitePath } from "../frame/paths.js";
@@ -23,7 +24,7 @@ interface RowProps {
 
 function SuiteRow({ suite, runs, waived }: RowProps): VNode {
   const [latest] = runs;
-  const history = runs.map((run) => ({ ...run, run }));
+  const history = runs.map(measuresOf);
   return (
     <tr id={suite.id} class="suite-row">
       <th scope="row" class="lead">

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import { cut } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
+import { rateCountsOf } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
 import {
   DASH,
@@ -28,9 +29,9 @@ export function RunLink({ run, waived }: { run: ListedRun; waived: boolean }): V
 
 function Share({ run }: { run: ListedRun }): VNode {
   const { status, passed, failed, unmeasured, planned } = run;
-  if (isDecided(run)) return <RateBar passed={passed} failed={failed} unmeasured={unmeasured} />;
+  if (isDecided(run)) return <RateBar {...rateCountsOf(run)} unmeasured={unmeasured} />;
   const progress = isLive(status)
-    ? `${passed + failed + unmeasured} of ${planned} done`
+    ? `${passed + failed + unmeasured} of ${run.mayGrow ? "at least " : ""}${planned} done`
     : `${passed + failed} of ${planned} measured`;
   return <small>{progress}</small>;
 }
@@ -39,14 +40,14 @@ export function RunList({ runs, waived }: { runs: ListedRun[]; waived: ReadonlyS
   return (
     <List
       name="Runs"
-      head={["Run", "Iterations passed", "Branch", "Commit", "Model", ">Cost", ">p95", ">Started (UTC)"]}
+      head={["Run", "Pass rate", "Branch", "Commit", "Model", ">Cost", ">p95", ">Started (UTC)"]}
     >
       {runs.map((run) => (
         <tr key={run.id} id={run.id}>
           <th scope="row" class="tight">
             <RunLink run={run} waived={waived.has(run.id)} />
           </th>
-          <td data-label="Iterations">
+          <td data-label="Passed">
             <Share run={run} />
           </td>
           <td data-label="Branch">{cut(run.branch ?? DASH, 24)}</td>

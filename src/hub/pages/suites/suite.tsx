@@ -7,7 +7,7 @@ import { groupBy } from "../../../report/outcomes.js";
 import { quantile, sum } from "../../../verdict/statistics.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { getSuite } from "../../store/suites.js";
-import { type Measures, measuresByModel, suiteRuns } from "../../store/trends.js";
+import { type Measures, measuresByModel, measuresOf, suiteRuns } from "../../store/trends.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { Empty, List, orNothing, Pager, RateBar, shortModel } from "../frame/parts.js";
 import { pathIn, SUITE_PAGE, suitePath } from "../frame/paths.js";
@@ -34,7 +34,7 @@ function Breakdown<Row extends Measures>({ noun, rows, nameOf, linkTo }: Breakdo
   return (
     <section>
       <h2>By {noun.toLowerCase()}</h2>
-      <List name={`By ${noun.toLowerCase()}`} head={[noun, ">Runs", "Iterations passed", ">Cost", ">p95"]}>
+      <List name={`By ${noun.toLowerCase()}`} head={[noun, ">Runs", "Pass rate", ">Cost", ">p95"]}>
         {groups.map((group) => {
           const name = nameOf(group[0]);
           const total = (count: "passed" | "failed"): number => sum(group.map((row) => row[count]));
@@ -85,7 +85,7 @@ export const SUITE_PAGES: ApiRoute[] = [
       const byModel = (await measuresByModel(hub.db, runs)).filter(
         (row) => model === undefined || row.model === model,
       );
-      const history: Measures[] = model === undefined ? runs.map((run) => ({ ...run, run })) : byModel;
+      const history: Measures[] = model === undefined ? runs.map(measuresOf) : byModel;
       const here = (change: object): string => suitePath(suite, { branch, model, ...change });
       const filters = Object.entries({ branch, model }).filter(([, value]) => value !== undefined);
       return dashboardPage(

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import { plural } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
+import { shareOfPasses } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
 import type { Measures } from "../../store/trends.js";
 import { DASH, orNothing, rateText, runWord } from "../frame/parts.js";
@@ -17,7 +18,7 @@ export interface Metric {
 
 export const PASS_RATE: Metric = {
   name: "Pass rate",
-  of: ({ passed, failed }) => (passed + failed > 0 ? passed / (passed + failed) : null),
+  of: shareOfPasses,
   format: rateText,
   top: 1,
 };
