@@ -38,7 +38,12 @@ function rulingText({ ruling, state, rows }: ReportCase): string | undefined {
   if (ruling?.reason === "forbiddenWriteAttempted") return "tried a forbidden write";
   if (ruling?.reason === "expectedToolFailed") {
     const { tools = [] } = ruling;
-    return `every ${rows ? "row" : "case"} that expects ${listSome(tools)} failed`;
+    const unit = rows ? "row" : "case";
+    const dead =
+      tools.length > 1
+        ? `${tools.length} tools failed in every ${unit} that expects them (${listSome(tools, 3)})`
+        : `every ${unit} that expects ${listSome(tools)} failed`;
+    return `${dead}, which no rate makes up for`;
   }
   return ruling && state === "completed" ? "not settled" : undefined;
 }

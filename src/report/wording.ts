@@ -226,7 +226,7 @@ export function iterationList(iterations: readonly IterationResult[]): string {
 
 export function pooledText({ minPassRate, passed, measured, lost }: PooledRate): string {
   const rest = lost > 0 ? `, and ${lost} more ${lost === 1 ? "is" : "are"} missing or not measured` : "";
-  return `${passed} of ${plural(measured, "measured iteration")} passed${rest}. The run needs ${formatPercent(minPassRate)} of them all, whatever each case does.`;
+  return `${passed} of ${plural(measured, "measured iteration")} passed${rest}. The run needs ${formatPercent(minPassRate)} of them all, in place of each case's threshold.`;
 }
 
 /** Why the run neither passed nor failed; empty when it did either. Its issues say the rest. */

@@ -151,6 +151,14 @@ describe("a table", () => {
     ],
     ["that mostly needs repeats fails", [...many(5, "fp"), "p"], {}, "failed", 21, "1/6 rows passed"],
     ["fails if one tool never works", DEAD, {}, "failed", 13, "every row that expects list failed"],
+    [
+      "says why it fails above its threshold",
+      [...DEAD, "f nothing"],
+      {},
+      "failed",
+      17,
+      "2 tools failed in every row that expects them (list, nothing), which no rate makes up for",
+    ],
     ["passes if that tool was only unlucky", [...many(9), "fp list"], {}, "passed", 17, "9/10 rows passed"],
     ["replaces a lost row", ["p", "-p", "p"], {}, "passed", 10, "3/3 rows passed"],
     [
