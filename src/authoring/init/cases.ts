@@ -3,7 +3,7 @@ import type { Redactor } from "../../core/redact.js";
 import { classify, type ToolDefinition } from "../../core/tools.js";
 import { isDeprecated } from "../../grading/deprecation.js";
 import { starterPrompt } from "./prompt.js";
-import { listItem, literal } from "./yaml-text.js";
+import { inline, listItem, literal } from "./yaml-text.js";
 
 export interface StarterCase {
   id: string;
@@ -41,6 +41,13 @@ export function readinessOf(tool: ToolDefinition, redactor: Redactor): Readiness
 /** How far a case goes: its `execute`. */
 export type CaseReach = boolean | "readOnly";
 
+/** A block list, so that what `mutate` suggests can be pasted under it. */
+function assertionLines(assertions: readonly unknown[]): string[] {
+  return assertions.length === 0
+    ? []
+    : ["  assertions:", ...assertions.map((each) => `    - ${inline(each)}`)];
+}
+
 /** The cases for one tool. `stem` makes their ids. */
 export function casesFor(
   tool: ToolDefinition,
@@ -70,8 +77,8 @@ export function casesFor(
       prompt: literal(text),
       ...(unsent && { execute }),
       calls: literal([{ tool: toolName, ...(Object.keys(expected).length > 0 && { with: expected }) }]),
-      ...(assertions.length > 0 && { assertions }),
     }),
+    ...assertionLines(assertions),
   ];
   const asked: StarterCase = { id, kind: "prompt", toolName, disabled, unsent, lacksValues, lines };
   const canBeCalled = !unsent && !disabled && !needsArguments && !unusableSchema;
@@ -79,12 +86,10 @@ export function casesFor(
 }
 
 function smokeCase(id: string, toolName: string): StarterCase {
-  const lines = listItem({
-    id,
-    title: `${toolName} answers`,
-    steps: literal([{ toolName }]),
-    assertions: [{ type: "noToolErrors" }],
-  });
+  const lines = [
+    ...listItem({ id, title: `${toolName} answers`, steps: literal([{ toolName }]) }),
+    ...assertionLines([{ type: "noToolErrors" }]),
+  ];
   return { id, kind: "smoke", toolName, ...USUAL, lines };
 }
 
