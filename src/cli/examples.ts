@@ -26,6 +26,7 @@ export const EXAMPLES: Record<string, [string, ...string[]]> = {
   ],
   init: ["", `starter.yaml --name notes ${STDIO}`, "--generate 3 --max-cost 0.10 --force"],
   mutate: ["suite.yaml --dry-run", "suite.yaml --out mutants.json"],
+  improve: ["requests.yaml --dry-run", "requests.yaml --max-cost 2 --out improved.yaml"],
   demo: ["", "--reporter html --out demo.html", "--copy notes-example"],
   runs: [""],
   view: ["", "report.json --out report.html --no-browser"],

@@ -36,6 +36,7 @@ export {
   type Inference,
   incompleteRecording,
   type OpenModel,
+  openInference,
   paidInference,
   updateFacts,
   withRecordings,
@@ -45,4 +46,5 @@ export { blockReason, checkPolicy, snapshotPolicy } from "./setup/policy.js";
 export { redactedSetupError, redactorFor } from "./setup/run-secrets.js";
 export { ToolLists } from "./setup/tool-lists.js";
 export { Toolbox } from "./setup/toolbox.js";
+export { argumentSchemasOf } from "./variants/overlay.js";
 export { addVariants, casesInAllWordings, planUnder, runWithVariants } from "./variants/run-variants.js";

@@ -1,3 +1,4 @@
+export type { ImprovementReport } from "../authoring/improve/report.js";
 export type { CiMetadata as EvalCiMetadata } from "../cloud/ci.js";
 export type { CaseDecision, EvalVerdictDecision, RunVerdict } from "../core/decision.js";
 export type { Problem } from "../core/errors.js";
@@ -60,6 +61,7 @@ export type {
   EvalTestRunOptions,
   LatencyStats,
 } from "./evals/types.js";
+export { type ImproveSuiteFileOptions, improveSuiteFile } from "./improve-suite-file.js";
 export { MCPClientManager } from "./manager/manager.js";
 export type { ManagedServerConfig, MCPClientManagerOptions, Tool } from "./manager/types.js";
 export {

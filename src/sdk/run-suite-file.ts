@@ -10,7 +10,7 @@ import { storing } from "./store.js";
 export const openLeases: OpenLeases = async (hub, options) =>
   new (await import("../cloud/leases.js")).HubLeases(hub, options);
 
-function planFile(sourceText: string, options: RunSuiteFileOptions): Plan {
+export function planFile(sourceText: string, options: RunSuiteFileOptions): Plan {
   const file = readSuite(sourceText, options?.file);
   const fix = "Pass { servers: { name: { config: { command, args } } } }.";
   return planRun(

@@ -8,6 +8,7 @@ export const GIVES: Record<string, RegExp> = {
   "test --failed": /"kind":"eval-nothing-to-run"/,
   init: /"kind":"eval-init".*"server":"notes"/,
   mutate: /"kind":"eval-mutation(-dry-run)?"/,
+  improve: /"kind":"eval-improvement(-dry-run"|".*"outcome":"improved")/,
   demo: /Verdict +PASSED|Copied the example/,
   runs: /"state":"ended","verdict":"passed"/,
   view: /"verdict":"passed","path":".*\.html"/,

@@ -34,6 +34,13 @@ function imported() {
   return stringify({ ...suite, provenance, cases: [reworded] });
 }
 
+/** The model knows what to do with these only once a description speaks of recalling. */
+function vagueRequests() {
+  const phrasings = Array.from({ length: 12 }, (_, at) => `Recall item ${at}.`);
+  const cases = [{ title: "recalls", phrasings, execute: false, calls: [{ tool: "search_notes" }] }];
+  return stringify({ schemaVersion: 3, defaults: { model: parse(SUITE).defaults.model }, cases });
+}
+
 /** The model never answers this, so there is a run to cancel. */
 const ENDLESS = "Think for ever.";
 
@@ -49,6 +56,7 @@ export const PROJECT: Record<string, string> = {
   "evals/notes.yaml": SUITE,
   ".mcpjam/evals/notes.yaml": SUITE,
   "endless.yaml": SUITE.replace(/(?<=prompt: ).*/g, ENDLESS),
+  "requests.yaml": vagueRequests(),
   "imported.yaml": imported(),
   "junit.xml": '<testsuite name="notes"><testcase classname="notes" name="reads a note"/></testsuite>',
   "seed.db": "",
@@ -75,6 +83,9 @@ const CALLS = [
 /** Calls the tools that a prompt needs, as far as it has them, and repeats the last result. */
 export const diligentModel: Script = ({ prompt, step, results, tools }) => {
   if (prompt === ENDLESS) return new Promise(() => {});
+  if (prompt.includes("Its unclear description")) return { text: "Recalls what the notes say." };
+  if (prompt.startsWith("Recall item") && tools.some(({ description }) => description.startsWith("Recalls")))
+    return { calls: [{ name: "search_notes", args: { query: "item" } }] };
   if (prompt.includes('"avoidWords"'))
     return { text: JSON.stringify([1, 2, 3].map((at) => `Request ${prompt.length * at}`)) };
   if (tools.length === 0) return { text: '{"score": 1, "reason": "It rests on the note."}' };

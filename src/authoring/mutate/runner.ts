@@ -45,7 +45,7 @@ function whyUnmeasured({
 export class Runner {
   cost: Cost = sumCosts([]);
   readonly issues: RunIssue[] = [];
-  readonly #budget?: Budget;
+  readonly budget?: Budget;
   /** Why no further run could be measured. */
   #stopped?: string;
 
@@ -53,8 +53,8 @@ export class Runner {
     private readonly plan: Plan,
     private readonly servers: Record<string, ServerBinding>,
   ) {
-    const { maxCostUsd } = plan.settings;
-    this.#budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd);
+    const { maxCostUsd, audience } = plan.settings;
+    this.budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, audience);
   }
 
   /** Throws when the run cannot be set up. */
@@ -64,7 +64,7 @@ export class Runner {
     // Each case needs a settled verdict of its own, where a pooled rate would count just its first try.
     const defaults = { ...suite.defaults, minPassRate: undefined };
     const result = await runPlan({ ...this.plan, suite: { ...suite, defaults }, cases }, this.servers, {
-      budget: this.#budget,
+      budget: this.budget,
       intercept,
       onPassed: (each, entries) => kept.get(each)?.push(entries),
     });

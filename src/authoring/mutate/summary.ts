@@ -2,6 +2,7 @@ import { toJson } from "../../core/exact-json.js";
 import type { Cost } from "../../core/result.js";
 import { defuseCiCommands } from "../../core/terminal.js";
 import { listSome, plural } from "../../core/text.js";
+import type { ToolPolicy } from "../../core/tools.js";
 import { formatDuration, formatUsd } from "../../report/format.js";
 import { type Group, groupBy } from "../../report/outcomes.js";
 import { brief, indent, type Paint, painter, type Style, some } from "../../report/terminal/style.js";
@@ -24,7 +25,7 @@ const LEFT_OUT: Record<LeftOutCase["reason"], string> = {
     "Left out, for failing a rerun with nothing broken (--before-each can reset the server's state)",
 };
 
-function spending({ calls, usd }: Cost): string {
+export function spendingText({ calls, usd }: Cost): string {
   if (calls === 0) return "no model calls";
   return `about ${plural(calls, "model call")} (${usd === null ? "price unknown" : formatUsd(usd)})`;
 }
@@ -32,12 +33,12 @@ function spending({ calls, usd }: Cost): string {
 export function estimateText({ cases, estimate }: MutationDryRun, maxCostUsd: number | undefined): string {
   const short = maxCostUsd !== undefined && (estimate.usd ?? 0) > maxCostUsd;
   const warning = short ? " That is more than --max-cost, so some breakages may not be measured." : "";
-  return `Estimate: ${spending(estimate)} for a baseline of ${plural(cases, "case")} and the reruns, and more for each tool that a case calls without asserting it.${warning}`;
+  return `Estimate: ${spendingText(estimate)} for a baseline of ${plural(cases, "case")} and the reruns, and more for each tool that a case calls without asserting it.${warning}`;
 }
 
 export function planText({ tools, breakages, controls, cost }: RemainingWork): string {
   const unbroken = controls > 0 ? ` and ${plural(controls, "rerun")} with nothing broken` : "";
-  return `Plan: ${plural(breakages, "breakage")} of ${plural(tools, "tool")}${unbroken}, with ${spending(cost)}.`;
+  return `Plan: ${plural(breakages, "breakage")} of ${plural(tools, "tool")}${unbroken}, with ${spendingText(cost)}.`;
 }
 
 function what({ kind, resultOf }: BreakageResult): string {
@@ -93,6 +94,24 @@ function survivorBlocks(breakages: readonly BreakageResult[], paint: Paint): str
   );
 }
 
+/** How to let through the tools that the guard blocks. */
+export function allowingLines(policy: ToolPolicy): string[] {
+  return [
+    "  Mark harmless tools with readOnlyHint: true or destructiveHint: false. Or, if nothing of value is in",
+    "  their reach, put this in the suite's defaults, less any tool that no case should call:",
+    `    toolPolicy: ${inline(policy)}`,
+  ];
+}
+
+export function warningLines(warnings: readonly string[]): string[] {
+  return some(
+    warnings,
+    8,
+    (warning) => `Warning: ${brief(warning)}`,
+    (count) => `and ${count} more warnings`,
+  );
+}
+
 function notes({
   withheldTools,
   allowingPolicy,
@@ -101,21 +120,14 @@ function notes({
 }: MutationDryRun | MutationReport): string[] {
   const withheld = allowingPolicy && [
     `Blocked, since mutate misleads the model and they may be destructive: ${listSome(withheldTools)}.`,
-    "  Mark harmless tools with readOnlyHint: true or destructiveHint: false. Or, if nothing of value is in",
-    "  their reach, put this in the suite's defaults, less any tool that no case should call:",
-    `    toolPolicy: ${inline(allowingPolicy)}`,
+    ...allowingLines(allowingPolicy),
   ];
   return [
     ...(withheld ?? []),
     ...groupBy(leftOutCases, ({ reason }) => reason).map(
       (all) => `${LEFT_OUT[all[0].reason]}: ${listSome(all.map(({ caseId }) => caseId))}.`,
     ),
-    ...some(
-      warnings,
-      8,
-      (warning) => `Warning: ${brief(warning)}`,
-      (count) => `and ${count} more warnings`,
-    ),
+    ...warningLines(warnings),
   ];
 }
 

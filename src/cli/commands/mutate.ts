@@ -1,19 +1,14 @@
 import { mutate, type Survey, survey } from "../../authoring/mutate/mutate.js";
 import type { MutationReport } from "../../authoring/mutate/report.js";
 import { estimateText, formatDryRun, formatMutation, planText } from "../../authoring/mutate/summary.js";
-import { usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { countIterations } from "../../engine/index.js";
-import { carryTokens } from "../carry-tokens.js";
 import { saveOutput } from "../deliver.js";
 import { exitCodeOfRun, worstExitCode } from "../exit-codes.js";
-import { spareFiles } from "../files.js";
 import type { RunFlags } from "../flags/run.js";
-import { abortOnInterrupt } from "../interrupt.js";
 import { formatOf, hasColor, print, say } from "../output.js";
-import { bindRuns, planRuns } from "../run/prepare.js";
+import { prepareOneSuite } from "../run/one-suite.js";
 import { ProgressLine } from "../run/progress.js";
-import { filesOfSuites, readSuites } from "../run/suite-files.js";
 
 type MutateFlags = RunFlags & { out?: string; dryRun?: boolean };
 
@@ -50,15 +45,8 @@ function emit(document: object, summary: string, flags: MutateFlags): Promise<nu
 }
 
 export async function run(flags: MutateFlags, [path = ""]: string[]): Promise<number> {
-  const { sources, several } = await readSuites([path]);
-  if (several) throw usageError(`${path} is a folder, and mutate takes one suite file.`, "Name the file.");
-  await spareFiles(flags, filesOfSuites(sources));
-  const signal = abortOnInterrupt();
-  const [prepared] = await bindRuns(await planRuns(sources, flags, signal), flags);
-  if (!prepared) throw new Error(`${path} was left without a plan.`);
-  // Every rerun connects anew.
-  for (const [name, binding] of Object.entries(prepared.servers)) carryTokens(name, binding);
-  const surveyed = await survey(prepared.plan, prepared.servers);
+  const { plan, servers, signal } = await prepareOneSuite("mutate", path, flags);
+  const surveyed = await survey(plan, servers);
   if (flags.dryRun) return emit(surveyed.dryRun, formatDryRun(surveyed.dryRun, flags.maxCost), flags);
 
   const report = await watched(surveyed, flags, signal);

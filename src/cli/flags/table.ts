@@ -15,8 +15,10 @@ function optionOf({ usage, kind, conflicts = [] }: TableFlag, help: string, max?
 
 /** Adds one group of the option table's flags to `test` or `mutate`, or the global ones to any command. */
 export function addTableFlags(command: Command, group: FlagGroup): Command {
+  // Both rerun a suite under a model that may be misled, so they have the same options.
+  const asCommand = command.name() === "improve" ? "mutate" : command.name();
   for (const flag of LOCAL_FLAGS.filter((each) => each.group === group)) {
-    if (group !== "global" && !flag.commands.some((name) => name === command.name())) continue;
+    if (group !== "global" && !flag.commands.some((name) => name === asCommand)) continue;
     const usual = flag.row.default === undefined ? "" : ` (default: ${flag.row.default})`;
     command.addOption(optionOf(flag, flag.help + usual));
   }

@@ -4,6 +4,7 @@ import { addRunFlags } from "../flags/run.js";
 import { addServerFlags } from "../flags/server.js";
 import { addTableFlags } from "../flags/table.js";
 import { between } from "../flags/values.js";
+import { addImproveCommand } from "./improve.js";
 
 export function addEvalCommands(): void {
   const test = command(
@@ -48,6 +49,8 @@ export function addEvalCommands(): void {
     .optionsGroup("Output:")
     .option("--out <path>", "write the report to a file, as JSON");
   addTableFlags(mutate, "output");
+
+  addImproveCommand();
 
   const demo = command(
     program,

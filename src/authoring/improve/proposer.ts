@@ -1,0 +1,74 @@
+import { sumCosts } from "../../core/cost.js";
+import type { Redactor } from "../../core/redact.js";
+import type { Cost, RunIssue } from "../../core/result.js";
+import {
+  type CasePlan,
+  checkCredentials,
+  checkPrices,
+  type Inference,
+  ISSUE_OF_FAILURE,
+  type OpenModel,
+  openInference,
+  type Plan,
+} from "../../engine/index.js";
+import type { Budget } from "../../models/cost/budget.js";
+import { costOf } from "../../models/cost/prices.js";
+import type { Route } from "../../models/route.js";
+import { routeModel } from "../../models/routing.js";
+import { issueOf } from "../../record/issues.js";
+import { type SearchLab, SearchStopped } from "./lab.js";
+import { PROPOSER_SYSTEM } from "./proposal.js";
+
+/** The plan with the proposer as its only model, by default that of `first`. Refuses one that cannot be called. */
+export function planProposer(plan: Plan, first: CasePlan, model: string | undefined): Plan {
+  const { settings } = plan;
+  const inference = { ...settings.inference, audience: settings.audience };
+  const route = model === undefined ? first.route : routeModel(model, undefined, inference);
+  const modelId = route?.effectiveModel ?? first.modelId;
+  const own = { ...plan, cases: [{ ...first, route, modelId, judge: undefined }] };
+  checkPrices([modelId], settings);
+  checkCredentials(own);
+  return own;
+}
+
+/** The model that writes new wording. It is given no tools. */
+export class Proposer {
+  cost: Cost = sumCosts([]);
+  readonly issues: RunIssue[] = [];
+  #inference?: Inference;
+  #model?: OpenModel;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly redactor: Redactor,
+    private readonly budget: Budget | undefined,
+  ) {}
+
+  async ask(prompt: string): ReturnType<SearchLab["propose"]> {
+    const { settings, cases } = this.plan;
+    const { maxOutputTokens, iterationTimeoutMs, signal = new AbortController().signal } = settings;
+    this.#inference ??= await openInference(this.plan, this.redactor, this.budget);
+    const setup = { system: PROPOSER_SYSTEM, tools: [], maxOutputTokens };
+    this.#model ??= await this.#inference.open(cases[0]?.route as Route, setup);
+    let unpricedCalls = 0;
+    const { reply, failure } = await this.#model.model.ask({
+      conversation: { caseId: "proposer", iterationNumber: this.cost.calls + 1, part: "agent" },
+      entries: [{ kind: "prompt", step: 0, text: this.redactor.text(prompt) }],
+      priority: 0,
+      timeoutMs: iterationTimeoutMs,
+      signal,
+      onUnpriced: () => unpricedCalls++,
+    });
+    this.cost = sumCosts([this.cost, { ...costOf(reply ? [reply] : [], this.#model.price), unpricedCalls }]);
+    if (reply) return { text: this.redactor.text(reply.text), isCut: reply.finish !== "stop" };
+    if (signal.aborted) throw new SearchStopped("interrupted", "The search was interrupted.");
+    const message = `The proposer gave no reply. ${this.redactor.text(failure.message)}`;
+    const code = ISSUE_OF_FAILURE[failure.cause];
+    if (code) this.issues.push(issueOf(code, message));
+    throw new SearchStopped(failure.cause === "budget" ? "budget" : "lost", message);
+  }
+
+  async close(): Promise<void> {
+    await this.#inference?.close();
+  }
+}

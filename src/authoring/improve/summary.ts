@@ -1,0 +1,129 @@
+import { defuseCiCommands } from "../../core/terminal.js";
+import { listSome, plural } from "../../core/text.js";
+import type { PairedTries } from "../../core/variant-report.js";
+import { formatDuration } from "../../report/format.js";
+import { brief, indent, type Paint, painter, type Style } from "../../report/terminal/style.js";
+import { costText, unpricedText } from "../../report/wording.js";
+import { allowingLines, spendingText, warningLines } from "../mutate/summary.js";
+import type {
+  ImprovementDryRun,
+  ImprovementReport,
+  PassCount,
+  TriedCandidate,
+  WordingChange,
+} from "./report.js";
+
+const HEADLINES: Record<ImprovementReport["outcome"], [word: string, color: Style]> = {
+  improved: ["IMPROVED", "green"],
+  noneFound: ["NONE FOUND", "red"],
+  notMeasured: ["NOT MEASURED", "yellow"],
+};
+
+const outOf = ({ passed, total }: PassCount): string => `${passed} of ${total}`;
+const signed = (value: number): string => `${value > 0 ? "+" : ""}${value}`;
+const points = (fraction: number): string => signed(Math.round(fraction * 1000) / 10);
+
+function triesText({ passed, failed, lost }: PairedTries): string {
+  return `${passed} of ${passed + failed}${lost > 0 ? ` (${lost} not measured)` : ""}`;
+}
+
+export function searchEstimateText(
+  { rows, estimate, proposer }: ImprovementDryRun,
+  maxCostUsd?: number,
+): string {
+  const isShort = maxCostUsd !== undefined && (estimate.usd ?? 0) > maxCostUsd;
+  const warning = isShort ? " That is more than --max-cost, so fewer candidates may be tried." : "";
+  return `Estimate: ${spendingText(estimate)} for ${plural(rows.training, "training row")} and ${rows.heldOut} held out, with ${proposer} as the proposer, and more for each case that has to be checked again.${warning}`;
+}
+
+function notes({
+  allowingPolicy,
+  uncheckedCases,
+  warnings,
+}: ImprovementDryRun | ImprovementReport): string[] {
+  return [
+    ...(uncheckedCases.length > 0 ? [`Not selected, and so not checked: ${listSome(uncheckedCases)}.`] : []),
+    ...warningLines(warnings),
+    ...(allowingPolicy ? ["To let the blocked tools through:", ...allowingLines(allowingPolicy)] : []),
+  ];
+}
+
+function candidateLine({ changes, training, breaks = [] }: TriedCandidate, at: number): string {
+  const tools = listSome([...new Set(changes.map(({ toolName }) => toolName))], 4);
+  const broken = breaks.map(
+    ({ caseId, toolName, base, changed }) =>
+      `; breaks ${caseId}${toolName ? ` for ${toolName}` : ""} (${outOf(base)} → ${outOf(changed)} when run again)`,
+  );
+  return `candidate ${at + 1}  ${outOf(training)}  rewords ${tools}${broken.join("")}`;
+}
+
+function diffLines({ toolName, argument, before, after }: WordingChange, paint: Paint): string[] {
+  const lines = (mark: string, text: string, color: Style): string[] =>
+    text === ""
+      ? []
+      : brief(text)
+          .split("\n")
+          .map((line) => paint(`${mark} ${line}`, color));
+  return [
+    paint(`@@ ${toolName}${argument === undefined ? "" : `, argument ${argument}`}`, "cyan"),
+    ...lines("-", before, "red"),
+    ...lines("+", after, "green"),
+  ];
+}
+
+function findingLines(report: ImprovementReport, paint: Paint): string[] {
+  const { training, candidates, chosen = -1, heldOut, addedTokens = 0, rows } = report;
+  if (!training) return [];
+  const tried = [`as it is     ${outOf(training)}`, ...candidates.map(candidateLine)];
+  const lines = [
+    "",
+    `Passes on ${plural(rows.training, "training row")}`,
+    ...indent(tried.map((line) => paint(line))),
+  ];
+  if (!heldOut) return lines;
+  const { base, variant, improved, worsened, difference, interval } = heldOut;
+  return [
+    ...lines,
+    "",
+    paint(
+      `Candidate ${chosen + 1}${report.outcome === "improved" ? "" : ", which is not recommended"}`,
+      "bold",
+    ),
+    ...(candidates[chosen]?.changes ?? []).flatMap((change) => diffLines(change, paint)),
+    "",
+    `Held out  ${triesText(base)} → ${triesText(variant)} passed; ${plural(improved, "row")} better, ${worsened} worse`,
+    `Gain      ${points(difference)} points (95% interval ${interval.map(points).join(" to ")})`,
+    `Tokens    about ${signed(addedTokens)} in each request`,
+  ];
+}
+
+export function formatSearchDryRun(dryRun: ImprovementDryRun, maxCostUsd: number | undefined): string {
+  const paint = painter(false);
+  const { obstacle } = dryRun;
+  const lines = [
+    obstacle ? `The search could not start. ${obstacle.message}` : searchEstimateText(dryRun, maxCostUsd),
+    ...notes(dryRun),
+    "Dry run: no model or tool was called, so nothing was measured.",
+  ];
+  return defuseCiCommands(lines.map((line) => paint(line)).join("\n"));
+}
+
+/** The summary for people: the candidates, the chosen one as a diff with its proof, notes, and the outcome last. */
+export function formatImprovement(report: ImprovementReport, color: boolean): string {
+  const { suite, file = "", cost, copiedProposals } = report;
+  const paint = painter(color);
+  const copied = `Sentences were dropped from ${plural(copiedProposals, "proposal")}, for copying from a prompt.`;
+  const remarks = [...(copiedProposals > 0 ? [copied] : []), ...notes(report)];
+  const paid =
+    cost.calls === 0 ? "no model replies" : `${plural(cost.calls, "model call")}, ${costText(cost)}`;
+  const [word, style] = HEADLINES[report.outcome];
+  const lines = [
+    `${paint(suite.name, "bold")} ${paint(file, "dim")}`,
+    ...findingLines(report, paint),
+    ...(remarks.length > 0 ? ["", ...remarks.map((line) => paint(line))] : []),
+    "",
+    paint(`${formatDuration(report.durationMs)}; ${paid}${unpricedText(cost)}`, "dim"),
+    paint(`${word}  ${brief(report.message)}`, "bold", style),
+  ];
+  return defuseCiCommands(lines.join("\n"));
+}
