@@ -1,13 +1,21 @@
 #!/usr/bin/env bash
 # Runs the packed product against a real model on Ollama, llama.cpp and LiteLLM, and checks what it reports.
-# Usage: scripts/real-model.sh [MODEL], a ChatML model on Hugging Face with its weights in one safetensors file.
-# It needs micromamba, and installs everything else under .cache/real-model.
+# Usage: scripts/real-model.sh [--improve] [MODEL]
+#   --improve  only the run of `improve`, which needs only Ollama
+#   MODEL      a model on Hugging Face with SmolLM2's chat format, and its weights in one safetensors file
+# It needs micromamba, and installs everything else under $REAL_MODEL_CACHE, by default .cache/real-model.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-model=${1:-HuggingFaceTB/SmolLM2-360M-Instruct}
+parts=(run improve)
+if [ "${1:-}" = --improve ]; then
+  parts=(improve)
+  shift
+fi
+model=${1:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
+cache=${REAL_MODEL_CACHE:-.cache/real-model}
 # Ollama refuses weights whose path leads through a symbolic link.
-cache=$(mkdir -p .cache/real-model && cd .cache/real-model && pwd -P)
+cache=$(mkdir -p "$cache" && cd "$cache" && pwd -P)
 weights=$cache/weights/$model
 
 if ! command -v micromamba >/dev/null; then
@@ -30,17 +38,24 @@ conda_forge() {
     --prefix "$cache/$1" "${@:2}"
 }
 
-python_tools() {
-  conda_forge python python=3.12 pip
-  "$cache/python/bin/python" -m pip install --quiet --no-compile --no-cache-dir --root-user-action ignore \
-    huggingface_hub 'litellm[proxy]'
+pypi() {
+  conda_forge "$1" python=3.12 pip
+  "$cache/$1/bin/python" -m pip install --quiet --no-compile --no-cache-dir --root-user-action ignore "${@:2}"
 }
 
 once "$cache/ollama" conda_forge ollama 'ollama=*=cpu*'
-once "$cache/llama.cpp" conda_forge llama.cpp 'llama.cpp=*=cpu*'
-once "$cache/python" python_tools
-once "$weights" env HF_HUB_DISABLE_TELEMETRY=1 "$cache/python/bin/hf" download "$model" --quiet --local-dir "$weights" \
+once "$cache/hf" pypi hf huggingface_hub
+once "$weights" env HF_HUB_DISABLE_TELEMETRY=1 "$cache/hf/bin/hf" download "$model" --quiet --local-dir "$weights" \
   config.json generation_config.json model.safetensors tokenizer.json tokenizer_config.json
+if [ "${parts[0]}" = run ]; then
+  once "$cache/llama.cpp" conda_forge llama.cpp 'llama.cpp=*=cpu*'
+  once "$cache/python" pypi python 'litellm[proxy]'
+fi
 [ -d node_modules ] || npm ci
 
-exec node scripts/real-model/run.mjs "$cache" "$weights"
+status=0
+for part in "${parts[@]}"; do
+  node "scripts/real-model/$part.mjs" "$cache" "$weights" || status=$?
+  [ "$status" != 130 ] || break
+done
+exit "$status"

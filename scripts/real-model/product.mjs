@@ -4,6 +4,8 @@ import { execFile, execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+export const commandIn = (folder) => join(folder, "node_modules/.bin/mcp-verdict");
+
 /** Returns the command. It sees no key or login of this machine, only the `env` of each call. */
 export function install(folder) {
   mkdirSync(folder);
@@ -22,7 +24,7 @@ export function install(folder) {
         env: { PATH: process.env.PATH, HOME: folder, ...env },
         maxBuffer: 2 ** 26,
       };
-      execFile(join(folder, "node_modules/.bin/mcp-verdict"), args, options, (error, stdout, stderr) => {
+      execFile(commandIn(folder), args, options, (error, stdout, stderr) => {
         if (stdout === "") return reject(new Error(`mcp-verdict ${args.join(" ")}\n${stderr}`));
         const output = JSON.parse(stdout);
         resolve({ exitCode: error?.code ?? 0, report: output.runs?.[0] ?? output });

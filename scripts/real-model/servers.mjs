@@ -1,7 +1,7 @@
 // The model servers and gateways of a run, all on loopback.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { openSync, writeFileSync } from "node:fs";
+import { existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -66,18 +66,27 @@ export async function startOllama(cache, work, weights) {
     env: {
       OLLAMA_HOST: `127.0.0.1:${port}`,
       OLLAMA_NO_CLOUD: "1",
+      OLLAMA_MODELS: join(cache, "models"),
       OLLAMA_CONTEXT_LENGTH: `${CONTEXT_TOKENS}`,
     },
   }));
-  const modelfile = [
-    `FROM "${weights}"`,
+  const create = async (name, lines, ...flags) => {
+    writeFileSync(join(work, "Modelfile"), lines.join("\n"));
+    await run("create", name, ...flags);
+  };
+  // Converting takes minutes, so the cache keeps the result and the name of its source.
+  const source = join(cache, "models/source");
+  if (!existsSync(source) || readFileSync(source, "utf8") !== weights) {
+    await create("converted", [`FROM "${weights}"`], "--quantize", "q8_0");
+    writeFileSync(source, weights);
+  }
+  await create("small", [
+    "FROM converted",
     `PARAMETER num_thread ${THREADS}`,
     "PARAMETER temperature 0",
     "PARAMETER stop <|im_end|>",
     `TEMPLATE """${GO_TEMPLATE}"""`,
-  ];
-  writeFileSync(join(work, "Modelfile"), modelfile.join("\n"));
-  await run("create", "small", "--quantize", "q8_0");
+  ]);
   const { stdout } = await run("show", "small", "--modelfile");
   return { url, gguf: /^FROM (.+)/m.exec(stdout)[1] };
 }
