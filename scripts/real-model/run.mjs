@@ -22,6 +22,7 @@ import {
 const KEY = "sk-real-model-script";
 const CHAT = "/v1/chat/completions";
 const STARTER = ".mcpjam/evals/notes.yaml";
+const READS_NOTE = "c_reads_a_note";
 const OUTPUT_TOKENS = 20;
 const CUT_REPLY = /cut short/;
 const CUT_PROMPT = /exceeds the (available )?context|dropped the rest/;
@@ -83,10 +84,10 @@ async function check(title, body) {
 
 /** The model asked the live server for a note, answered after the result, and was graded for it. */
 function assertReadsNote({ report }) {
-  const [iteration] = report.metadata.cases.find(({ caseId }) => caseId === "ask_read_note").iterations;
+  const [iteration] = report.metadata.cases.find(({ caseId }) => caseId === READS_NOTE).iterations;
   const call = entriesOf(iteration, "call").find(({ toolName }) => toolName === "read_note");
   assert.ok(call, `read_note was not called: ${JSON.stringify(iteration.transcript)}`);
-  assert.match(call.outcome.result.content[0].text, /Check-up|oat milk|There is no note with id/);
+  assert.match(call.outcome.result.content[0].text, /oat milk/);
   assert.equal(iteration.transcript.at(-1).kind, "reply");
   assert.equal(iteration.taskVerdict, "passed");
 }
@@ -94,9 +95,7 @@ function assertReadsNote({ report }) {
 await check("quick start", async () => {
   assert.equal((await mcpVerdict(["init", "--model", direct.model])).exitCode, 0);
   const run = await mcpVerdict(["test", ".mcpjam/evals", "--transcripts"], direct.env);
-  const note = assertMeasured(run);
-  assertReadsNote(run);
-  return note;
+  return assertMeasured(run);
 });
 
 const recorded = {};
@@ -109,7 +108,7 @@ async function record(suite) {
 await check("example suite, recorded", () => record("notes.yaml"));
 
 await check("judge, recorded", async () => {
-  rewrite(STARTER, "judged.yaml", (text) => text.replace("enabled: false", "role: gating"));
+  rewrite(STARTER, "judged.yaml", (text) => text.replace(/^defaults:\n/m, "$&  judge: { role: gating }\n"));
   await record("judged.yaml");
   const grades = iterationsOf(recorded["judged.yaml"].report).map(({ scores }) =>
     scores.find(({ scorerId }) => scorerId === "judge"),
@@ -132,7 +131,7 @@ function askPadded(route, padding, outputTokens = OUTPUT_TOKENS) {
 const rooms = new Map();
 for (const [name, route] of Object.entries(ROUTES)) {
   await check(`${name}: a tool call`, async () => {
-    const run = await test(STARTER, route, "--case", "ask_read_note");
+    const run = await test("notes.yaml", route, "--case", READS_NOTE);
     assertMeasured(run);
     assertReadsNote(run);
   });
