@@ -107,7 +107,7 @@ export class RunLoop {
               after: Boolean(settings.afterEach),
             },
             startMs: performance.now() - began,
-            onRehearsed: (done, total) => context.observer.emit({ type: "rehearsal", done, total }),
+            observer: context.observer,
           })
         : unordered(lanes.layout.atOnce ?? 1);
   }
@@ -183,8 +183,9 @@ export class RunLoop {
     );
     const { toolPolicy } = plan.suite.defaults;
     const isUndeclared = this.#scheduler instanceof OrderedScheduler && !lanes.layout.isIsolated;
-    const savingMs =
-      isUndeclared && this.#ranMs > 0 && savingOf(plan.cases, this.log.iterations, this.#ranMs);
+    // Running side by side is no advice for a server that limits its pace.
+    const mayGain = isUndeclared && !this.#scheduler.facts.mayLimitPace;
+    const savingMs = mayGain && this.#ranMs > 0 && savingOf(plan.cases, this.log.iterations, this.#ranMs);
     return {
       durationMs: Math.round(performance.now() - this.began + (this.parts.earlier?.durationMs ?? 0)),
       issues: [...this.issues.list],

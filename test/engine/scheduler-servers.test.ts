@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { formatLocalEvalRunSummary } from "../../src/report/terminal/summary.js";
 import { startMcpServer } from "../support/mcp-server.js";
-import { answers, called, check, prompt, suite, testCase } from "../support/suite.js";
+import { answers, call, called, check, prompt, suite, testCase } from "../support/suite.js";
 import { obedientModel, simulate } from "./simulation.js";
 
 const real = await startMcpServer([{ name: "get" }]);
@@ -59,6 +59,22 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
     );
     expect(new Set(outcomes(broken))).toEqual(new Set(["failed"]));
   });
+
+  test("a limit that is met by the first call of a case gives a verdict, and no advice to go faster", async () => {
+    const limit = { calls: 5, windowMs: 1000, as: "text", perTool: false };
+    const { result } = await run(reads.slice(0, 5), 5, { transport, limit });
+    expect(result.verdict).toBe("passed");
+    expect(result.report.run.scheduling.savingMs).toBeUndefined();
+  });
+
+  const resource = { id: "read", kind: "readResource", serverName: "jars", uri: "jars://status" };
+  test.each([
+    ["a read starts", ["search; status", answers("done")]],
+    ["a resource shows", ["put 1", resource, check({ type: "toolResultMatches", patterns: ["done"] })]],
+  ])("background work that %s gets the time that the model took", async (_, steps) => {
+    const { result } = await run([steps], 12, { transport, workMs: 150 });
+    expect(result.verdict).toBe("passed");
+  });
 });
 
 test("a write that the pace may have had refused is not sent again, and there is no verdict", async () => {
@@ -86,6 +102,36 @@ test("an error that a burst does not bring back is the server's, and fails its i
   const cases = times(20, (at) => [`get ${at}`, check({ type: "noToolErrors" })]);
   const { result } = await run(cases, 5, { errors: 0.01, errsFrom: 1, seed: 3 });
   expect(result).toMatchObject({ verdict: "failed", issues: [] });
+});
+
+test("one such error does not slow the rest of the run", async () => {
+  const { iterations, ms } = await run(reads.slice(0, 8), 5, { errors: 0.01, errsFrom: 1, seed: 23 });
+  expect(outcomes({ iterations }).filter((each) => each === "failed")).toHaveLength(1);
+  expect(ms).toBeLessThan(3000);
+});
+
+test("a suite's own reads are rehearsed too, so that they need no rest", async () => {
+  const cases = [
+    ...reads.map(([text, check], at) => testCase(`c${at}`, [prompt(text), call("list"), check])),
+    testCase("direct", [call("search"), check({ type: "noToolErrors" })]),
+  ];
+  const scenario = { seed: 1, annotated: true, transport: "stdio", replyMs: 300 };
+  const { result, ms } = await simulate(
+    scenario,
+    real.url,
+    {},
+    { source: suite(cases), model: obedientModel },
+  );
+  expect(result.verdict).toBe("passed");
+  expect(ms).toBeLessThan(3000);
+});
+
+test("a long rest is announced", async () => {
+  const rests: number[] = [];
+  const onProgress = (event) => event.type === "rest" && rests.push(event.ms);
+  const { ms } = await run([reads[0], ["add 1", called("add")]], 40, { transport: "http" }, { onProgress });
+  expect(rests).toHaveLength(1);
+  expect(rests[0]).toBeGreaterThan(ms / 3);
 });
 
 test("reads are rehearsed only on a process that is then replaced, and only if that saves time", async () => {

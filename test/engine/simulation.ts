@@ -30,6 +30,8 @@ export interface Scenario {
   errsFrom?: number;
   /** Its cases check only that no call fails. */
   noErrors?: boolean;
+  /** How long the work takes that `search` and `put` start, and that `status` and the resource report on. */
+  workMs?: number;
   /** Its first process dies at this call. */
   diesAt?: number;
   transport: "stdio" | "http";
@@ -136,11 +138,18 @@ export const obedientModel = ({ replyMs }, asked) => ({
   },
 });
 
-function storeOf({ seed, annotated, errors = 0, errsFrom = 0, limit }: Scenario, writes: unknown[]) {
+function storeOf(
+  { seed, annotated, errors = 0, errsFrom = 0, limit, workMs = 0 }: Scenario,
+  writes: unknown[],
+) {
   const started = () => ({ state: new Map<string, number>(), shelf: 0, cursor: 0, made: 0, calls: [] });
   const server = { ...started(), times: [] as { at: number; toolName: string }[], refused: 0, restarts: 0 };
   const word = (count = 0) => WORDS[count % WORDS.length];
+  const startedWork = () => server.times.findLast(({ toolName }) => /search|put/.test(toolName));
+  const status = () => (performance.now() < (startedWork()?.at ?? 0) + workMs ? "running" : "done");
+  const isRead = (name: string) => READS.includes(name) || name === "status";
   const act: Record<string, (key: string, value: number) => unknown> = {
+    status,
     get: (key) => word(server.state.get(key)),
     list: () => [...server.state].map(([key, count]) => `${key} ${word(count)}`),
     select: (_, value) => Object.assign(server, { shelf: value }) && "selected",
@@ -171,16 +180,16 @@ function storeOf({ seed, annotated, errors = 0, errsFrom = 0, limit }: Scenario,
     if (args.fault === "error") return { kind: "error", message: "Broken." };
     if (chance(seed, "errs", server.calls.length) < errors && server.restarts >= errsFrom)
       return text("Something went wrong.", true);
-    if (!READS.includes(toolName)) writes.push([toolName, args, server.shelf]);
+    if (!isRead(toolName)) writes.push([toolName, args, server.shelf]);
     return text(JSON.stringify(act[toolName](`${server.shelf}/${args.key}`, Number(args.value))));
   }
-  const tools = TOOLS.map((name) => ({
+  const tools = [...TOOLS, "status"].map((name) => ({
     server: "jars",
     name,
-    ...(annotated && { annotations: { readOnlyHint: READS.includes(name) } }),
+    ...(annotated && { annotations: { readOnlyHint: isRead(name) } }),
   }));
   const restart = async () => void Object.assign(server, started(), { restarts: server.restarts + 1 });
-  return { server, tools, answer, restart };
+  return { server, tools, answer, restart, status };
 }
 
 /** Lets simulated time pass, from the first call until the servers are closed, whenever nothing else can happen. */
@@ -211,7 +220,7 @@ export async function simulate(
   const writes: unknown[] = [];
   const asked: unknown[] = [];
   const controller = new AbortController();
-  const { server, tools, answer, restart } = storeOf(scenario, writes);
+  const { server, tools, answer, restart, status } = storeOf(scenario, writes);
   const incidents: unknown[] = [];
   let calls = 0;
   let writesAtAbort: number | undefined;
@@ -231,6 +240,7 @@ export async function simulate(
         listing: { value: undefined },
         incidents: { value: incidents },
         restart: { value: restart },
+        readResource: { value: async (uri) => [{ uri, text: status() }] },
         close: { value: () => real.close() },
         call: {
           async value(request: ToolRequest): Promise<ToolAnswer> {

@@ -1,5 +1,6 @@
 import type { Price } from "../../core/model.js";
 import type { Outcome } from "../../core/outcome.js";
+import { behaviourOf } from "../../suite/steps/step.js";
 import type { CasePlan } from "../plan/case-plan.js";
 
 /** One iteration of one case. */
@@ -11,6 +12,14 @@ export interface Job {
   /** Counted through all the rows of a case: see `iterationNumberOf`. */
   iterationNumber: number;
   price?: Price;
+}
+
+/** Whether it asks a server for a resource or a prompt, or shows a widget. The scheduler paces only tool calls. */
+export function goesPastScheduler({ plan }: Job): boolean {
+  return (
+    plan.scorers.needsWidgets ||
+    plan.testCase.steps.some((step) => behaviourOf(step).server && !behaviourOf(step).call)
+  );
 }
 
 /** Hands out a run's iterations, and hears how each ended. */

@@ -70,7 +70,7 @@ export class LookAhead implements ConversationIo, EarlyWork {
     const key = history.keyOf(call);
     run.turns.willCall(job, key, isWrite(call));
     if (isWrite(call)) this.rehearsal?.end();
-    if (call.seen && !run.guesses.get(key) && this.rehearsal?.has(job))
+    if (!run.guesses.get(key) && this.rehearsal?.has(job))
       await this.rehearsal.read(call, key, history, (each) => this.real.call(each));
     const guess = call.seen ? await this.#when(() => this.#guess(call, key)) : undefined;
     if (call.seen && !guess) return NO_ANSWER;

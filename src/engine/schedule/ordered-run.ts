@@ -1,6 +1,7 @@
 import { isLasting, type ModelAnswer } from "../../core/model.js";
 import type { Budget } from "../../models/cost/budget.js";
 import type { ConversationInput } from "../iteration/conversation.js";
+import type { Observer } from "../observer.js";
 import type { ToolLists } from "../setup/tool-lists.js";
 import { FreshComparison } from "./answers.js";
 import { Waste } from "./drafts.js";
@@ -20,8 +21,7 @@ export interface OrderedInput extends Omit<ConversationInput, "plan" | "io" | "c
   budget?: Budget;
   /** How long the servers took to start. */
   startMs: number;
-  /** Told of each iteration that has been rehearsed. */
-  onRehearsed(done: number, total: number): void;
+  observer: Observer;
 }
 
 /** What the iterations of an ordered run share: whose turn it is, and what has been learnt of the servers. */
@@ -42,7 +42,7 @@ export class OrderedRun {
 
   constructor(readonly input: OrderedInput) {
     this.turns = new Turns(input.toolbox, input.hooks.before || input.hooks.after, input.signal);
-    this.clock = new SerialClock(input.signal);
+    this.clock = new SerialClock(input.signal, (ms) => input.observer.emit({ type: "rest", ms }));
     this.pace = new Pace(this.clock, this.guesses, this.fresh, input.signal);
   }
 

@@ -1,17 +1,13 @@
-import { classify } from "../../core/tools.js";
 import { Conversation, type ConversationIo } from "../iteration/conversation.js";
 import type { Toolbox } from "../setup/toolbox.js";
 import { Confirmation } from "./confirmation.js";
 import type { EarlyWork } from "./drafts.js";
-import type { Job } from "./jobs.js";
+import { goesPastScheduler, type Job } from "./jobs.js";
 import { LookAhead } from "./look-ahead.js";
 import { type OrderedInput, OrderedRun } from "./ordered-run.js";
 import { Rehearsal } from "./rehearsal.js";
 import type { ScheduledTurn, Scheduler } from "./scheduler.js";
 import { LOOK_AHEAD } from "./turns.js";
-
-/** A run that is stopped during its rehearsal has nothing to show for it, so this bounds what can be lost. */
-const MOST_REHEARSED = 2000;
 
 /**
  * The results of a one-at-a-time run, with the waiting for the model overlapped. Each iteration runs its conversation
@@ -24,19 +20,11 @@ export class OrderedScheduler implements Scheduler {
   readonly #rehearsal?: Rehearsal;
 
   constructor(input: OrderedInput) {
-    const run = new OrderedRun(input);
-    // A run that may bail out is not to pay for iterations far beyond its first failure.
-    const jobs = input.jobs.slice(0, input.settings.bail ? LOOK_AHEAD : MOST_REHEARSED);
-    const writer = jobs.findIndex((job) => run.turns.isWriter(job));
-    const reading = jobs.slice(0, writer === -1 ? undefined : writer).filter(({ plan }) => plan.hasPrompt);
-    const { connections, catalog } = input.toolbox;
-    const servers = connections.filter(Rehearsal.mayUse).map(({ name }) => name);
-    const hasReads = catalog.some((tool) => classify(tool) === "readOnly" && servers.includes(tool.server));
-    if (hasReads && reading.length > 2) this.#rehearsal = new Rehearsal(run, reading, writer !== -1);
-    else run.turns.open();
-    this.#run = run;
+    this.#run = new OrderedRun(input);
+    this.#rehearsal = Rehearsal.of(this.#run);
+    if (!this.#rehearsal) this.#run.turns.open();
     // An iteration whose answer is in doubt keeps its place while later ones settle that.
-    this.width = Math.max(this.#rehearsal ? jobs.length : 0, LOOK_AHEAD) + LOOK_AHEAD + 1;
+    this.width = Math.max(this.#rehearsal?.width ?? 0, LOOK_AHEAD) + LOOK_AHEAD + 1;
   }
 
   get facts(): Scheduler["facts"] {
@@ -48,6 +36,7 @@ export class OrderedScheduler implements Scheduler {
       heldBackBy,
       limitedBy: limit?.server,
       lostInHurry,
+      mayLimitPace: pace.isWary,
       rehearsalIncidents,
     };
   }
@@ -57,10 +46,12 @@ export class OrderedScheduler implements Scheduler {
     const { turns, pace } = run;
     turns.join(job);
     if (job.plan.hasPrompt) run.waste.sure++;
-    const ahead = job.plan.hasPrompt
-      ? await this.#lookAhead(job, real)
-      : { drafts: [], assumed: [], isWhole: false };
+    const isUnpaced = goesPastScheduler(job);
+    const looksAhead = !isUnpaced && (job.plan.hasPrompt || this.#rehearsal?.has(job));
+    const ahead = looksAhead ? await this.#lookAhead(job, real) : { drafts: [], assumed: [], isWhole: false };
     await turns.until(job);
+    // With no drafts and after a rest, all that it sends goes as it would one at a time.
+    if (isUnpaced) await pace.rest();
     const confirmation = new Confirmation(run, job, real, ahead);
     return {
       io: confirmation,

@@ -4,7 +4,7 @@ import { type CallHistory, type FreshComparison, formOf, isWrite, requestOf } fr
 import { type Doubt, Doubts } from "./doubts.js";
 import type { Guess, Guesses } from "./guesses.js";
 import { type Likeness, Retest, type Retested } from "./retest.js";
-import type { SerialClock } from "./serial-clock.js";
+import type { SerialClock, Speed } from "./serial-clock.js";
 
 /** A call of the iteration with the turn. */
 export interface GradedCall {
@@ -50,6 +50,7 @@ export class Pace {
   /** Servers that left a hurried call without an answer. */
   readonly lostInHurry = new Set<string>();
   readonly #uniformity = new Uniformity();
+  readonly #pairs = new Set<string>();
 
   constructor(
     private readonly clock: SerialClock,
@@ -63,6 +64,12 @@ export class Pace {
     return this.limit !== undefined || this.lostInHurry.size > 0 || this.doubts.current !== undefined;
   }
 
+  /** Waits until the server is as one at a time would find it. */
+  async rest(): Promise<void> {
+    if (this.limit) await this.clock.waitUntil(this.clock.clearAt);
+    await this.clock.run("rested", async () => {});
+  }
+
   async send(graded: GradedCall): Promise<{ answer: ToolAnswer; doubt?: Doubt }> {
     const { guesses, doubts, clock } = this;
     const { call, key, history } = graded;
@@ -73,21 +80,19 @@ export class Pace {
     const holds = guess && guesses.holds(use, acrossWrites);
     let { answer, isAhead } = await this.#sendOnce(graded, holds);
 
-    const isAsGuessed = async (each: ToolAnswer): Promise<boolean | undefined> =>
-      guess && holds !== false ? this.fresh.agree(guess.history, history.with(call, each)) : undefined;
-    let agrees = await isAsGuessed(answer);
+    const expected = holds === false ? undefined : guess;
+    let agrees = expected && (await this.fresh.agree(expected.history, history.with(call, answer)));
     let form = formOf(call, answer, history);
     // Across a write, a read may differ for good reason.
     const isChanged = agrees === false && !acrossWrites;
     const isOdd = !agrees && isAhead && (isChanged || !doubts.trusts(form));
     // A limit may still count the calls that one at a time never sends.
     const isCrowded = isChanged && !doubts.trusts(form) && clock.clearAt > performance.now();
-    const loss = answer.outcome.kind === "lost" ? answer.outcome.cause : undefined;
-    // Of calls without an answer, only one that was turned away fails fast enough to be tried again.
-    const mayRepeat =
-      !isWrite(call) && guess && guesses.holds(use, false) && (loss ?? "connection") === "connection";
+    const began = performance.now();
     const retested =
-      (isOdd || isCrowded) && mayRepeat ? await this.#retest(graded, form, isAsGuessed) : undefined;
+      (isOdd || isCrowded) && this.#mayRepeat(graded, answer, guess)
+        ? await this.#retest(graded, form, expected)
+        : undefined;
     if (retested?.cause === "pace") {
       this.limit = { server: connection.name, form };
       answer = retested.answer;
@@ -97,6 +102,8 @@ export class Pace {
       if (isAhead && !this.signal.aborted) this.lostInHurry.add(connection.name);
       return { answer };
     }
+    // The tool stays steady after an error by chance, but only while bursts are quick: each is longer than the last.
+    if (retested?.cause === "chance" && performance.now() - began < clock.usualReplyMs) return { answer };
     if (agrees !== undefined) guesses.repeated(use, acrossWrites, agrees);
     for (const source of [tool, connection]) this.#uniformity.add(source, requestOf(call), form);
     guesses.remember(key, answer, history.with(call, answer));
@@ -112,10 +119,9 @@ export class Pace {
   ): Promise<{ answer: ToolAnswer; isAhead: boolean }> {
     const { clock, limit } = this;
     const { call, history, send } = graded;
-    const mayHurry = !graded.followsWrite && (await this.#mayHurry(graded, holds));
+    const speed = await this.#speedOf(graded, holds);
     // A limit that the run has used up may refuse calls at any pace until it has forgotten them.
     if (limit && isWrite(call)) await clock.waitUntil(clock.clearAt);
-    const speed = graded.followsWrite ? "unhurried" : mayHurry ? "hurried" : "rested";
     const mayBeRefused = limit !== undefined && clock.clearAt > performance.now();
     const { done: answer, isAhead } = await clock.run(speed, () => send(call));
     if (isWrite(call)) this.guesses.writes++;
@@ -124,6 +130,22 @@ export class Pace {
       return this.#sendOnce(graded, holds);
     }
     return { answer, isAhead };
+  }
+
+  async #speedOf(graded: GradedCall, holds: boolean | undefined): Promise<Speed> {
+    if (graded.followsWrite) return "unhurried";
+    // A read may start background work too, as a query does. A rehearsal gives that no time, so this call checks.
+    const isFirstOfPair = this.#isFirstOfPair(graded);
+    if (!(await this.#mayHurry(graded, holds))) return "rested";
+    return isFirstOfPair ? "unhurried" : "hurried";
+  }
+
+  /** Whether its tool follows the tool before it for the first time, with a reply of the model between them. */
+  #isFirstOfPair({ call, history }: GradedCall): boolean {
+    const previous = history.reads.at(-1);
+    if (!previous || !this.clock.hasReplySinceCall) return false;
+    const pair = `${history.useOf(previous)}\n${history.useOf(call)}`;
+    return this.#pairs.size < this.#pairs.add(pair).size;
   }
 
   /** A call that has no guess is foreseen if its kind has always had one form, and a repeat can prove another. */
@@ -136,22 +158,33 @@ export class Pace {
     // After a write there is no resting for the calls that follow.
     if (holds && isWrite(call)) return isRestForeseen;
     const isUniform = this.#uniformity.holds(tool) || this.#uniformity.holds(connection);
-    return holds ?? (isUniform && (await willRepeat(this.clock.dueAt("rested"))));
+    if (holds !== undefined || !isUniform) return holds === true;
+    // The next iteration is at most a reply or two behind.
+    const { usualReplyMs } = this.clock;
+    return willRepeat(Math.min(this.clock.dueAt("rested"), performance.now() + 3 * usualReplyMs));
   }
 
-  #retest(
-    { call, history, send }: GradedCall,
-    form: string,
-    isAsGuessed: (answer: ToolAnswer) => Promise<boolean | undefined>,
-  ): Promise<Retested> {
+  #mayRepeat({ call, history, followsWrite }: GradedCall, { outcome }: ToolAnswer, guess?: Guess): boolean {
+    // Work that the write left running may change the answer, and then only the next iteration can confirm it.
+    if (followsWrite && !guess) return false;
+    // Of calls without an answer, only one that was turned away fails fast enough to be tried again.
+    if (isWrite(call) || (outcome.kind === "lost" && outcome.cause !== "connection")) return false;
+    return this.guesses.holds(history.useOf(call), false) === true;
+  }
+
+  /** `form` is that of the odd answer. Where nothing was `expected`, the first answer of another form takes its place. */
+  #retest({ call, history, send }: GradedCall, form: string, expected?: Guess): Promise<Retested> {
     const { clock, doubts, fresh, signal } = this;
     const calls = [...history.reads, call];
+    const earlier = history.entries.length - history.reads.length;
+    let ofCall = expected?.history;
     const compare = async (at: number, each: PendingCall, answer: ToolAnswer): Promise<Likeness> => {
-      const before = history.entries.slice(0, history.entries.length - history.reads.length + at + 1);
-      const again = history.with(each, answer).toSpliced(before.length - 1, calls.length - 1 - at);
-      if (await (at === calls.length - 1 ? isAsGuessed(answer) : fresh.agree(before, again)))
-        return "asBefore";
-      return formOf(each, answer, history) === form ? "odd" : "other";
+      const isOdd = formOf(each, answer, history) === form;
+      const again = history.with(each, answer).toSpliced(earlier + at, history.reads.length - at);
+      if (each === call && !isOdd) ofCall ??= again;
+      const before = each === call ? ofCall : history.entries.slice(0, earlier + at + 1);
+      if (before && (await fresh.agree(before, again))) return "asBefore";
+      return isOdd ? "odd" : "other";
     };
     const restedAt = Math.max(clock.dueAt("rested"), doubts.trusts(form) ? 0 : clock.clearAt);
     return new Retest({ calls, send, compare }, clock, signal).run(restedAt);

@@ -1,20 +1,28 @@
 import { resultOf } from "../../core/outcome-text.js";
 import type { ServerConnection, ToolAnswer } from "../../core/server.js";
+import { classify } from "../../core/tools.js";
 import type { PendingCall } from "../iteration/conversation.js";
 import { type CallHistory, formOf } from "./answers.js";
 import { MAX_GUESSED_CHARS } from "./guesses.js";
-import type { Job } from "./jobs.js";
+import { goesPastScheduler, type Job } from "./jobs.js";
 import type { OrderedRun } from "./ordered-run.js";
 import { type Likeness, Retest } from "./retest.js";
 import { FULL_REST_MS } from "./serial-clock.js";
 import { LOOK_AHEAD } from "./turns.js";
 
+/** A run that is stopped during its rehearsal has nothing to show for it, so this bounds what can be lost. */
+const MOST_REHEARSED = 2000;
 /** A quicker model leaves too little waiting to win back. */
 const WORTHWHILE_REPLY_MS = 100;
 /** Other conversations' reads come between a conversation's own, so this many of those are sent again first. */
 const LEAD_UP = 3;
 /** For a tool that is slow only on its first call. */
 const GRACE_MS = 1000;
+
+/** Over HTTP a new session may keep the state, and a call that asks a question gives no guess. */
+function mayRehearseOn({ transport, interactive }: ServerConnection): boolean {
+  return transport === "stdio" && !interactive;
+}
 
 type Send = (call: PendingCall) => Promise<ToolAnswer>;
 
@@ -47,11 +55,11 @@ export class Rehearsal {
   #replies = 0;
   #spareMs = GRACE_MS;
 
-  /** `beforeWriter`: a write follows, for which the run will have to rest. */
-  constructor(
+  /** `beforeRest`: an iteration follows for which the run will have to rest, as one that writes. */
+  private constructor(
     private readonly run: OrderedRun,
     private readonly jobs: readonly Job[],
-    private readonly beforeWriter: boolean,
+    private readonly beforeRest: boolean,
   ) {
     this.#members = new Set(jobs.map(({ order }) => order));
     this.#last = new Promise<void>((resolve) => {
@@ -60,8 +68,25 @@ export class Rehearsal {
     run.input.signal.addEventListener("abort", () => this.end(), { once: true });
   }
 
-  static mayUse({ transport, interactive }: ServerConnection): boolean {
-    return transport === "stdio" && !interactive;
+  /** The rehearsal of a run's first iterations, unless it would have too little to try. */
+  static of(run: OrderedRun): Rehearsal | undefined {
+    const { jobs, settings, toolbox } = run.input;
+    const servers = toolbox.connections.filter(mayRehearseOn).map(({ name }) => name);
+    if (!toolbox.catalog.some((tool) => classify(tool) === "readOnly" && servers.includes(tool.server)))
+      return undefined;
+    // A run that may bail out is not to pay for iterations far beyond its first failure.
+    const first = jobs.slice(0, settings.bail ? LOOK_AHEAD : MOST_REHEARSED);
+    const resting = first.findIndex((job) => run.turns.isWriter(job) || goesPastScheduler(job));
+    const reading = resting === -1 ? first : first.slice(0, resting);
+    const prompted = reading.filter(({ plan }) => plan.hasPrompt);
+    if (prompted.length <= 2) return undefined;
+    // Without a guess, a case that needs no model has the run rest. Many such cases would take longer to rehearse.
+    return new Rehearsal(run, reading.length > 2 * prompted.length ? prompted : reading, resting !== -1);
+  }
+
+  /** It needs all its iterations under way at once. */
+  get width(): number {
+    return (this.jobs.at(-1)?.order ?? 0) + 1;
   }
 
   has({ order }: Job): boolean {
@@ -80,7 +105,7 @@ export class Rehearsal {
     if (!this.has(job)) return;
     this.#members.delete(job.order);
     const done = this.jobs.length - this.#members.size;
-    this.run.input.onRehearsed(done, this.jobs.length);
+    this.run.input.observer.emit({ type: "rehearsal", done, total: this.jobs.length });
     const next = this.#queued.shift();
     if (next) next();
     else this.#active--;
@@ -97,15 +122,16 @@ export class Rehearsal {
     if (++this.#replies !== 2) return;
     const { clock, input } = this.run;
     const replyMs = clock.quickestReplyMs;
-    const costMs = input.startMs + (this.beforeWriter ? FULL_REST_MS : 0);
-    if (replyMs < WORTHWHILE_REPLY_MS || this.jobs.length * replyMs < costMs) this.end();
+    const costMs = input.startMs + (this.beforeRest ? FULL_REST_MS : 0);
+    const savedMs = this.jobs.filter(({ plan }) => plan.hasPrompt).length * replyMs;
+    if (replyMs < WORTHWHILE_REPLY_MS || savedMs < costMs) this.end();
     this.#decide();
   }
 
   /** Resolves when the read has a guess, or will get none here. */
   async read(call: PendingCall, key: string, history: CallHistory, send: Send): Promise<void> {
     const leadUp = history.reads.slice(-LEAD_UP);
-    const mayUse = (each: PendingCall): boolean => Rehearsal.mayUse(each.target.connection);
+    const mayUse = (each: PendingCall): boolean => mayRehearseOn(each.target.connection);
     if (!this.isOn || ![...leadUp, call].every(mayUse)) return;
     if (!this.#reads.has(key)) {
       this.#last = this.#last.then(() => this.#rehearse({ call, history, leadUp }, key, send));

@@ -20,8 +20,11 @@ export interface OddRead {
   compare(at: number, call: PendingCall, answer: ToolAnswer): Promise<Likeness>;
 }
 
-/** `answer` is the read's at a pace that the server takes. */
-export type Retested = { cause: "server" | "unknown" } | { cause: "pace"; answer: ToolAnswer };
+/**
+ * `server`: the odd answer stays after a rest. `chance`: a burst does not bring it back. `pace`: it goes with rest and
+ * comes back in a burst, and `answer` is the read's at a pace that the server takes.
+ */
+export type Retested = { cause: "server" | "chance" | "unknown" } | { cause: "pace"; answer: ToolAnswer };
 
 /** Finds out whether the run's pace caused an odd answer. It did only if rest ends it and a burst brings it back. */
 export class Retest {
@@ -51,7 +54,7 @@ export class Retest {
     const answer = again === "refused" && (await this.recover(() => clock.clearAt));
     if (answer) return { cause: "pace", answer };
     const isWhole = this.#at === 0 && this.#mayGoOn;
-    return { cause: again === "answered" && !lasts && isWhole ? "server" : "unknown" };
+    return { cause: again === "answered" && !lasts && isWhole ? "chance" : "unknown" };
   }
 
   /** Goes on to the last call, and rests before each try after an odd answer. It gives up at the time `until`. */

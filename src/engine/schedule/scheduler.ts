@@ -40,6 +40,8 @@ export interface Scheduler {
     limitedBy?: string;
     /** Servers that left a hurried call without an answer. */
     lostInHurry?: ReadonlySet<string>;
+    /** A server has refused calls that came fast, or may have. */
+    mayLimitPace?: boolean;
     /** By server, how many of its incidents came before the graded session. */
     rehearsalIncidents?: ReadonlyMap<string, number>;
   };

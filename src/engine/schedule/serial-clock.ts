@@ -6,12 +6,14 @@ export const FULL_REST_MS = 61_000;
 const INSTANT_MS = 50;
 /** Timers are no more exact than this. */
 const SLACK_MS = 2;
+/** A shorter wait needs no explaining. */
+const ANNOUNCED_MS = 2000;
 
 /**
  * How long a call waits. `hurried`: not at all. `unhurried`: as long as the model took since the last call. `rested`:
  * that, and until the run is no longer ahead of one at a time.
  */
-type Speed = "hurried" | "unhurried" | "rested";
+export type Speed = "hurried" | "unhurried" | "rested";
 
 /** Knows when a one-at-a-time run would send its next call, and how far ahead of it this run is. */
 export class SerialClock {
@@ -26,7 +28,14 @@ export class SerialClock {
   #extraAt = Number.NEGATIVE_INFINITY;
   readonly #heard = { ms: 0, count: 0 };
 
-  constructor(private readonly signal: AbortSignal) {}
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly onRest: (ms: number) => void,
+  ) {}
+
+  get hasReplySinceCall(): boolean {
+    return this.#owedMs > 0;
+  }
 
   /** How long a reply takes when it is not one of many. */
   get usualReplyMs(): number {
@@ -70,6 +79,7 @@ export class SerialClock {
   /** Ends early when the run is stopped. */
   async waitUntil(time: number): Promise<void> {
     const ms = time - performance.now();
+    if (ms > ANNOUNCED_MS && !this.signal.aborted) this.onRest(Math.ceil(ms));
     if (ms > SLACK_MS) await pause(Math.ceil(ms), this.signal);
   }
 
