@@ -13,7 +13,7 @@ export type ProgressEvent =
   | { type: "notice"; message: string }
   /** Iterations that have been rehearsed, before the first is run. */
   | { type: "rehearsal"; done: number; total: number }
-  /** The next call waits this long, so that it comes no sooner than one at a time would send it. */
+  /** The next call waits up to this long, so that it comes no sooner than one at a time would send it. */
   | { type: "rest"; ms: number }
   | { type: "caseStart"; caseId: string; index: number; total: number; iterations: number }
   | {

@@ -79,8 +79,9 @@ test("a limit that one at a time just keeps causes no pass and no failure, whate
   await fc.assert(
     fc.asyncProperty(scenarios, limits, async (scenario, limit) => {
       const alone = await oneAtATime(scenario);
-      // A rehearsal that is given up has sent a few reads, for which a limit on one tool by the minute must have room.
-      const room = scenario.transport === "stdio" && limit.perTool && limit.windowMs > 10_000 ? 4 : 0;
+      // A rehearsal that is given up has sent a few reads, for which a limit with a long window must have room.
+      const most = limit.perTool && limit.windowMs > 10_000 ? 4 : 1;
+      const room = scenario.transport === "stdio" && limit.windowMs > 1000 ? most : 0;
       const calls = tightestLimit(alone, limit.windowMs, limit.perTool) + room;
       const fast = await byDefault({ ...scenario, limit: { ...limit, calls } });
       const decided = expectPromiseKept(fast, alone);

@@ -20,6 +20,7 @@ export class ProgressLine {
   readonly #timer?: NodeJS.Timeout;
   #doing = "starting";
   #running = false;
+  #restsUntil = 0;
 
   constructor(
     private total: number,
@@ -32,8 +33,11 @@ export class ProgressLine {
   }
 
   readonly onProgress = (event: ProgressEvent): void => {
+    if (event.type === "iteration") this.#restsUntil = 0;
     if (event.type === "setup" && event.server) this.#doing = `connecting to ${event.server}`;
-    else if (event.type === "rehearsal") this.#doing = `rehearsing, ${event.done} of ${event.total}`;
+    else if (event.type === "rehearsal")
+      [this.#doing, this.#running] = [`rehearsing, ${event.done} of ${event.total}`, true];
+    else if (event.type === "rest") [this.#restsUntil, this.#running] = [performance.now() + event.ms, true];
     else if (event.type === "iteration")
       this.#counts[this.wording === undefined ? event.outcome : "ofVariants"]++;
     else if (event.type === "moreIterations") this.total += event.count;
@@ -61,13 +65,16 @@ export class ProgressLine {
 
   #draw(): void {
     const { passed, failed, notMeasured, ofVariants } = this.#counts;
+    const restSeconds = Math.ceil((this.#restsUntil - performance.now()) / 1000);
+    const doing =
+      restSeconds > 0 ? `waiting up to ${restSeconds} s in case the server limits its pace` : this.#doing;
     const parts = [
       `${passed + failed + notMeasured + ofVariants}/${this.total} iterations`,
       failed > 0 && `${failed} ${this.failedAs}`,
       notMeasured > 0 && `${notMeasured} not measured`,
       formatDuration(performance.now() - this.#startedAt),
       this.wording !== undefined && `variant ${this.wording}`,
-      this.signal.aborted ? "stopping (Ctrl-C again exits now)" : this.#doing,
+      this.signal.aborted ? "stopping (Ctrl-C again exits now)" : doing,
     ];
     const line = printableLine(parts.filter(Boolean).join(" · "));
     if (this.#live) process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));

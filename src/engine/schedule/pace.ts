@@ -6,6 +6,8 @@ import type { Guess, Guesses } from "./guesses.js";
 import { type Likeness, Retest, type Retested } from "./retest.js";
 import type { SerialClock, Speed } from "./serial-clock.js";
 
+const QUICK_BURST_MS = 2000;
+
 /** A call of the iteration with the turn. */
 export interface GradedCall {
   call: PendingCall;
@@ -103,7 +105,7 @@ export class Pace {
       return { answer };
     }
     // The tool stays steady after an error by chance, but only while bursts are quick: each is longer than the last.
-    if (retested?.cause === "chance" && performance.now() - began < clock.usualReplyMs) return { answer };
+    if (retested?.cause === "chance" && performance.now() - began < QUICK_BURST_MS) return { answer };
     if (agrees !== undefined) guesses.repeated(use, acrossWrites, agrees);
     for (const source of [tool, connection]) this.#uniformity.add(source, requestOf(call), form);
     guesses.remember(key, answer, history.with(call, answer));

@@ -61,7 +61,7 @@ export class Retest {
   async recover(until: () => number): Promise<ToolAnswer | undefined> {
     for (let ms = POLL_MS.first; this.#mayGoOn; ms = Math.min(2 * ms, POLL_MS.longest)) {
       const next = Math.min(performance.now() + ms, until());
-      await this.clock.waitUntil(next);
+      await this.clock.waitUntil(next, until());
       const answer = await this.#goOn();
       if (answer || next >= until()) return answer;
     }

@@ -76,10 +76,11 @@ export class SerialClock {
     return Math.max(own, Math.min(own + this.#leadMs, this.#hurriedAt + FULL_REST_MS));
   }
 
-  /** Ends early when the run is stopped. */
-  async waitUntil(time: number): Promise<void> {
-    const ms = time - performance.now();
-    if (ms > ANNOUNCED_MS && !this.signal.aborted) this.onRest(Math.ceil(ms));
+  /** Ends early when the run is stopped. `latest` is the end of all the waits that this one is part of. */
+  async waitUntil(time: number, latest = time): Promise<void> {
+    const now = performance.now();
+    const ms = time - now;
+    if (latest - now > ANNOUNCED_MS && !this.signal.aborted) this.onRest(Math.ceil(latest - now));
     if (ms > SLACK_MS) await pause(Math.ceil(ms), this.signal);
   }
 
