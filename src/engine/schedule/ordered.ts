@@ -75,7 +75,7 @@ export class OrderedScheduler implements Scheduler {
     const io = new LookAhead(run, job, real, rehearsal);
     if (run.turns.isDue(job)) {
       // It takes the first call if no one has yet, and never waits for another's.
-      void run.firstCallOf(job);
+      if (job.plan.hasPrompt) void run.firstCallOf(job);
       return io;
     }
     // Only the iteration with the turn asks the servers: one of them may be restarting.
