@@ -17,7 +17,7 @@ cpSync(new URL("shop", import.meta.url), project, { recursive: true });
 const ollama = await startOllama(cache, work, weights);
 
 const args = [
-  ...["improve", "shop.yaml", "--mcp-config", "mcp.json", "--candidates", "2", "--out", "improved.yaml"],
+  ...["improve", "shop.yaml", "--candidates", "2", "--out", "improved.yaml"],
   ...[
     "--concurrency",
     "1",
