@@ -156,6 +156,23 @@ test("a process that dies in the rehearsal is a warning, and one that dies in th
   expect(later.result.warnings.join()).toContain("Calls came faster than one at a time");
 });
 
+test("long conversations of reads do not wait for each new pair of tools", async () => {
+  const long = times(3, (at) => [
+    `get ${at}; list; search; get ${at + 5}; search; list; get 9`,
+    called("list"),
+  ]);
+  const { ms, result } = await run(long, 4);
+  expect(result.verdict).toBe("passed");
+  expect(ms).toBeLessThan(11 * 300);
+});
+
+test("a write among the first replies keeps a rehearsal from starting", async () => {
+  const unasked = [...reads.slice(0, 3), ["put 1", answers("saved")]];
+  const [fast, alone] = [await run(unasked, 3), await run(unasked, 3, {}, { concurrency: 1 })];
+  expect([fast.server.restarts, fast.server.times.length]).toEqual([0, 12]);
+  expect(fast.ms).toBeLessThanOrEqual(alone.ms);
+});
+
 test("a reply that was drafted on another fresh id is kept, with the real one", async () => {
   const { iterations, modelCalls, ms } = await run([["create", called("create")]], 40);
   const said = iterations.map(({ transcript }) => transcript.at(-1).text);

@@ -62,6 +62,12 @@ export class CallHistory {
     return `${tool.server}\n${tool.name}\n${this.reads.length > 0}`;
   }
 
+  /** Names the call's tool with that of the read just before it, if there is one. */
+  pairOf(call: PendingCall): string | undefined {
+    const previous = this.reads.at(-1);
+    return previous && `${this.useOf(previous)}\n${this.useOf(call)}`;
+  }
+
   with({ target: { tool }, arguments: args }: PendingCall, { outcome, durationMs }: ToolAnswer): CallEntry[] {
     const call = { kind: "call", step: 0, id: "", origin: "model", toolName: tool.name } as const;
     return [...this.entries, { ...call, tool, arguments: args, outcome, durationMs }];

@@ -42,7 +42,7 @@ export class Confirmation implements ConversationIo {
     if (this.#asked++ > 0) run.waste.sure++;
     this.#lastReplyMs = answer.reply.durationMs;
     run.clock.addReply(this.#lastReplyMs);
-    run.turns.waiters.notify();
+    if (!drafted) run.turns.waiters.notify();
     return answer;
   }
 

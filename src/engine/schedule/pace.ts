@@ -1,10 +1,11 @@
 import type { ToolAnswer } from "../../core/server.js";
 import type { PendingCall } from "../iteration/conversation.js";
-import { type CallHistory, type FreshComparison, formOf, isWrite, requestOf } from "./answers.js";
+import { type CallHistory, type FreshComparison, formOf, isWrite } from "./answers.js";
 import { type Doubt, Doubts } from "./doubts.js";
 import type { Guess, Guesses } from "./guesses.js";
 import { type Likeness, Retest, type Retested } from "./retest.js";
 import type { SerialClock, Speed } from "./serial-clock.js";
+import { Uniformity } from "./uniformity.js";
 
 const QUICK_BURST_MS = 2000;
 
@@ -24,23 +25,6 @@ export interface GradedCall {
   send(call: PendingCall): Promise<ToolAnswer>;
 }
 
-/** Whether all the answers of a tool or a server have had one form, though the calls differed. */
-class Uniformity {
-  readonly #seen = new Map<object, { form?: string; request: string; varied: boolean }>();
-
-  add(source: object, request: string, form: string): void {
-    const seen = this.#seen.get(source) ?? { form, request, varied: false };
-    if (seen.form !== form) seen.form = undefined;
-    seen.varied ||= seen.request !== request;
-    this.#seen.set(source, seen);
-  }
-
-  holds(source: object): boolean {
-    const seen = this.#seen.get(source);
-    return seen?.varied === true && seen.form !== undefined;
-  }
-}
-
 /**
  * Sends the graded calls, one after the other. A call is sent sooner than one at a time would send it only if its
  * answer is foreseen. Any other answer that it then gets counts only once the pace is shown not to be the cause.
@@ -51,8 +35,9 @@ export class Pace {
   limit?: { server: string; form: string };
   /** Servers that left a hurried call without an answer. */
   readonly lostInHurry = new Set<string>();
+  /** Pairs of tools whose second has been called a reply after the first, to see whether time changes its answer. */
+  readonly timedPairs = new Set<string>();
   readonly #uniformity = new Uniformity();
-  readonly #pairs = new Set<string>();
 
   constructor(
     private readonly clock: SerialClock,
@@ -75,7 +60,7 @@ export class Pace {
   async send(graded: GradedCall): Promise<{ answer: ToolAnswer; doubt?: Doubt }> {
     const { guesses, doubts, clock } = this;
     const { call, key, history } = graded;
-    const { tool, connection } = call.target;
+    const { connection } = call.target;
     const use = history.useOf(call);
     const guess = guesses.get(key) ?? graded.assumed;
     const acrossWrites = isWrite(call) || guess?.writes !== guesses.writes;
@@ -107,7 +92,7 @@ export class Pace {
     // The tool stays steady after an error by chance, but only while bursts are quick: each is longer than the last.
     if (retested?.cause === "chance" && performance.now() - began < QUICK_BURST_MS) return { answer };
     if (agrees !== undefined) guesses.repeated(use, acrossWrites, agrees);
-    for (const source of [tool, connection]) this.#uniformity.add(source, requestOf(call), form);
+    this.#uniformity.add(call, form);
     guesses.remember(key, answer, history.with(call, answer));
     if (retested ? retested.cause === "unknown" : isOdd)
       return { answer, doubt: doubts.raise(form, retested !== undefined) };
@@ -136,7 +121,7 @@ export class Pace {
 
   async #speedOf(graded: GradedCall, holds: boolean | undefined): Promise<Speed> {
     if (graded.followsWrite) return "unhurried";
-    // A read may start background work too, as a query does. A rehearsal gives that no time, so this call checks.
+    // A read may start background work too, as a query does.
     const isFirstOfPair = this.#isFirstOfPair(graded);
     if (!(await this.#mayHurry(graded, holds))) return "rested";
     return isFirstOfPair ? "unhurried" : "hurried";
@@ -144,10 +129,8 @@ export class Pace {
 
   /** Whether its tool follows the tool before it for the first time, with a reply of the model between them. */
   #isFirstOfPair({ call, history }: GradedCall): boolean {
-    const previous = history.reads.at(-1);
-    if (!previous || !this.clock.hasReplySinceCall) return false;
-    const pair = `${history.useOf(previous)}\n${history.useOf(call)}`;
-    return this.#pairs.size < this.#pairs.add(pair).size;
+    const pair = this.clock.hasReplySinceCall ? history.pairOf(call) : undefined;
+    return pair !== undefined && this.timedPairs.size < this.timedPairs.add(pair).size;
   }
 
   /** A call that has no guess is foreseen if its kind has always had one form, and a repeat can prove another. */
@@ -155,12 +138,10 @@ export class Pace {
     { call, isRestForeseen, willRepeat }: GradedCall,
     holds: boolean | undefined,
   ): Promise<boolean> {
-    const { tool, connection } = call.target;
     if (this.isWary) return false;
     // After a write there is no resting for the calls that follow.
     if (holds && isWrite(call)) return isRestForeseen;
-    const isUniform = this.#uniformity.holds(tool) || this.#uniformity.holds(connection);
-    if (holds !== undefined || !isUniform) return holds === true;
+    if (holds !== undefined || !this.#uniformity.holdsFor(call)) return holds === true;
     // The next iteration is at most a reply or two behind.
     const { usualReplyMs } = this.clock;
     return willRepeat(Math.min(this.clock.dueAt("rested"), performance.now() + 3 * usualReplyMs));

@@ -18,6 +18,8 @@ const WORTHWHILE_REPLY_MS = 100;
 const LEAD_UP = 3;
 /** For a tool that is slow only on its first call. */
 const GRACE_MS = 1000;
+/** Reads wait for this many replies, in which a write may show that the rehearsal is not worth starting. */
+const FIRST_REPLIES = 32;
 
 /** Over HTTP a new session may keep the state, and a call that asks a question gives no guess. */
 function mayRehearseOn({ transport, interactive }: ServerConnection): boolean {
@@ -45,6 +47,8 @@ export class Rehearsal {
   readonly #reads = new Map<string, Promise<void>>();
   /** The first read of each tool, in the order that they were made. */
   readonly #controls = new Map<string, RehearsedRead>();
+  /** The first read of each pair of tools, which came at once after the read before it. */
+  readonly #pairs = new Map<string, RehearsedRead & { send: Send }>();
   readonly #queued: (() => void)[] = [];
   #last: Promise<void>;
   #decide!: () => void;
@@ -114,18 +118,21 @@ export class Rehearsal {
   }
 
   #endIfDone(): void {
-    if (this.#active <= (this.#replies < 2 ? this.#reading : 0)) this.end();
+    if (this.#active > this.#reading) return;
+    if (this.#replies < 2) this.end();
+    else if (this.#active === 0) this.end(() => this.#timePairs());
+    this.#decide();
   }
 
   /** A first reply is slow for reasons of its own, so the second decides whether rehearsing repays a restart. */
   heardReply(): void {
-    if (++this.#replies !== 2) return;
+    if (++this.#replies === FIRST_REPLIES) this.#decide();
+    if (this.#replies !== 2) return;
     const { clock, input } = this.run;
     const replyMs = clock.quickestReplyMs;
     const costMs = input.startMs + (this.beforeRest ? FULL_REST_MS : 0);
     const savedMs = this.jobs.filter(({ plan }) => plan.hasPrompt).length * replyMs;
     if (replyMs < WORTHWHILE_REPLY_MS || savedMs < costMs) this.end();
-    this.#decide();
   }
 
   /** Resolves when the read has a guess, or will get none here. */
@@ -143,13 +150,23 @@ export class Rehearsal {
     this.#reading--;
   }
 
-  end(): void {
+  end(lastly?: () => Promise<void>): void {
     if (!this.isOn) return;
     this.isOn = false;
     this.#decide();
     for (const wake of this.#queued.splice(0)) wake();
     this.run.turns.waiters.notify();
-    void this.#last.then(() => this.#replaceServers());
+    void this.#last.then(lastly).then(() => this.#replaceServers());
+  }
+
+  /** A reply has come since each of these reads. If one is answered as before, nothing was still running for it. */
+  async #timePairs(): Promise<void> {
+    const { fresh, pace, input } = this.run;
+    for (const [pair, { call, history, answer, send }] of this.#pairs) {
+      if (input.signal.aborted || this.#spareMs <= 0) return;
+      const later = await this.#send({ call, leadUp: [] }, send);
+      if (await fresh.agree(history.with(call, answer), history.with(call, later))) pace.timedPairs.add(pair);
+    }
   }
 
   async #replaceServers(): Promise<void> {
@@ -182,6 +199,8 @@ export class Rehearsal {
     }
     if (earlier && !pace.doubts.trusts(form) && !(await this.#holds(earlier, send))) return;
     if (!this.isOn) return;
+    const pair = history.pairOf(call);
+    if (pair && call.seen && !this.#pairs.has(pair)) this.#pairs.set(pair, { ...read, answer, send });
     pace.doubts.trust(form);
     guesses.remember(key, answer, history.with(call, answer));
     if (guesses.chars > MAX_GUESSED_CHARS / 2) this.end();

@@ -96,18 +96,19 @@ export class Turns {
     return order < this.#turn + LOOK_AHEAD || this.signal.aborted;
   }
 
-  /** Waits until the job is near and `ready` holds, or the job is due. */
-  async until(job: Job, ready: () => boolean = () => false): Promise<void> {
+  /** Waits until the job is due, or until it is near and `ready` holds. */
+  async until(job: Job, ready?: () => boolean): Promise<void> {
     const waiting = this.#waiting.get(job.order);
-    if (waiting && !this.isNear(job))
+    while (waiting && !(ready ? this.isNear(job) : this.isDue(job)))
       await new Promise<void>((wake) => {
         waiting.wake = wake;
       });
-    await this.waiters.until(job.order, () => this.isDue(job) || ready());
+    if (ready) await this.waiters.until(job.order, () => this.isDue(job) || ready());
   }
 
   open(): void {
     this.isOpen = true;
+    this.#waiting.get(this.#turn)?.wake?.();
     this.waiters.notify();
   }
 
@@ -118,6 +119,7 @@ export class Turns {
       while (this.#waiting.get(order)?.writes === false) order++;
       this.#nextWriter = this.#waiting.has(order) ? order : Number.POSITIVE_INFINITY;
     }
+    this.#waiting.get(this.#turn)?.wake?.();
     this.#waiting.get(this.#turn + LOOK_AHEAD - 1)?.wake?.();
     this.waiters.notify();
   }
