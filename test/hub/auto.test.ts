@@ -64,6 +64,9 @@ test("a hosted run stores the later rounds of auto, and its summary agrees with 
   // Neither the known failure nor the repeats of a row are in the rate.
   expect(run.summary.passRate).toBe(8 / 10);
   expect((await api.get(`${P}/eval-suites`)).items[0].passRateTrend).toEqual([8 / 10]);
+  const again = `${P}/eval-runs/${(await api.post(`${P}/eval-runs`, { suiteId: run.suiteId })).runId}`;
+  await ended(api, again);
+  expect((await api.get(`${again}/compare`)).passSummary.cases).toBe(2);
   const sent = await api.get(`${path}/gate-evidence`);
   expect(gateEvidence.parse(sent).evidence.cases[1]).toMatchObject({
     knownFailure: true,
@@ -177,4 +180,7 @@ test("an uploaded table keeps each transcript with its row, and hides no other f
     `&base=${base.run.id}&case=renamed&baseCase=${baseCaseId}&row=${id}`,
   );
   expect(sides.match(/x\d+ . get/g)).toEqual(["x1 p get", "x1 p get"]);
+
+  report.metadata.cases[1].iterations[1].iterationNumber = 1;
+  await expect(hub.api.post(`${P}/eval-ingest/local-report`, { report })).rejects.toThrow("two iterations");
 });

@@ -2,6 +2,8 @@ import { marked } from "marked";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { serveHub } from "../../src/hub/serve.js";
 import { grantWaiver, revokeWaiver } from "../../src/hub/store/waivers.js";
+import { runSuiteFile } from "../../src/sdk/index.js";
+import { v3 } from "../support/auto.js";
 import { command } from "../support/command.js";
 import { obedient } from "../support/engine.js";
 import { client, silentLog, startHub, type TestHub } from "../support/hub.js";
@@ -180,6 +182,25 @@ test("an upload gets a check of its own, and names no more of a URL than its hos
   expect(await standing()).toEqual({ "mcp-verdict / Uploads / jars.example.com (uploaded)": "failure" });
   expect(shownText()).toContain("0 of 1 iteration passed");
   expect(JSON.stringify(github.on(sha))).not.toMatch(new RegExp(`private-|${TOKEN}`));
+});
+
+test("an uploaded pass of some rows does not clear the failure of their case", async () => {
+  const each = [{ text: "found" }, { text: "absent" }];
+  const source = v3([{ id: "t", each, prompt: "get", answer: "{{text}}" }], { iterations: 1 });
+  await connect(source, "fail_open");
+  reply = "found";
+  const local = {
+    servers: { jars: { config: { url: parts[0].url } } },
+    inference: parts[1].inference,
+    caseIds: ["t"],
+  };
+  const upload = async (rowLines?) => {
+    const { report } = await runSuiteFile(source, { ...local, rowLines });
+    await api.post(`${P}/eval-ingest/local-report`, { report, ci: { commitSha: sha } });
+    return report.metadata.cases[0].rows[0].line;
+  };
+  await upload([await upload()]);
+  expect(Object.values(await standing()).sort()).toEqual(["failure", "success"]);
 });
 
 test("after an outage the newest state is published, and a lost reply makes no duplicate", async () => {

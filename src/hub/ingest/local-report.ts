@@ -10,6 +10,7 @@ import { sum } from "../../verdict/statistics.js";
 import { json } from "../db/text.js";
 import { invalid, orNotFound } from "../http/errors.js";
 import { checked } from "../http/input.js";
+import { iterationKey } from "../store/iterations.js";
 import { finishRun } from "../store/run-writes.js";
 import { getRunRow } from "../store/runs.js";
 import { openRun, type Uploader } from "./open.js";
@@ -28,6 +29,13 @@ export function checkedReport({ report: sent }: LocalReportRequest): LocalRunRep
   const names = [suite.id, ...cases.flatMap(({ caseId, effectiveModel }) => [caseId, effectiveModel])];
   if (!suite.id || names.some(({ length }) => length > MAX_NAME_LENGTH))
     throw invalid("The report has an id that no suite file can have.");
+  const keys = cases.flatMap(({ caseId, effectiveModel: model, iterations }) =>
+    iterations.map(({ iterationNumber }) => iterationKey({ caseId, model, iterationNumber })),
+  );
+  if (new Set(keys).size < keys.length)
+    throw invalid(
+      "The report has two iterations with one case, model and number. Send it as it was written.",
+    );
   return report;
 }
 
