@@ -6,6 +6,13 @@ import { build } from "esbuild";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
+/** Some packages have their licence only at the end of their README. */
+function licenceInReadme(folder) {
+  const readme = readdirSync(folder).find((file) => /^readme/i.test(file));
+  const text = readme ? readFileSync(join(folder, readme), "utf8") : "";
+  return /^(?:#+ *)?licen[cs]e\s*$[\s\S]*/im.exec(text)?.[0] ?? [];
+}
+
 function licenceNotices(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notices = [...folders].sort().map((folder) => {
@@ -14,9 +21,10 @@ function licenceNotices(inputs) {
     return [
       `${name} ${version} (${license})`,
       ...files.map((file) => readFileSync(join(folder, file), "utf8")),
+      ...(files.length > 0 ? [] : [licenceInReadme(folder)].flat()),
     ].join("\n\n");
   });
-  return notices.join(`\n\n${"-".repeat(80)}\n\n`);
+  return [...new Set(notices)].join(`\n\n${"-".repeat(80)}\n\n`);
 }
 
 /** Packages that take zod as a whole would bring its messages in every language into each command. */

@@ -1,3 +1,4 @@
+import { CLOUD_IDS, CLOUD_VARIABLES, type CloudId, HUB_CLOUDS_VARIABLE } from "../core/cloud-variables.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
 import { HEADER_LIST_VARIABLES } from "../core/secrets.js";
 
@@ -7,6 +8,7 @@ interface InferenceSettings {
   providerKeys: Record<string, string>;
   baseUrls: Record<string, string>;
   headers: Record<string, Headers>;
+  clouds?: Partial<Record<CloudId, Record<string, string | undefined>>>;
 }
 
 /** By provider and header, the variables that the providers' own SDKs read. */
@@ -43,8 +45,11 @@ function baseUrlFor(provider: string, read: Read): string | undefined {
   return read(`${provider.toUpperCase()}_BASE_URL`) ?? gemini?.replace(/(?:\/v1beta)?\/*(?=\?|$)/, "/v1beta");
 }
 
-/** Each provider's key, base URL and headers. A blank variable counts as unset. */
-export function inferenceFromEnv(env: NodeJS.ProcessEnv): InferenceSettings {
+/** Each provider's key, base URL and headers, and the variables of `clouds`. A blank variable counts as unset. */
+export function inferenceFromEnv(
+  env: NodeJS.ProcessEnv,
+  clouds: readonly string[] = CLOUD_IDS,
+): InferenceSettings {
   const read: Read = (variable) => (variable && env[variable]?.trim()) || undefined;
   const settings: InferenceSettings = { providerKeys: {}, baseUrls: {}, headers: {} };
   for (const [provider, variables] of Object.entries({ ...PROVIDER_KEY_VARIABLES, ollama: [] })) {
@@ -55,5 +60,17 @@ export function inferenceFromEnv(env: NodeJS.ProcessEnv): InferenceSettings {
     const headers = headersFor(provider, read);
     if (Object.keys(headers).length > 0) settings.headers[provider] = headers;
   }
+  for (const cloud of CLOUD_IDS.filter((id) => clouds.includes(id))) {
+    const names: string[] = Object.values(CLOUD_VARIABLES[cloud]).flat();
+    settings.clouds = {
+      ...settings.clouds,
+      [cloud]: Object.fromEntries(names.map((name) => [name, read(name)])),
+    };
+  }
   return settings;
+}
+
+/** A hub's machine often has a cloud identity for other ends, so only the clouds that its admin listed are open. */
+export function hubInference(env: NodeJS.ProcessEnv): InferenceSettings {
+  return inferenceFromEnv(env, env[HUB_CLOUDS_VARIABLE]?.toLowerCase().split(/[\s,]+/) ?? []);
 }

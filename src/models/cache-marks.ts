@@ -7,12 +7,16 @@ import type { Route } from "./route.js";
 export const CACHE_MARK = {
   anthropic: { cacheControl: { type: "ephemeral" } },
   openai: { promptCacheBreakpoint: { mode: "explicit" } },
+  azure: { promptCacheBreakpoint: { mode: "explicit" } },
+  bedrock: { cachePoint: { type: "default" } },
 };
 
 /** From GPT-5.6 on, a cached prefix is found only where a breakpoint ends it. Earlier models refuse one. */
 export function takesBreakpoint({ provider, apiModel }: Route): boolean {
+  // Nova takes a cache point after the system prompt, but not among tools.
+  if (provider === "bedrock") return /amazon\.nova-/.test(apiModel);
   const version = /(?:^|[/:])gpt-(\d)(?:\.(\d+))?(?!\d)/.exec(apiModel);
-  if (!version || (provider !== "openai" && provider !== "openrouter")) return false;
+  if (!version || !["openai", "openrouter", "azure"].includes(provider)) return false;
   return Number(version[1]) * 100 + Number(version[2] ?? 0) >= 506;
 }
 

@@ -18,11 +18,19 @@ const BILLING =
 /** Google words its per-minute limits as quota too, so only a daily quota or spent credit counts there. */
 const OWN_BILLING: Partial<Record<Route["provider"], RegExp>> = {
   google: /"quotaId":\s*"[^"]*PerDay|prepayment credits|spending cap/i,
+  vertex: /BILLING_DISABLED|"quotaId":\s*"[^"]*PerDay/,
+  bedrock: /tokens per day|INVALID_PAYMENT_INSTRUMENT/i,
   xai: /credits|spending limit/i,
   openrouter: /key limit exceeded|free-models-per-day/i,
 };
 const QUOTA = /exceeded your current quota/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid|incorrect API key|invalid[_ -]?(?:x-)?api[_ -]?key/i;
+/** AWS answers 403, also when a session expires in the middle of a run. */
+const BAD_SIGNATURE =
+  /security token included in the request is|signature we calculated does not match|Signature expired|Bearer Token has expired|make sure your API Key is valid/i;
+export const NETWORK_RULE = /Virtual Network\/Firewall rules|Public access is disabled|VPC_SERVICE_CONTROLS/;
+/** Azure refuses a prompt with a 400. */
+const FILTERED = /"code":\s*"content_filter"/;
 /** Such a complaint quotes the request, in which a tool may well speak of keys or of an insufficient balance. */
 export const QUOTES_REQUEST = /invalid (?:tool |json )?schema|"loc":\s*\[/i;
 const PER_MINUTE = /per min/i;
@@ -32,7 +40,7 @@ export const REGION =
 const MODERATION =
   /moderation|flagged|guardrail|request blocked|violates usage guidelines|content[_ ](?:policy|filter)/i;
 const UNKNOWN_MODEL =
-  /model_not_found|model_decommissioned|model not (?:exist|found)|invalid model|not a valid model|model .{1,100} does not exist|access to (?:the )?model/i;
+  /model_not_found|model_decommissioned|model not (?:exist|found)|invalid model|not a valid model|model .{1,100} does not exist|access to (?:the )?model|model identifier is invalid|on-demand throughput|not servable in region/i;
 
 /** OpenRouter puts an error that came during generation into the choice. */
 export function errorIn(json: unknown): unknown {
@@ -58,12 +66,12 @@ function isBilling({ provider }: Route, status: number, body: string): boolean {
   if ((status === 403 || status === 429) && OWN_BILLING[provider]?.test(body)) return true;
   // OpenRouter quotes the provider behind it, whose quota is not the user's.
   if (provider === "openrouter" && status === 429) return false;
-  return BILLING.test(body) || (provider !== "google" && QUOTA.test(body));
+  return BILLING.test(body) || (provider !== "google" && provider !== "vertex" && QUOTA.test(body));
 }
 
 /** A refusal that would meet every request, unless an earlier answer has shown that it is about this one. */
 function barOf(status: number, body: string): Cause | undefined {
-  if (REGION.test(body)) return "forbidden";
+  if (REGION.test(body) || NETWORK_RULE.test(body)) return "forbidden";
   if (status === 404 || status === 410 || UNKNOWN_MODEL.test(body)) return "unknownModel";
   // The APIs refuse a key in JSON. A page comes from a proxy or a firewall.
   if (status === 403) return /^\s*</.test(body) ? "forbidden" : "credentials";
@@ -84,6 +92,8 @@ export function causeOf(
   if (route.provider === "openrouter" && status === 402 && afterMs !== undefined) return "rateLimited";
   // Such a refusal may quote the prompt, so it is known before any other words are looked for.
   if (status === 403 && /^\s*\{/.test(body) && MODERATION.test(body)) return "other";
+  if (status === 400 && FILTERED.test(body)) return "other";
+  if (status === 403 && BAD_SIGNATURE.test(body)) return "credentials";
   if (isBilling(route, status, body)) return "billing";
   if (route.provider === "openrouter" && status === 429) return "rateLimited";
   if (status === 401 || BAD_KEY.test(body) || WORKSPACE.test(body)) return "credentials";

@@ -1,7 +1,10 @@
+import { CLOUD_VARIABLES, isCloud } from "../core/cloud-variables.js";
 import { RunError } from "../core/errors.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
 import { HEADER_LIST_VARIABLES } from "../core/secrets.js";
 import { advise } from "../options/advice.js";
+import { cloudLack } from "./clouds/requirements.js";
+import { cloudKey, cloudReader } from "./clouds/settings.js";
 import { canSend } from "./headers.js";
 import type { ExtraHeaders, InferenceOptions, ProviderId, Route } from "./route.js";
 
@@ -15,6 +18,9 @@ export const BASE_URL_VARIABLES: Readonly<Record<ProviderId, string>> = {
   openrouter: "OPENROUTER_BASE_URL",
   xai: "XAI_BASE_URL",
   ollama: "OLLAMA_BASE_URL",
+  azure: "AZURE_OPENAI_ENDPOINT",
+  bedrock: "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+  vertex: "GOOGLE_VERTEX_BASE_URL",
 };
 
 const DEFAULT_BASE_URLS: Readonly<Record<ProviderId, string>> = {
@@ -26,6 +32,10 @@ const DEFAULT_BASE_URLS: Readonly<Record<ProviderId, string>> = {
   openrouter: "https://openrouter.ai/api/v1",
   xai: "https://api.x.ai/v1",
   ollama: "http://127.0.0.1:11434/v1",
+  // Only examples: a cloud's address follows from the account.
+  azure: "https://NAME.openai.azure.com",
+  bedrock: "https://bedrock-runtime.REGION.amazonaws.com",
+  vertex: "https://LOCATION-aiplatform.googleapis.com",
 };
 
 const API_PATH = /\/(?:chat\/completions|responses)\/*$/;
@@ -38,11 +48,21 @@ export function apiNamedBy(address = ""): Route["api"] {
 }
 
 export function apiKeyOf(provider: ProviderId, inference: InferenceOptions): string {
-  return inference.providerKeys?.[provider]?.trim() ?? "";
+  return (
+    (isCloud(provider) ? cloudKey(provider, inference) : inference.providerKeys?.[provider]?.trim()) ?? ""
+  );
+}
+
+export function givenAddress(provider: ProviderId, inference: InferenceOptions): string | undefined {
+  const given = inference.baseUrls?.[provider]?.trim();
+  return (
+    given || (isCloud(provider) ? cloudReader(provider, inference)(BASE_URL_VARIABLES[provider]) : undefined)
+  );
 }
 
 export function keyVariable(provider: ProviderId, headers?: ExtraHeaders): string {
   if (provider === "anthropic" && headers?.["x-api-key"] === null) return "ANTHROPIC_AUTH_TOKEN";
+  if (isCloud(provider)) return CLOUD_VARIABLES[provider].keys[0];
   return provider === "ollama" ? "providerKeys.ollama" : PROVIDER_KEY_VARIABLES[provider][0];
 }
 
@@ -61,7 +81,7 @@ export function baseUrlOf(
   inference: InferenceOptions,
   givenAs?: Route["givenAs"],
 ): URL {
-  const given = inference.baseUrls?.[provider]?.trim() || DEFAULT_BASE_URLS[provider];
+  const given = givenAddress(provider, inference) ?? DEFAULT_BASE_URLS[provider];
   if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) {
     throw new RunError({
       code: "CREDENTIALS_MISSING",
@@ -105,7 +125,10 @@ export function requireCredentials(route: Route, inference: InferenceOptions): v
     );
   }
   const key = apiKeyOf(provider, inference);
-  if (key === "" && provider !== "ollama") throw missingKey(route);
+  if (isCloud(provider)) {
+    const lack = cloudLack(provider, route, inference);
+    if (lack) refuse(`Model "${model}" needs ${lack[0]}.`, lack[1]);
+  } else if (key === "" && provider !== "ollama") throw missingKey(route);
   if (/[^\x20-\x7e]/.test(key)) {
     refuse(`${variable} holds a line break or another character that no key has.`, "Copy the key again.");
   }

@@ -1,5 +1,9 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { CloudId } from "../core/cloud-variables.js";
 import { isObject, type JsonObject } from "../core/json.js";
+import { loadAzure, loadBedrock, loadVertexClaude, loadVertexGemini } from "./clouds/factories.js";
+import { isClaudeOnVertex } from "./clouds/settings.js";
+import { bedrockEffort, EFFORT_RULES, type EffortRule, geminiEffort } from "./efforts.js";
 import type { ProviderId, Route } from "./route.js";
 import type { SdkFactory } from "./sdk-factory.js";
 import type { OfferedTool } from "./tools/list.js";
@@ -11,12 +15,17 @@ export interface Dialect {
   load(): Promise<SdkFactory>;
   /** The request's `tools` field. */
   tools(offered: readonly OfferedTool[]): unknown;
+  /** That field's name, if it is another. */
+  toolsField?: string;
   schema: SchemaRules;
+  effort?: EffortRule | undefined;
   mostTools?: number;
   /** The media types that a tool result may hold. */
   images?: readonly string[];
   /** A tool result has an error flag of its own. */
   flagsErrors?: boolean;
+  /** A tool result may not be blank. */
+  needsResultText?: boolean;
   /** What a call id must match. */
   callId?: RegExp;
   /** A prompt may not follow a tool result directly. */
@@ -64,6 +73,7 @@ export const COMPATIBLE_CHAT: Dialect = {
     const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
     return (settings, model) => createOpenAICompatible({ ...settings, name: "gateway" }).chatModel(model);
   },
+  effort: EFFORT_RULES.gateway,
 };
 
 /** For OpenAI's models behind a gateway that has no Responses API. */
@@ -74,6 +84,7 @@ export const OPENAI_CHAT: Dialect = {
     return (settings, model) => createOpenAI(settings).chat(model);
   },
   tools: (offered) => chatTools(offered, { strict: false }),
+  effort: EFFORT_RULES.openaiChat,
   mostTools: 128,
   options: (maxCompletionTokens) => ({
     maxOutputTokens: undefined,
@@ -81,7 +92,7 @@ export const OPENAI_CHAT: Dialect = {
   }),
 };
 
-export const DIALECTS: Record<ProviderId, Dialect> = {
+export const DIALECTS: Record<Exclude<ProviderId, CloudId>, Dialect> = {
   anthropic: {
     async load(): Promise<SdkFactory> {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
@@ -98,6 +109,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
     schema: ANTHROPIC_SCHEMA,
     images: IMAGES,
     flagsErrors: true,
+    effort: EFFORT_RULES.anthropic,
     cacheMarks: true,
     // Ollama writes an empty reply as null.
     fillInIf: /"content":\s*null/,
@@ -116,6 +128,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
     mostTools: 128,
     images: IMAGES,
     cacheFields: (key) => ({ prompt_cache_key: key }),
+    effort: EFFORT_RULES.openai,
     options: () => ({ providerOptions: { openai: { store: false } } }),
     // A call's `id` is optional, and llama.cpp gives only `call_id`.
     fillInIf: /"function_call"/,
@@ -150,6 +163,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
     },
     mostTools: 128,
     needsReasoning: true,
+    effort: EFFORT_RULES.deepseek,
   },
   mistral: {
     ...CHAT,
@@ -160,6 +174,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
     mostTools: 128,
     callId: /^[a-zA-Z0-9]{9}$/,
     needsReplyBeforePrompt: true,
+    effort: EFFORT_RULES.mistral,
     cacheFields: (key) => ({ prompt_cache_key: key }),
   },
   openrouter: {
@@ -168,6 +183,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
       const { createOpenRouter } = await import("@openrouter/ai-sdk-provider");
       return (settings, model) => createOpenRouter(settings).chat(model);
     },
+    effort: EFFORT_RULES.openrouter,
     // For a model with a small context, OpenRouter would drop the middle of a long prompt and not say so.
     options: () => ({
       providerOptions: { openrouter: { plugins: [{ id: "context-compression", enabled: false }] } },
@@ -181,6 +197,7 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
     tools: responsesTools,
     schema: XAI_SCHEMA,
     mostTools: 200,
+    effort: EFFORT_RULES.xai,
     images: IMAGES.slice(0, 2),
     cacheFields: (key) => ({ prompt_cache_key: key }),
     options: () => ({ providerOptions: { xai: { store: false } } }),
@@ -192,12 +209,60 @@ export const DIALECTS: Record<ProviderId, Dialect> = {
       return (settings, model) => ({ doGenerate: (options) => askOllama(settings, model, options) });
     },
     tools: (offered) => chatTools(offered.map((tool) => ({ ...tool, schema: ollamaSchema(tool.schema) }))),
+    effort: EFFORT_RULES.ollama,
   },
 };
 
-export function dialectOf({ provider, apiModel }: Route): Dialect {
+const AZURE: Dialect = {
+  ...DIALECTS.openai,
+  load: loadAzure,
+  effort: EFFORT_RULES.azure,
+  options: () => ({ providerOptions: { azure: { store: false } } }),
+};
+
+function gemini(adapter: "google" | "vertex", model: string): Dialect {
+  return {
+    ...DIALECTS.google,
+    ...(adapter === "vertex" && { load: loadVertexGemini }),
+    ...(/gemini-[3-9]/.test(model) && { images: GEMINI_IMAGES }),
+    effort: geminiEffort(adapter, model),
+  };
+}
+
+/** Bedrock's Converse API hands a request on to the model, whose maker's rules then apply. */
+function converse(model: string): Dialect {
+  const isClaude = model.includes("anthropic.");
+  // The older ones refuse a cache point.
+  const cacheMarks = isClaude && !/claude-(?:v2|instant|3-(?:haiku|sonnet|opus|5-sonnet))/.test(model);
+  return {
+    load: loadBedrock,
+    toolsField: "toolConfig",
+    tools: (offered) => ({
+      tools: [
+        ...offered.map(({ name, description, schema }) => ({
+          toolSpec: { name, description: description || undefined, inputSchema: { json: schema } },
+        })),
+        ...(cacheMarks ? [{ cachePoint: { type: "default" } }] : []),
+      ],
+    }),
+    // An ARN does not show its model, so the rules of both apply.
+    schema: isClaude ? ANTHROPIC_SCHEMA : { ...ANTHROPIC_SCHEMA, ...OPENAI_SCHEMA },
+    ...((isClaude || /amazon\.nova-(?!micro)/.test(model)) && { images: IMAGES }),
+    ...(model.includes("mistral.") && { callId: DIALECTS.mistral.callId }),
+    needsResultText: true,
+    needsReplyBeforePrompt: !isClaude,
+    cacheMarks,
+    effort: bedrockEffort(model),
+  };
+}
+
+export function dialectOf(route: Route): Dialect {
+  const { provider, apiModel } = route;
+  if (provider === "azure") return AZURE;
+  if (provider === "bedrock") return converse(apiModel);
+  if (isClaudeOnVertex(route)) return { ...DIALECTS.anthropic, load: loadVertexClaude };
+  if (provider === "google" || provider === "vertex") return gemini(provider, apiModel);
   const dialect = DIALECTS[provider];
-  if (provider === "google" && /gemini-[3-9]/.test(apiModel)) return { ...dialect, images: GEMINI_IMAGES };
   if (provider !== "openrouter") return dialect;
   // OpenRouter hands a request on to the model's maker, whose rules then apply.
   if (/^~?anthropic\//.test(apiModel))

@@ -1,11 +1,21 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { type CloudId, isCloud } from "../core/cloud-variables.js";
 import { isObject, parseObject } from "../core/json.js";
 import { CALL_CANCELLED, type ModelFailure } from "../core/model.js";
 import { isProxyRefusal, networkFix } from "../core/network.js";
 import type { Redactor } from "../core/redact.js";
 import { cut, listSome } from "../core/text.js";
 import { advise, advised } from "../options/advice.js";
-import { type Cause, causeOf, errorIn, QUOTES_REQUEST, REGION, statusOf, WORKSPACE } from "./causes.js";
+import {
+  type Cause,
+  causeOf,
+  errorIn,
+  NETWORK_RULE,
+  QUOTES_REQUEST,
+  REGION,
+  statusOf,
+  WORKSPACE,
+} from "./causes.js";
 import { OVERFLOW_ADVICE } from "./context-overflow.js";
 import { addressName } from "./credentials.js";
 import type { Route } from "./route.js";
@@ -32,6 +42,13 @@ const TOO_LARGE = /request too large/i;
 const OUTPUT_LIMIT = /\bmax_(?:output_|completion_)?tokens\b|maxOutputTokens/;
 const ABOUT_IMAGE = /\bimages?\b/i;
 
+const CLOUD_MODELS: Record<CloudId, string> = {
+  azure: "is the name of a deployment in that resource, which need not be its model's name",
+  bedrock:
+    'is open to the account in that region. Most models need an inference profile: put "global." or "us." first',
+  vertex: "is enabled in the project and served at its location (GOOGLE_CLOUD_LOCATION)",
+};
+
 /** The wait that a reply asks for, in any of the forms that providers use. */
 export function retryAfterMs(headers: IncomingHttpHeaders, body: string): number | undefined {
   const number = (text: unknown): number =>
@@ -55,10 +72,12 @@ export function keyAdvice(variable: string, complaint: string): string {
   }
   if (/OpenAI-(?:Organization|Project) header/i.test(complaint))
     return "Check that OPENAI_ORG_ID and OPENAI_PROJECT_ID go with the key.";
-  return `Check ${variable}, and that the key may use this model.`;
+  return `Check ${variable}, and that ${/^\S+$/.test(variable) ? "the key" : "it"} may use this model.`;
 }
 
 export function accessAdvice(route: Pick<Route, "provider" | "givenAs">, complaint: string): string {
+  if (NETWORK_RULE.test(complaint))
+    return "The account's network rules refuse this machine. Run from one that they allow.";
   return REGION.test(complaint)
     ? `${route.provider} does not serve this model where the call came from. Run from another region, or choose another model.`
     : `A proxy or firewall refused the call. Check HTTPS_PROXY, and ${addressName(route)} if it is set.`;
@@ -85,6 +104,7 @@ function adviceFor(
       : OVERFLOW_ADVICE;
   }
   if (cause === "unknownModel") {
+    if (isCloud(provider)) return `Check that "${apiModel}" ${CLOUD_MODELS[provider]}.`;
     return provider === "ollama"
       ? `Run \`ollama pull ${apiModel}\`, and check ${address} if it is set.`
       : `Check that the model "${apiModel}" exists, is not retired and is open to the key, and ${address} if it is set.`;
@@ -120,7 +140,7 @@ export function failedReply(reply: HttpReply, context: FailureContext, thrown?: 
   const reported = errorIn(json);
   const error = isObject(reported) ? reported : undefined;
   const complaint =
-    [error?.message, reported, json?.message].find((text) => typeof text === "string") ?? body;
+    [error?.message, reported, json?.message, json?.Message].find((text) => typeof text === "string") ?? body;
   // OpenRouter's own message is often only "Provider returned error".
   const upstream =
     isObject(error?.metadata) && typeof error.metadata.raw === "string" ? error.metadata.raw : "";

@@ -88,7 +88,7 @@ function resultOf(reply: Reply): LanguageModelV3GenerateResult {
 export async function askOllama(
   { baseURL, apiKey, fetch: send }: SdkSettings,
   model: string,
-  { prompt, temperature, maxOutputTokens }: LanguageModelV3CallOptions,
+  { prompt, temperature, maxOutputTokens, providerOptions }: LanguageModelV3CallOptions,
 ): Promise<LanguageModelV3GenerateResult> {
   const response = await send(`${baseURL.replace(/\/v1$/, "")}/api/chat`, {
     headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
@@ -98,6 +98,7 @@ export async function askOllama(
       stream: false,
       truncate: false,
       shift: false,
+      think: providerOptions?.ollama?.think,
       options: { temperature, num_predict: maxOutputTokens },
     }),
   });

@@ -1,3 +1,4 @@
+import { isCloud } from "../core/cloud-variables.js";
 import type { Leases } from "../core/hosted.js";
 import { isLoopback } from "../core/http/proxy.js";
 import type { Model } from "../core/model.js";
@@ -5,6 +6,7 @@ import type { ModelSetup } from "../core/model-setup.js";
 import type { Redactor } from "../core/redact.js";
 import { secretsInUrl } from "../core/secrets.js";
 import { firstDialect } from "./apis.js";
+import { keyForCloudModel, SIGN_IN_NAMES } from "./clouds/settings.js";
 import { apiKeyOf, baseUrlOf, requireCredentials } from "./credentials.js";
 import { secretsInHeaders } from "./headers.js";
 import { type Account, ProviderModel } from "./provider-model.js";
@@ -70,7 +72,13 @@ export class ModelPool {
     const custom = this.#isCustom(route);
     const dialect = firstDialect(route, custom);
     const [create, connected] = await Promise.all([dialect.load(), account]);
-    return new ProviderModel(route, setup, { dialect, create, custom }, connected, this.#options.redactor);
+    return new ProviderModel(
+      this.#named(route),
+      setup,
+      { dialect, create, custom },
+      connected,
+      this.#options.redactor,
+    );
   }
 
   /** Cancels the calls that remain and drops the connections. */
@@ -86,8 +94,15 @@ export class ModelPool {
     }
   }
 
+  /** Without a key, it is the sign-in that a cloud's refusal is about. */
+  #named(route: Route): Route {
+    if (!isCloud(route.provider) || keyForCloudModel(route, this.#options.inference)) return route;
+    return { ...route, givenAs: { ...route.givenAs, key: SIGN_IN_NAMES[route.provider] } };
+  }
+
   /** The user named the address, so it may be a gateway. */
   #isCustom({ rail, provider }: Route): boolean {
+    if (isCloud(provider)) return false;
     const given = this.#options.inference.baseUrls?.[provider]?.trim();
     return rail === "mcpjam" || (Boolean(given) && !given?.startsWith(`${baseUrlOf(provider, {}).origin}/`));
   }
@@ -110,11 +125,14 @@ export class ModelPool {
     const apiKey = apiKeyOf(provider, inference);
     const headers = inference.headers?.[provider];
     redactor.add([apiKey, ...secretsInHeaders(headers), ...secretsInUrl(base.href)]);
-    return {
-      endpoint: await ApiEndpoint.open(base),
-      limiter: new Limiter(limitsFor(provider, base, this.#options)),
-      apiKey,
+    const accountAt = (endpoint: Account["endpoint"], key: string): Account => ({
+      endpoint,
+      limiter: new Limiter(limitsFor(provider, endpoint.base, this.#options)),
+      apiKey: key,
       headers,
-    };
+    });
+    if (!isCloud(provider)) return accountAt(await ApiEndpoint.open(base), apiKey);
+    const { CloudEndpoint, UNSENT_KEY } = await import("./clouds/endpoint.js");
+    return accountAt(await CloudEndpoint.open(provider, inference, redactor), UNSENT_KEY);
   }
 }

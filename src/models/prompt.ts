@@ -73,8 +73,10 @@ function outputOf(
       type: "content",
       value: parts.filter((part) => part.type !== "text" || part.text.trim() !== ""),
     };
-  if (!isError) return { type: "text", value: texts.join("\n") };
-  const message = texts.join("\n").trim() || "The tool gave no message.";
+  const text = texts.join("\n");
+  if (!isError)
+    return { type: "text", value: dialect.needsResultText && !text.trim() ? "(no content)" : text };
+  const message = text.trim() || "The tool gave no message.";
   return { type: "error-text", value: dialect.flagsErrors ? message : `Error: ${message}` };
 }
 

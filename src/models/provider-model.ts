@@ -5,6 +5,7 @@ import { sha256 } from "../core/hash.js";
 import { parseObject } from "../core/json.js";
 import type { Model, ModelAnswer, ModelFailure, ModelRequest } from "../core/model.js";
 import type { ModelSetup } from "../core/model-setup.js";
+import type { ReasoningEffort } from "../core/reasoning-effort.js";
 import type { Redactor } from "../core/redact.js";
 import { cut, listSome } from "../core/text.js";
 import { ApiChoice } from "./apis.js";
@@ -13,6 +14,7 @@ import { filledContext } from "./context-overflow.js";
 import { keyName } from "./credentials.js";
 import { CutPrompts } from "./cut-prompt.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
+import { withEffort } from "./efforts.js";
 import {
   emptyReply,
   type FailureContext,
@@ -90,13 +92,14 @@ export class ProviderModel implements Model {
   readonly #cutPrompts: CutPrompts;
   #prepared: Prepared;
   #temperature: number | undefined;
+  #effort: ReasoningEffort | undefined;
   /** The system prompt ends in a mark, up to which the provider caches. */
   #marksPrefix: boolean;
   #notFound: ModelFailure | undefined;
 
   constructor(
     route: Route,
-    setup: ModelSetup,
+    setup: ModelSetup & { reasoningEffort?: ReasoningEffort },
     sdk: Pick<Prepared, "dialect" | "create"> & { custom: boolean },
     account: Account,
     redactor: Redactor,
@@ -106,6 +109,7 @@ export class ProviderModel implements Model {
     this.#account = account;
     this.#setup = setup;
     this.#temperature = setup.temperature;
+    this.#effort = setup.reasoningEffort;
     this.#tools = tools;
     this.#apis = new ApiChoice(route, sdk.custom);
     this.#custom = sdk.custom;
@@ -159,7 +163,8 @@ export class ProviderModel implements Model {
 
   #prepare(dialect: Dialect, create: SdkFactory): Prepared {
     const { offered } = this.#tools;
-    const tools = offered.length > 0 ? `"tools":${toJson(dialect.tools(offered))},` : "";
+    const { toolsField = "tools" } = dialect;
+    const tools = offered.length > 0 ? `"${toolsField}":${toJson(dialect.tools(offered))},` : "";
     const key = (): string => sha256(tools + this.#setup.system).slice(0, 32);
     const fields = dialect.cacheFields ? `${toJson(dialect.cacheFields(key())).slice(1, -1)},` : "";
     return {
@@ -178,6 +183,7 @@ export class ProviderModel implements Model {
     const { maxOutputTokens = this.#setup.maxOutputTokens } = request;
     const { origin, pathname } = endpoint.base;
     const temperature = this.#temperature;
+    const effort = this.#effort;
     const marksPrefix = this.#marksPrefix;
     const wire: { outcome?: Outcome; bytes: number; ms: number } = { bytes: 0, ms: 0 };
 
@@ -210,7 +216,7 @@ export class ProviderModel implements Model {
         prompt: mask(prompt),
         temperature,
         maxOutputTokens,
-        ...dialect.options?.(maxOutputTokens),
+        ...withEffort(dialect.options?.(maxOutputTokens), dialect.effort, effort, this.#warn),
       });
       if (await this.#changesApi(dialect, wire.outcome)) return this.#attempt(request, isSilence);
       const reply = replyOf(result, request.entries, this.#tools, wire.ms, maxOutputTokens);
@@ -245,7 +251,7 @@ export class ProviderModel implements Model {
       if ("refused" in outcome) return outcome.refused;
       if ("lost" in outcome) return lostRequest(outcome, this.#context);
       const again =
-        this.#without(outcome, request, { temperature, marksPrefix }) ??
+        this.#without(outcome, request, { temperature, effort, marksPrefix }) ??
         ((await this.#changesApi(dialect, outcome)) && request);
       return again ? this.#attempt(again, isSilence) : failedReply(outcome, this.#context, error);
     }
@@ -255,11 +261,16 @@ export class ProviderModel implements Model {
   #without(
     reply: HttpReply,
     request: ModelRequest,
-    sent: { temperature: number | undefined; marksPrefix: boolean },
+    sent: { temperature: number | undefined; effort: ReasoningEffort | undefined; marksPrefix: boolean },
   ): ModelRequest | undefined {
     if (sent.temperature !== undefined && refuses(reply, "temperature")) {
       this.#temperature = undefined;
       this.#warn("refused the temperature, so none was sent.");
+      return request;
+    }
+    if (sent.effort !== undefined && refuses(reply, "effort")) {
+      this.#effort = undefined;
+      this.#warn(`refused the reasoning effort "${sent.effort}", so none was sent.`);
       return request;
     }
     if (sent.marksPrefix && refuses(reply, "breakpoint")) {

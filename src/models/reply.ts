@@ -25,7 +25,10 @@ const RAW_FINISHES: [Finish, RegExp][] = [
   ],
   ["blocked", /^(?:refusal|content_filter|safety|recitation|prohibited_content|blocklist|spii)$/i],
   ["fault", /^(?:error|insufficient_system_resource|failed|cancelled|queued|in_progress)$/i],
-  ["badCall", /^(?:malformed_function_call|unexpected_tool_call|schema_enforcement_failed)$/i],
+  [
+    "badCall",
+    /^(?:malformed_(?:function_call|tool_use|model_output)|unexpected_tool_call|schema_enforcement_failed)$/i,
+  ],
   ["pause", /^pause_turn$/],
   ["stop", /^(?:stop|stop_sequence|end_turn|eos|eos_token|tool_use|tool_calls|function_call)$/i],
 ];

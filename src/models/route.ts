@@ -1,7 +1,8 @@
+import type { CloudId } from "../core/cloud-variables.js";
 import type { Audience } from "../core/errors.js";
 import type { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
 
-export type ProviderId = keyof typeof PROVIDER_KEY_VARIABLES | "ollama";
+export type ProviderId = keyof typeof PROVIDER_KEY_VARIABLES | "ollama" | CloudId;
 
 export interface InferenceOptions {
   mode?: "auto" | "byok" | "mcpjam";
@@ -11,6 +12,8 @@ export interface InferenceOptions {
   baseUrls?: Record<string, string | undefined>;
   /** By provider id. They are never sent to a hub. */
   headers?: Record<string, ExtraHeaders | undefined>;
+  /** The variables of each cloud that may be called. Where they hold no credential, the machine's own is used. */
+  clouds?: Partial<Record<CloudId, Readonly<Record<string, string | undefined>>>>;
   /** Routing asks only whether there is a way to a hub. */
   resolveMcpjam?: unknown;
   /** Replies come from a recording, so the id need not name a provider that can be called. */

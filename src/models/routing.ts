@@ -8,8 +8,16 @@ const ALIASES = new Map([
   ["x-ai", "xai"],
   ["spacexai", "xai"],
   ["mistralai", "mistral"],
+  ["azure-openai", "azure"],
+  ["amazon-bedrock", "bedrock"],
+  ["google-vertex", "vertex"],
+  ["vertex_ai", "vertex"],
 ]);
-const CLOUDS = /azure|bedrock|vertex/;
+/** These ids go into the path of a request that bears a whole account's credentials. */
+const CLOUD_MODEL_IDS: Partial<Record<ProviderId, [shape: RegExp, example: string]>> = {
+  bedrock: [/^\w[\w.:/-]*$/, "global.anthropic.claude-haiku-4-5-20251001-v1:0"],
+  vertex: [/^\w[\w.@-]*$/, "gemini-3.5-flash"],
+};
 const HOSTED_PREFIX = /^mcpjam\//i;
 export const HOSTED_PROVIDERS: readonly string[] = ["anthropic", "openai"];
 
@@ -35,13 +43,11 @@ function refusal(
 /** No provider stands in for another, so that prompts go only to a party that the user named. */
 function unknownProvider(model: string, vendor: string, name: string, custom: readonly string[]): RunError {
   const known = [...Object.keys(BASE_URL_VARIABLES), ...custom];
-  const ways = [
-    vendor === "gemini" && `For Google's own API, write "google/${name}".`,
-    CLOUDS.test(vendor)
-      ? "Put a gateway in front of it and set OPENAI_BASE_URL or ANTHROPIC_BASE_URL."
-      : `To go through OpenRouter, write "openrouter/${vendor}/${name}"; through a gateway, set OPENAI_BASE_URL and write "openai/NAME".`,
-  ];
-  const fix = `${didYouMean(vendor, known)} The providers are ${known.join(", ")}. ${ways.find(Boolean)}`;
+  const way =
+    vendor === "gemini"
+      ? `For Google's own API, write "google/${name}".`
+      : `To go through OpenRouter, write "openrouter/${vendor}/${name}"; through a gateway, set OPENAI_BASE_URL and write "openai/NAME".`;
+  const fix = `${didYouMean(vendor, known)} The providers are ${known.join(", ")}. ${way}`;
   return refusal(
     "MODEL_UNSUPPORTED",
     model,
@@ -58,8 +64,8 @@ function split(model: string, declaredProvider: string | undefined): [vendor: st
   if (slash === -1) return [declared, id];
   const prefix = canonical(id.slice(0, slash));
   if (declared === "" || declared === prefix) return [prefix, id.slice(slash + 1)];
-  // The ids of these two have slashes of their own.
-  if (!isProvider(prefix) && (declared === "openrouter" || declared === "ollama")) return [declared, id];
+  // The ids of these have slashes of their own.
+  if (!isProvider(prefix) && ["openrouter", "ollama", "bedrock"].includes(declared)) return [declared, id];
   const fix = `Remove "provider", or write the model as "${declared}/${declared === "openrouter" ? id : "MODEL"}".`;
   throw refusal("INFERENCE_CONFLICT", model, `contradicts the provider "${declaredProvider}"`, fix);
 }
@@ -103,8 +109,19 @@ export function routeModel(
     audience: inference.audience,
   } as const;
   if (!isProvider(vendor)) return { ...common, provider: "openrouter", apiModel: common.effectiveModel };
+  const [shape, example] = CLOUD_MODEL_IDS[vendor] ?? [];
+  if (shape && !shape.test(name))
+    throw refusal(
+      "MODEL_UNSUPPORTED",
+      model,
+      `is no id of ${vendor}`,
+      `Write one such as "${vendor}/${example}".`,
+    );
   // Anthropic's own ids have a dash where catalogs write the version with a dot.
-  const apiModel = vendor === "anthropic" ? name.replace(/^(claude-[a-z]+-\d+)\.(\d+)$/, "$1-$2") : name;
+  const apiModel =
+    vendor === "anthropic" || vendor === "vertex"
+      ? name.replace(/^(claude-[a-z]+-\d+)\.(\d+)(?=$|@)/, "$1-$2")
+      : name;
   const route = { ...common, provider: vendor, apiModel };
   const hubStandsIn =
     rail === "byok" &&

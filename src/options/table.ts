@@ -1,4 +1,5 @@
 // Every option of a run, once. A row's comment is what a user of the library sees in an editor.
+import { CLOUD_IDS } from "../core/cloud-variables.js";
 import { MAX_OUTPUT_TOKENS } from "../core/hosted.js";
 import type { Price } from "../core/model.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
@@ -33,13 +34,16 @@ const HOOK = typedAs<Hook>((z) =>
   z.union([filledText(z), anyFunction(z)], "expected a shell command or a function"),
 );
 const INFERENCE = typedAs<RunInference>((z) => {
-  const providers = [...Object.keys(PROVIDER_KEY_VARIABLES), "ollama"];
+  const providers = [...Object.keys(PROVIDER_KEY_VARIABLES), "ollama", ...CLOUD_IDS];
   const headers = z.record(z.string(), z.string().nullable());
+  // `process.env` is no plain object, which a record must be.
+  const variables = z.object({}).catchall(z.string().optional());
   return closedObject(z, {
     mode: z.enum(MODES),
     providerKeys: closedObject(z, Object.fromEntries(providers.map((id) => [id, z.string()]))),
     headers: closedObject(z, Object.fromEntries(providers.map((id) => [id, headers]))),
     baseUrls: z.record(z.string(), z.string().optional()),
+    clouds: closedObject(z, Object.fromEntries(CLOUD_IDS.map((id) => [id, variables]))),
     resolveMcpjam: anyFunction(z),
   });
 });

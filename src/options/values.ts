@@ -41,11 +41,13 @@ export type Hook = string | ((context: HookContext) => unknown);
 
 export interface RunInference {
   mode?: "auto" | "byok" | "mcpjam";
-  /** By provider id: `anthropic`, `openai`, `google`, `deepseek`, `mistral`, `openrouter`, `xai`. */
+  /** By provider id: `anthropic`, `openai`, `google`, `deepseek`, `mistral`, `openrouter`, `xai`, or a cloud. */
   providerKeys?: Record<string, string | undefined>;
   baseUrls?: Record<string, string | undefined>;
   /** By provider id: more headers for its requests. `null` leaves one out. */
   headers?: Record<string, Record<string, string | null> | undefined>;
+  /** Each cloud's variables, such as `process.env`. Where they hold no credential, the machine's own is used. */
+  clouds?: Partial<Record<"azure" | "bedrock" | "vertex", Record<string, string | undefined>>>;
   /** The hub for hosted inference. It is called at most once, and only if a selected case needs it. */
   resolveMcpjam?: () => Promise<McpjamConnection>;
 }

@@ -9,6 +9,7 @@ test("keys are trimmed, and a blank one gives way to the next variable", () => {
     GEMINI_API_KEY: "b",
   };
   expect(inferenceFromEnv(env)).toEqual({
+    clouds: expect.anything(),
     providerKeys: { openai: "a", google: "b" },
     baseUrls: {},
     headers: {},

@@ -122,7 +122,7 @@ test.each([
     "INFERENCE_CONFLICT usage",
     /contradicts/,
   ],
-  ["an unsupported provider", suite([good], { model: "azure/gpt" }), {}, "MODEL_UNSUPPORTED usage", /azure/],
+  ["an unsupported provider", suite([good], { model: "acme/gpt" }), {}, "MODEL_UNSUPPORTED usage", /acme/],
   ["no binding", plain, { servers: {} }, "SERVER_BINDING_MISSING setup", /"jars"/],
   [
     "a binding for another name",

@@ -20,7 +20,7 @@ test.each([
   ["openai/gpt-5", "anthropic", "auto", "INFERENCE_CONFLICT"],
   ["gpt-5", undefined, "auto", "MODEL_UNSUPPORTED"],
   ["openai/", undefined, "auto", "MODEL_UNSUPPORTED"],
-  ["azure/gpt-5", undefined, "auto", "MODEL_UNSUPPORTED"],
+  ["cohere/command-a", undefined, "auto", "MODEL_UNSUPPORTED"],
   ["google/gemini-3", undefined, "mcpjam", "MODEL_UNSUPPORTED"],
 ])("refuses %s (%s, %s)", (model, declared, mode, code) => {
   expect(() => routeModel(model, declared, { mode })).toThrow(
@@ -29,7 +29,7 @@ test.each([
 });
 
 test.each([
-  ["vertex/gemini-3", "Put a gateway in front"],
+  ["vertex/google/gemini-3", "vertex/gemini-3.5-flash"],
   ["gemini/gemini-3", 'write "google/gemini-3"'],
   ["qwen/qwen3", 'write "openrouter/qwen/qwen3"'],
   ["antropic/claude", 'Did you mean "anthropic"?'],

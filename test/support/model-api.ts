@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { anthropicWire } from "./model-api-anthropic.js";
 import { chatWire } from "./model-api-chat.js";
+import { cloudWireAt, tokenReply } from "./model-api-clouds.js";
 import { googleWire } from "./model-api-google.js";
 import { ollamaWire } from "./model-api-ollama.js";
 import { tooLong } from "./model-api-overflow.js";
@@ -34,6 +35,8 @@ export interface ModelApi {
   requests: View[];
   /** Why each of the other requests was refused. */
   refused: string[];
+  /** The paths at which a cloud's token was asked for. */
+  signIns: string[];
   close(): Promise<void>;
 }
 
@@ -58,6 +61,7 @@ export async function startModelApi(script: Script, options: ModelApiOptions = {
   const key = options.key ?? "sk-stand-in-4f9a1c77e2b04d63";
   const requests: View[] = [];
   const refused: string[] = [];
+  const signIns: string[] = [];
   const anthropic = anthropicWire(options.cache ?? false);
 
   function wireAt(path: string): [provider: string, wire: Wire] {
@@ -73,7 +77,12 @@ export async function startModelApi(script: Script, options: ModelApiOptions = {
   async function answer(request: IncomingMessage): Promise<RawReply> {
     const { headers, url: path = "" } = request;
     const raw = await readText(request);
-    const [provider, wire] = wireAt(path);
+    const token = tokenReply(path, raw);
+    if (token) {
+      signIns.push(path);
+      return token;
+    }
+    const [provider, wire] = cloudWireAt(path, raw, anthropic) ?? wireAt(path);
     const body = JSON.parse(raw);
     wire.authorize(headers, key);
     const { turns, ...seen } = wire.read(body, path);
@@ -125,5 +134,5 @@ export async function startModelApi(script: Script, options: ModelApiOptions = {
     server.closeAllConnections();
     await closed;
   }
-  return { url, key, env, inference: { providerKeys, baseUrls }, requests, refused, close };
+  return { url, key, env, inference: { providerKeys, baseUrls }, requests, refused, signIns, close };
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import { isCloud } from "../../core/cloud-variables.js";
 import { RunError, usageError } from "../../core/errors.js";
 import { whyUnusable } from "../../core/files.js";
 import type { Redactor } from "../../core/redact.js";
@@ -160,6 +161,7 @@ export async function initSuite(request: InitRequest): Promise<InitResult> {
     server,
     model,
     ...(provider !== "ollama" &&
+      !isCloud(provider) &&
       apiKeyOf(provider, inference) === "" && { missingKey: keyVariable(provider) }),
     tools: { total: tools.length, readOnly, withoutCase },
     cases: cases.map(({ lines: _, ...facts }) => facts),

@@ -2,12 +2,13 @@ import { RunError } from "../../core/errors.js";
 import type { Redactor } from "../../core/redact.js";
 import { refusal } from "../../core/refusal.js";
 import type { ServerConfig, ServerConnection } from "../../core/server.js";
+import { cloudCredentials } from "../../models/clouds/settings.js";
 import { providerSecrets } from "../../models/headers.js";
 import { connectServer } from "../../servers/connect.js";
 import type { ConnectOptions } from "../../servers/connect-options.js";
 import { checksOf, stepChecksOf } from "../../suite/case-steps.js";
 import type { ResolvedCase } from "../../suite/types.js";
-import type { Plan } from "../plan/plan.js";
+import { type Plan, routesOf } from "../plan/plan.js";
 
 interface ConnectTarget extends Pick<ConnectOptions, "roots" | "scratch" | "worksOnCopy"> {
   name: string;
@@ -24,7 +25,7 @@ function expectsQuestions(testCase: ResolvedCase): boolean {
 
 /** Connects every target at once. If any fails, all are closed again and the failures are reported together. */
 export async function connectAll(
-  { suite, serverNames, settings, host }: Plan,
+  { suite, serverNames, settings, host, cases }: Plan,
   targets: readonly ConnectTarget[],
   redactor: Redactor,
   signal: AbortSignal,
@@ -38,7 +39,10 @@ export async function connectAll(
     // The whole file decides, since a server may list other tools to a client that takes questions.
     offerElicitation: suite.enabledCases.some(expectsQuestions),
     readOnlyTools: suite.defaults.readOnlyTools,
-    withheldKeys: providerSecrets(settings.inference),
+    withheldKeys: [
+      ...providerSecrets(settings.inference),
+      ...cloudCredentials(routesOf(cases), settings.inference),
+    ],
   };
   const bound = targets.toSorted((a, b) => serverNames.indexOf(a.name) - serverNames.indexOf(b.name));
   const settled = await Promise.allSettled(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { inferenceFromEnv } from "../../config/inference.js";
+import { hubInference } from "../../config/inference.js";
 import { messageOf } from "../../core/errors.js";
 import { HOSTED_REFUSAL } from "../../core/hosted.js";
 import { apiKeyOf, baseUrlOf, requireCredentials } from "../../models/credentials.js";
@@ -44,7 +44,7 @@ export class Providers {
       throw new ApiError("FEATURE_NOT_SUPPORTED", message, { code: HOSTED_REFUSAL.notServed });
     };
     if (!HOSTED_PROVIDERS.includes(route.provider)) refuse("it serves anthropic and openai models only.");
-    const inference = inferenceFromEnv(this.#hub.env);
+    const inference = hubInference(this.#hub.env);
     if (apiKeyOf(route.provider, inference) === "")
       refuse(`it was started without a key for ${route.provider}. Its admin can give it one.`);
     try {
@@ -58,7 +58,7 @@ export class Providers {
   async account({
     provider,
   }: Route): Promise<{ endpoint: ApiEndpoint; key: string; headers?: ExtraHeaders }> {
-    const inference = inferenceFromEnv(this.#hub.env);
+    const inference = hubInference(this.#hub.env);
     const endpoint = this.#endpoints.get(provider) ?? ApiEndpoint.open(baseUrlOf(provider, inference));
     this.#endpoints.set(provider, endpoint);
     return {

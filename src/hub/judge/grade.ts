@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { inferenceFromEnv } from "../../config/inference.js";
+import { hubInference } from "../../config/inference.js";
 import {
   isLasting,
   type Model,
@@ -90,7 +90,7 @@ export async function grade(hub: Hub, job: JudgementRow, signal: AbortSignal): P
     .orderBy("position", "desc")
     .execute();
   const redactor = new Redactor(secretsInEnvironment(env));
-  const pool = new ModelPool({ inference: inferenceFromEnv(env), redactor });
+  const pool = new ModelPool({ inference: hubInference(env), redactor });
   let stopped: string | undefined;
 
   async function gradeOne({

@@ -1,6 +1,6 @@
 import type { JudgeRequest } from "../../cloud/wire/judge.js";
 import { isLive } from "../../cloud/wire/runs.js";
-import { inferenceFromEnv } from "../../config/inference.js";
+import { hubInference } from "../../config/inference.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import { JUDGE_SCORER_ID } from "../../core/scores.js";
 import type { JudgeSettings } from "../../grading/judge.js";
@@ -51,7 +51,7 @@ async function countWork(db: Db, runId: string, options: JudgeOptions): Promise<
 function checkKeys({ env }: Hub, models: string[]): void {
   for (const model of models) {
     try {
-      requireCredentials(judgeRoute(model), inferenceFromEnv(env));
+      requireCredentials(judgeRoute(model), hubInference(env));
     } catch (error) {
       const message = `The hub cannot call ${model}. Choose another with --judge-model. On the hub: ${messageOf(error)}`;
       refuse("JUDGE_MODEL_UNAVAILABLE", message, "FEATURE_NOT_SUPPORTED");

@@ -1,5 +1,5 @@
 import { findBrowser } from "../../config/browser.js";
-import { inferenceFromEnv } from "../../config/inference.js";
+import { hubInference } from "../../config/inference.js";
 import { RunError } from "../../core/errors.js";
 import { Redactor } from "../../core/redact.js";
 import type { SuiteFileRunResult } from "../../core/result.js";
@@ -52,7 +52,7 @@ async function runEngine(
   store: SqlRunStore,
 ): Promise<SuiteFileRunResult> {
   const prices = await getPrices(hub.db, run.projectId);
-  const plan = await storedPlan(hub.db, run.id, { inference: inferenceFromEnv(hub.env), prices, signal });
+  const plan = await storedPlan(hub.db, run.id, { inference: hubInference(hub.env), prices, signal });
   const needsWidgets = plan.cases.some(({ scorers }) => scorers.needsWidgets);
   if (needsWidgets) plan.settings.browserPath = findBrowser(hub.env);
   const proxy = needsWidgets ? await startWidgetProxy(hub.resolver) : undefined;

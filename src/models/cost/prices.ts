@@ -16,6 +16,9 @@ const DATE_SUFFIX = /-20\d\d(-?)\d\d\1\d\d$/;
 /** Open-weight models cost what the host of the moment asks, so only these keep their list price. */
 const RESOLD_AT_LIST_PRICE = /^openrouter\/(?=(?:anthropic|openai|google|xai)\/)/;
 
+/** Elsewhere a cloud's price turns on the region or the deployment, which the id does not show. */
+const BEDROCK_GLOBAL = /^bedrock\/global\.anthropic\.(.+?)(?:-v\d(?::\d)?)?$/;
+
 /** One spelling for the ids that mean the same model. */
 function normalised(model: string): string {
   return model
@@ -51,7 +54,10 @@ export function priceOf(model: string, overrides: Record<string, Price> = {}): P
   const override = lookUp(overrides, id) ?? lookUp(overrides, id.replace(/^openrouter\//, ""));
   if (override) return override;
   if (id.startsWith("ollama/")) return { input: 0, output: 0 };
-  const row = lookUp(PRICE_TABLE, id.replace(RESOLD_AT_LIST_PRICE, ""));
+  const row = lookUp(
+    PRICE_TABLE,
+    id.replace(RESOLD_AT_LIST_PRICE, "").replace(BEDROCK_GLOBAL, "anthropic/$1"),
+  );
   return row && priceOfRow(row);
 }
 

@@ -1,4 +1,5 @@
 import { inferenceFromEnv } from "../../config/inference.js";
+import { isCloud } from "../../core/cloud-variables.js";
 import { RunError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import type { Leases } from "../../core/hosted.js";
@@ -155,10 +156,17 @@ export class ModelAccess {
       providerKeys: { [provider]: key },
       baseUrls: { [provider]: address },
       headers: { [provider]: headers },
+      clouds: env.clouds,
     };
     // The user's `concurrency` sets the pace until the provider pushes back. Ollama takes one call at a time.
     const inFlight = provider === "ollama" ? undefined : Number.POSITIVE_INFINITY;
-    const id = toJson([provider, key?.trim(), baseUrlOf(provider, inference, givenAs).href, headers]);
+    const id = toJson([
+      provider,
+      key?.trim(),
+      baseUrlOf(provider, inference, givenAs).href,
+      headers,
+      isCloud(provider) && env.clouds?.[provider],
+    ]);
     return [id, () => ({ pool: new ModelPool({ inference, redactor, inFlight }) })];
   }
 

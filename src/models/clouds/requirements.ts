@@ -1,0 +1,35 @@
+import { CLOUD_VARIABLES, type CloudId, HUB_CLOUDS_VARIABLE } from "../../core/cloud-variables.js";
+import type { InferenceOptions, Route } from "../route.js";
+import { cloudReader, keyForCloudModel } from "./settings.js";
+
+/** What a cloud's model lacks, as far as that shows without the cloud's library. */
+export function cloudLack(
+  cloud: CloudId,
+  route: Route,
+  inference: InferenceOptions,
+): [what: string, fix: string] | undefined {
+  const read = cloudReader(cloud, inference);
+  const key = keyForCloudModel(route, inference);
+  // A cloud's library falls back on the machine's own identity, so it is not loaded unless that was allowed.
+  if (!key && !inference.clouds?.[cloud]) {
+    return [
+      `credentials for ${cloud}`,
+      route.audience === "hub"
+        ? `A hub calls a cloud as its own machine only if its admin lists it: ${HUB_CLOUDS_VARIABLE}=${cloud}.`
+        : `Give inference.clouds.${cloud} that cloud's variables, such as process.env.`,
+    ];
+  }
+  if (cloud !== "azure") return undefined;
+  if (!inference.baseUrls?.azure?.trim() && !read("AZURE_OPENAI_ENDPOINT", "AZURE_RESOURCE_NAME"))
+    return [
+      "the address of its Azure resource",
+      "Set AZURE_OPENAI_ENDPOINT to https://NAME.openai.azure.com.",
+    ];
+  const proof = read("AZURE_CLIENT_SECRET", ...CLOUD_VARIABLES.azure.pointers);
+  if (key || read("AZURE_OPENAI_AD_TOKEN") || (proof && read("AZURE_TENANT_ID") && read("AZURE_CLIENT_ID")))
+    return undefined;
+  return [
+    "credentials for azure",
+    "Set AZURE_OPENAI_API_KEY, or AZURE_OPENAI_AD_TOKEN, or AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET.",
+  ];
+}
