@@ -116,7 +116,9 @@ test("an unreadable reply or a refused key is no verdict, and asking again fills
 
 test("refuses an unfinished run and a model that it cannot call", async () => {
   expect((await ask(await seed({ finish: false }))).body.details.reason).toBe("RUN_NOT_FINISHED");
-  expect((await ask(await seed(), { model: "azure/any" })).status).toBe(400);
+  expect((await ask(await seed(), { model: "acme/any" })).status).toBe(400);
+  const unlisted = await ask(await seed(), { model: "bedrock/any" });
+  expect(JSON.stringify(unlisted.body)).toContain("MCP_VERDICT_HUB_CLOUDS=bedrock");
 });
 
 test("stops at the project's budget, one call past it at most", async () => {
