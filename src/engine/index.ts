@@ -14,7 +14,7 @@ export { Slots } from "./lanes/slots.js";
 export { type CasePlan, columnIdOf, JUDGE_THRESHOLD } from "./plan/case-plan.js";
 export { checkBindings, checkOptions } from "./plan/check-options.js";
 export { checkPrices, type Plan, planRun, routesOf } from "./plan/plan.js";
-export { frameFinder, recordedPlan } from "./plan/recorded-plan.js";
+export { frameFinder, keyOf, recordedPlan } from "./plan/recorded-plan.js";
 export { countIterations, planCaseWithRows, planOfIteration, rowPlansOf } from "./plan/row-plan.js";
 export { selectCases } from "./plan/selection.js";
 export { planAfter } from "./plan/with-values.js";

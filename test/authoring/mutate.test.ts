@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import type { MutationReport } from "../../src/authoring/mutate/report.js";
 import { shell } from "../cli/harness.js";
+import { v3 } from "../support/auto.js";
 import { command, ROOT, startCommand, workspace } from "../support/command.js";
 import { bench, obedient } from "../support/engine.js";
 import { DESTRUCTIVE, READ_ONLY, type TestTool } from "../support/mcp-server.js";
@@ -332,4 +333,25 @@ test("the estimate counts the controls of a suite that writes", async () => {
   const { estimate, plan } = (await (await project([COUNT, add], suite(cases))).mutate()).json();
   const baseline = 4;
   expect([plan.controls, estimate.calls]).toEqual([5, baseline + plan.cost.calls]);
+});
+
+test("reruns only the rows that could notice, and decides the table by all of them", async () => {
+  const each = ["count", "count", "count", "count", "shelf"].map((tool, at) => ({ tool, at }));
+  const table = {
+    id: "t",
+    each,
+    prompt: "{{tool}}; No. {{at}}",
+    calls: [{ tool: "{{tool}}" }],
+    ...NO_ERRORS,
+  };
+  const asked: string[] = [];
+  const { mutate } = await project([COUNT, SHELF], v3([table], { iterations: 1 }), (turn) => {
+    if (turn.step === 0) asked.push(turn.prompt);
+    return obedient(turn);
+  });
+  const report = JSON.parse((await mutate()).stdout);
+  expect(asked).toHaveLength(5 * (1 + 4));
+  expect(outcomes(report, "count")).toBe("caught caught survived survived");
+  // One row in five is within the threshold.
+  expect(outcomes(report, "shelf")).toBe("survived survived survived survived");
 });

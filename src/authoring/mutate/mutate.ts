@@ -1,7 +1,7 @@
 import { sumCosts } from "../../core/cost.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
-import { countIterations, estimate, type RunContext, setUp } from "../../engine/index.js";
+import { countIterations, estimate, type RunContext, rowPlansOf, setUp } from "../../engine/index.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import type { ProgressEvent } from "../../options/values.js";
 import { type Guarded, guard, heldFor, lacking, neededCalls, policyThatAllows } from "./guard.js";
@@ -14,6 +14,7 @@ import {
   type RemainingWork,
 } from "./report.js";
 import { type CaseRun, hasPassed, Runner } from "./runner.js";
+import { costWithout, setsItselfUp } from "./standing-rows.js";
 import { mutationTargetsOf } from "./targets.js";
 import { controlsFor, idsOf, type MutationTrial, runTrial, trialsOf, writersOf } from "./trial.js";
 
@@ -41,7 +42,9 @@ function likelyRuns(cases: readonly CasePlan[], context: RunContext): CasePlan[]
       .some((name) => writers.has(name));
   const any = cases.some(writes);
   const breakages = BREAKAGE_KINDS.length;
-  return cases.flatMap((each) => {
+  const byRow = (each: CasePlan): CasePlan[] =>
+    writes(each) && !setsItselfUp(each) ? [each] : rowPlansOf(each);
+  return cases.flatMap(byRow).flatMap((each) => {
     const { isNegativeTest, execute } = each.testCase;
     const sent = neededCalls(each, (name) => writers.has(name)).length;
     const tools = Math.max(isNegativeTest || execute === false ? 0 : 1, isNegativeTest ? 0 : sent);
@@ -98,12 +101,12 @@ export async function survey(plan: Plan, servers: Record<string, ServerBinding>)
 }
 
 function announce(trials: readonly MutationTrial[], watcher: Watcher): RemainingWork {
-  const controls = trials.flatMap(({ cases, controls }) => Array.from({ length: controls }, () => cases));
-  const reruns = trials.flatMap(({ cases, breakages }) => breakages.map(() => cases));
-  const all = [...controls, ...reruns].flat();
-  const cost = sumCosts(all.map(({ result }) => result.cost));
+  const controls = trials.flatMap((trial) => Array.from({ length: trial.controls }, () => trial));
+  const reruns = trials.flatMap((trial) => trial.breakages.map(() => trial));
+  const all = [...controls, ...reruns];
+  const cost = sumCosts(all.map(({ cases, standing }) => costWithout(standing, cases)));
   const plan = { tools: trials.length, breakages: reruns.length, controls: controls.length, cost };
-  const iterations = countIterations({ cases: all.map((each) => each.plan) });
+  const iterations = countIterations({ cases: all.flatMap(({ cases }) => cases.map((each) => each.plan)) });
   if (trials.length > 0) watcher.onPlan(plan, iterations);
   return plan;
 }

@@ -6,9 +6,11 @@ import type { Entry } from "../../core/transcript.js";
 import type { CasePlan, Parts, Plan } from "../../engine/index.js";
 import { runPlan } from "../../engine/index.js";
 import { Budget } from "../../models/cost/budget.js";
+import type { IterationRecord } from "../../record/record.js";
 import { whyWithheld } from "../../report/wording.js";
 import { runVerdict } from "../../verdict/run-verdict.js";
 import { type Breakage, withBrokenTool } from "./breakage.js";
+import { asEarlierWork } from "./standing-rows.js";
 
 export interface CaseRun {
   plan: CasePlan;
@@ -58,7 +60,11 @@ export class Runner {
   }
 
   /** Throws when the run cannot be set up. */
-  async run(cases: CasePlan[], intercept?: Parts["intercept"]): Promise<MutationRun> {
+  async run(
+    cases: CasePlan[],
+    intercept?: Parts["intercept"],
+    earlier?: Parts["earlier"],
+  ): Promise<MutationRun> {
     const kept = new Map(cases.map((each): [CasePlan, (readonly Entry[])[]] => [each, []]));
     const { suite } = this.plan;
     // Each case needs a settled verdict of its own, where a pooled rate would count just its first try.
@@ -66,6 +72,7 @@ export class Runner {
     const result = await runPlan({ ...this.plan, suite: { ...suite, defaults }, cases }, this.servers, {
       budget: this.budget,
       intercept,
+      earlier,
       onPassed: (each, entries) => kept.get(each)?.push(entries),
     });
     this.cost = sumCosts([this.cost, result.report.run.cost]);
@@ -83,13 +90,18 @@ export class Runner {
   }
 
   /** A run after the baseline: its cases, or why it was not measured. What has been paid for is never thrown away. */
-  async rerun(earlier: readonly CaseRun[], breakage?: Breakage): Promise<CaseRun[] | string> {
+  async rerun(
+    earlier: readonly CaseRun[],
+    standing: readonly IterationRecord[],
+    breakage?: Breakage,
+  ): Promise<CaseRun[] | string> {
     if (this.#stopped !== undefined) return this.#stopped;
     try {
       const plans = earlier.map(({ plan }) => plan);
       const { cases, unmeasured } = await this.run(
         plans,
         breakage && ((real) => withBrokenTool(real, breakage)),
+        standing.length > 0 ? asEarlierWork(standing) : undefined,
       );
       return unmeasured ?? cases;
     } catch (error) {

@@ -1,8 +1,11 @@
+import type { IterationResult } from "../../core/result.js";
 import { classify } from "../../core/tools.js";
 import type { RunContext } from "../../engine/index.js";
+import type { IterationRecord } from "../../record/record.js";
 import type { Breakage } from "./breakage.js";
 import type { BreakageResult } from "./report.js";
 import { type CaseRun, hasPassed, type Runner } from "./runner.js";
+import { standingIterations } from "./standing-rows.js";
 import { type Grading, suggest } from "./suggest.js";
 import { callsTo, type MutationTarget } from "./targets.js";
 
@@ -28,7 +31,8 @@ function findingOf(breakage: Breakage, rerun: CaseRun[] | string): Finding {
   const catchers = failed.filter((run) => met(run, "failed"));
   if (catchers.length > 0) return { outcome: "caught", caughtBy: idsOf(catchers) };
   if (failed.length > 0) return notMeasured("A case failed, but without calling the broken tool.");
-  return rerun.some((run) => met(run, "passed"))
+  // A failed iteration that its case tolerates has caught nothing.
+  return rerun.some((run) => met(run, "passed") || met(run, "failed"))
     ? { outcome: "survived" }
     : notMeasured("The model did not call the broken tool this time.");
 }
@@ -36,6 +40,8 @@ function findingOf(breakage: Breakage, rerun: CaseRun[] | string): Finding {
 export interface MutationTrial extends MutationTarget {
   /** How many of its breakages, from the first, follow a rerun of the cases with nothing broken. */
   controls: number;
+  /** Iterations of the baseline that its reruns take over. */
+  standing: IterationRecord[];
 }
 
 /** The tools that are not declared read-only. */
@@ -62,13 +68,15 @@ export function trialsOf(
   context: RunContext,
 ): MutationTrial[] {
   const writers = writersOf(context);
-  const writes = ({ result }: CaseRun): boolean =>
-    result.iterations.some(({ toolCalls }) =>
-      toolCalls.some(({ toolName, mocked, unsent }) => writers.has(toolName) && !mocked && !unsent),
-    );
+  const wrote = ({ toolCalls }: IterationResult): boolean =>
+    toolCalls.some(({ toolName, mocked, unsent }) => writers.has(toolName) && !mocked && !unsent);
+  const writes = ({ result }: CaseRun): boolean => result.iterations.some(wrote);
   const any = baseline.some(writes);
   return targets.map((target) => ({
     ...target,
+    standing: target.cases.flatMap(({ plan, result }) =>
+      standingIterations(plan, result, target.toolName, wrote),
+    ),
     controls: controlsFor(target.breakages.length, { own: target.cases.some(writes), any }, context),
   }));
 }
@@ -84,7 +92,7 @@ export async function runTrial(
   const unbroken = [...trial.cases];
   const survivors = new Map<BreakageResult, CaseRun[]>();
   const control = async (): Promise<CaseRun[] | string> => {
-    const rerun = await runner.rerun(trial.cases);
+    const rerun = await runner.rerun(trial.cases, trial.standing);
     if (typeof rerun === "string") return rerun;
     const passed = rerun.filter(hasPassed);
     unbroken.push(...passed);
@@ -95,7 +103,7 @@ export async function runTrial(
   let usable: CaseRun[] | string = trial.cases;
   for (const [index, breakage] of trial.breakages.entries()) {
     if (index < trial.controls) usable = await control();
-    const rerun = typeof usable === "string" ? usable : await runner.rerun(usable, breakage);
+    const rerun = typeof usable === "string" ? usable : await runner.rerun(usable, trial.standing, breakage);
     const { result: _, ...named } = breakage;
     const cases = idsOf(typeof usable === "string" ? trial.cases : usable);
     const result = { ...named, cases, ...findingOf(breakage, rerun) };
