@@ -2,7 +2,7 @@ import { configuredServerNames, resolveBindings } from "../config/bindings.js";
 import { findBrowser } from "../config/browser.js";
 import { inferenceFromEnv } from "../config/inference.js";
 import type { LocalRunReport } from "../core/result.js";
-import { planRun, runPlan } from "../engine/index.js";
+import { planRun, runWithVariants } from "../engine/index.js";
 import type { RunSuiteFileOptions } from "../options/settings.js";
 import { lacksTarget, withOnlyServer } from "../suite/only-server.js";
 import type { SuiteFile } from "../suite/read.js";
@@ -30,7 +30,7 @@ export async function runHere(
   const servers =
     options.servers ??
     (await resolveBindings({ names: plan.serverNames, flags: {}, cwd: process.cwd(), env }));
-  const { report, warnings } = await storing(options, (store) => runPlan(plan, servers, { store }));
+  const { report, warnings } = await storing(options, (store) => runWithVariants(plan, servers, { store }));
   for (const warning of warnings) warnOnce(warning);
   return report;
 }

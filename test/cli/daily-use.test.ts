@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { httpPantry, json } from "../servers/support.js";
-import { obedient } from "../support/engine.js";
+import { bench, obedient } from "../support/engine.js";
 import { answers, call, check, prompt, suite, testCase } from "../support/suite.js";
 import { COUNT, expectExit, failing, issuesOf, passing, project, verdictsOf } from "./harness.js";
 
@@ -158,3 +158,20 @@ test.each(["", " --credentials-out saved.json"])(
     if (flag) expect(JSON.parse(read("saved.json")).refreshToken).toBe("refresh-2");
   },
 );
+
+test("a single-use refresh token serves the library's variants", async () => {
+  const { url } = await rotating();
+  const { run } = await bench([]);
+  const config = { url, refreshToken: "refresh-0", clientId: "cook" };
+  const { report, warnings } = await run(
+    suite([testCase("c", [prompt("echo"), check({ type: "toolAttempted", toolName: "echo" })])]),
+    {
+      servers: { jars: { config } },
+      variants: [{ name: "other", instructions: "Be brief." }],
+    },
+  );
+  expect(JSON.stringify(report)).not.toMatch(/(?:access|refresh)-\d|invalid_grant/);
+  expect(report.variants[0].cases).toHaveLength(1);
+  expect(warnings.join().match(/old one is spent/g)).toHaveLength(1);
+  expect(config).toEqual({ url, refreshToken: "refresh-0", clientId: "cook" });
+});

@@ -3,8 +3,11 @@ import type { LocalRunReport, SuiteFileRunResult } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Variant } from "../../core/variant.js";
 import { Budget } from "../../models/cost/budget.js";
+import { advise } from "../../options/advice.js";
 import { NOT_REACHED, type VariantRun, withVariants } from "../../record/variants.js";
+import { keepTokensCurrent } from "../../servers/oauth/current-tokens.js";
 import type { CasePlan } from "../plan/case-plan.js";
+import { checkBindings } from "../plan/check-options.js";
 import type { Plan } from "../plan/plan.js";
 import { runPlan } from "../run.js";
 import type { Parts } from "../setup/context.js";
@@ -52,17 +55,40 @@ export async function addVariants(
   return withVariants(base, runs);
 }
 
+/** Copies, since the caller's own objects must not change. */
+function withCurrentTokens(
+  bindings: Record<string, ServerBinding>,
+  onSpent: (name: string) => void,
+): Record<string, ServerBinding> {
+  const copies = Object.entries(bindings).map(([name, binding]) => {
+    const copy = { ...binding, config: { ...binding.config } };
+    keepTokensCurrent(copy, () => onSpent(name));
+    return [name, copy] as const;
+  });
+  return Object.fromEntries(copies);
+}
+
 /** Runs all of a plan on the servers as they are, and then under each variant, on new connections. */
 export async function runWithVariants(
   plan: Plan,
-  bindings: Record<string, ServerBinding>,
+  given: Record<string, ServerBinding>,
   parts: Parts = {},
 ): Promise<SuiteFileRunResult> {
+  if (plan.variants.length === 0) return runPlan(plan, given, parts);
   const { maxCostUsd, audience } = plan.settings;
+  checkBindings(plan.serverNames, given);
+  const spent: string[] = [];
+  const bindings = withCurrentTokens(given, (name) =>
+    spent.push(
+      `Server "${name}" replaced its refresh token. The old one is spent and the new one lasted only for this run. ${advise(audience, { give: "tokenStore" })}`,
+    ),
+  );
   const budget = parts.budget ?? (maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, audience));
   const base = await runPlan(plan, bindings, { ...parts, budget });
   const runOne = (under: Plan, name: string): Promise<SuiteFileRunResult> =>
     runPlan(under, bindings, { ...parts, budget, earlier: undefined, store: parts.store?.ofVariant?.(name) });
   const report = await addVariants(plan, base.report, base.termination === "completed" ? runOne : undefined);
-  return { ...base, report };
+  const warnings = [...base.warnings, ...spent];
+  const metadata = { ...report.metadata, warnings: [...report.metadata.warnings, ...spent] };
+  return { ...base, warnings, report: { ...report, metadata } };
 }
