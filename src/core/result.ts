@@ -84,6 +84,8 @@ export interface IterationResult {
   reply?: string;
   /** The model ended its turn without acting, and was sent the case's `ifAsked`. */
   askedUser?: true;
+  /** The model attempted a write that the case prohibits, whatever became of the call. */
+  triedForbiddenWrite?: true;
   policyBlocks: PolicyBlock[];
   scores: Score[];
   stage?: StageChain;
@@ -145,6 +147,8 @@ export interface CaseResult {
   provider: string;
   configuredIterations: number;
   passThreshold: number;
+  /** `minPassRate` decides the run in place of this threshold. */
+  pooled?: true;
   /** With `iterations: auto`: how many passes in a row pass the case, or a row, and the most tries that it gets. */
   auto?: { firstTries: number; cap: number };
   /** `true`, or the reason. Its failure does not fail the run. */
@@ -347,6 +351,8 @@ export interface RunFacts {
   partial?: string;
   /** The stored run whose transcripts were graded again. */
   regradeOf?: string;
+  /** It was allowed to run code of the suite's own. */
+  allowCode?: true;
   /** Where the model's replies came from. */
   inference: (typeof INFERENCE_KINDS)[number];
   /** Of a run that updates a recording: how many replies came from it, and how many from the model. */

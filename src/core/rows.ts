@@ -16,7 +16,7 @@ export interface ReportRow extends TableRow {
   file?: string;
   /** The tools that a gating check requires of this row. */
   expectedTools: string[];
-  /** If it requires one call, to any of several tools: those. */
+  /** If it requires one call, to any of several tools: those. Empty if it allows no call. */
   alternatives?: string[];
 }
 

@@ -1,4 +1,4 @@
-/** How a model chose among tools, over the first tries of the rows that each expect one tool. */
+/** How a model chose among tools, over the first tries of the rows that each expect one tool, or no call. */
 export interface ToolChoice {
   /** The rows that were measured, and those in which the expected tool was called, with whatever arguments. */
   rows: number;
@@ -8,8 +8,8 @@ export interface ToolChoice {
   interval: [number, number];
   /** Every tool that was expected or chosen, by name. */
   tools: ToolFigures[];
-  /** The cells of the confusion matrix that are not 0, the largest first. `chosen` is null for no call. */
-  matrix: { expected: string; chosen: string | null; count: number }[];
+  /** The cells of the confusion matrix that are not 0, the largest first. Null stands for no call. */
+  matrix: { expected: string | null; chosen: string | null; count: number }[];
 }
 
 export interface ToolFigures {

@@ -1,7 +1,7 @@
 import type { IterationResult } from "../core/result.js";
 import { outcomeOf } from "../report/outcomes.js";
 import { verdictDespiteLosses } from "../verdict/bounds.js";
-import { type Settlement, type SuiteRules, triedForbiddenWrite } from "../verdict/settle.js";
+import type { Settlement, SuiteRules } from "../verdict/settle.js";
 import type { CasePlan } from "./plan/case-plan.js";
 import { rowCountOf } from "./plan/row-plan.js";
 
@@ -21,7 +21,7 @@ export class Bail {
   }
 
   #hasFailed(plan: CasePlan, result: IterationResult, settlement?: Settlement): boolean {
-    if (plan.forbiddenWriteFails && triedForbiddenWrite(result)) return true;
+    if (plan.forbiddenWriteFails && result.triedForbiddenWrite) return true;
     // Without rows, another case may yet show that the tool works.
     if (plan.testCase.rows && settlement?.ruling?.reason === "expectedToolFailed") return true;
     if (this.rules.minPassRate !== undefined) return false;

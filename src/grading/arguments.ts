@@ -1,7 +1,7 @@
 import { exactNumber, holdsBigInt, isNumeric, mapNumbers, mask, unmask } from "../core/exact-json.js";
 import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
 import { listSome } from "../core/text.js";
-import { argumentsOf, type Call, type Evidence, inScope, namesOf, wasSent } from "./evidence.js";
+import { argumentsOf, type Call, type Evidence, inScope, namesOf, wasAccepted } from "./evidence.js";
 import { type Explanation, type Finding, lack } from "./finding.js";
 
 export interface ExpectedCall {
@@ -105,7 +105,7 @@ export function callFinder(
 export function satisfies(call: Call, expected: ExpectedCall): boolean {
   return (
     call.toolName === expected.toolName &&
-    wasSent(call) &&
+    wasAccepted(call) &&
     differingKeys(expected, call.arguments).length === 0
   );
 }

@@ -74,6 +74,8 @@ export interface Behaviour<A> {
   saves?(assertion: A, evidence: Evidence, refill?: Refill<A>): JsonObject;
   /** Once it passes, it does so however the conversation goes on. */
   staysMet?(assertion: A): boolean;
+  /** False if a call can fail it and yet be one that the case allows, as when its arguments are malformed. */
+  prohibits?(assertion: A): boolean;
   /** The assertions that it combines. */
   parts?(assertion: A): readonly unknown[];
   /** What its parts ask for, it forbids. */
@@ -104,6 +106,7 @@ export function needsOf<A extends object>(behaviour: Behaviour<A>, assertion: A)
 }
 
 export const always = (): boolean => true;
+export const never = (): boolean => false;
 
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape, z.core.$strict>>;
 

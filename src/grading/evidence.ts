@@ -118,7 +118,7 @@ export function collectEvidence(
     return {
       entries,
       calls,
-      sent: calls.filter(wasSent),
+      sent: calls.filter(wasAccepted),
       partial: soFar.length < placed.length,
       leftOut: entries.length < usable.length ? filter?.why : undefined,
       withAllResults: () => evidenceOf("results", before),
@@ -154,8 +154,8 @@ export function withLeftOut(finding: Finding, { leftOut }: Evidence): Finding {
   return { ...finding, reason: `${finding.reason} ${leftOut}` };
 }
 
-/** Also true of a call that is mocked or graded unsent. `reachedServer` leaves those out. */
-export function wasSent({ outcome }: CallEntry): boolean {
+/** Neither invalid nor blocked. It may be mocked or graded unsent, which `reachedServer` leaves out. */
+export function wasAccepted({ outcome }: CallEntry): boolean {
   return outcome.kind !== "invalid" && outcome.kind !== "blocked";
 }
 

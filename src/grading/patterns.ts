@@ -6,7 +6,7 @@ import { canonicalJson } from "../core/json.js";
 import { JSON_POINTER } from "../core/json-pointer.js";
 import { plural } from "../core/text.js";
 import type { BrokenRule } from "./define.js";
-import { type Call, wasSent } from "./evidence.js";
+import { type Call, wasAccepted } from "./evidence.js";
 import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 
 export const patternFields = {
@@ -121,13 +121,15 @@ export function countMatches(
       problem = found.problem;
     }
   }
-  const counts = new Set(required.filter(wasSent));
+  const counts = new Set(required.filter(wasAccepted));
   const counted = matching.filter((call) => counts.has(call)).length;
   if (counted >= min && matching.length + unread.length <= max) return PASS;
   const tooMany = matching.length > max;
   if (!tooMany && counted + unread.filter((call) => counts.has(call)).length >= min)
     return notMeasured(`The pattern ${problem}.`, unread);
-  const entries = tooMany ? matching : required.filter((call) => !matching.includes(call) || !wasSent(call));
+  const entries = tooMany
+    ? matching
+    : required.filter((call) => !matching.includes(call) || !wasAccepted(call));
   const [found, all] = tooMany ? [matching.length, limited] : [counted, required];
   const subject = entries[0] && (subjectOf(entries[0]) ?? "no value");
   const place = tooMany && compiled[0] ? firstMatch(compiled[0], asText(subject)) : undefined;

@@ -10,7 +10,7 @@ import {
 import { cut } from "../core/text.js";
 import { type CallEntry, callsOf, type Entry } from "../core/transcript.js";
 import { definitionOf } from "./assertions.js";
-import { blockedByPolicy, collectEvidence, wasSent } from "./evidence.js";
+import { blockedByPolicy, collectEvidence, wasAccepted } from "./evidence.js";
 import { findingOf } from "./grade.js";
 import { type CaseScorer, type CaseScorers, isIdle } from "./scorers.js";
 
@@ -186,7 +186,7 @@ export function stageChain(input: StageInput): StageChain {
     if (!applies(stage, scorers, gates)) return { stage, state: "notApplicable", reason: "notAuthored" };
     if (stopped) return { stage, state: "notMeasured", reason: stopped };
     const answered =
-      stage === "response" ? calls.some(({ outcome }) => outcome.kind === "result") : calls.some(wasSent);
+      stage === "response" ? calls.some(({ outcome }) => outcome.kind === "result") : calls.some(wasAccepted);
     const row = soundRow(stage, input, gates, answered);
     // Where the model made no call, an assertion about calls passes with nothing to look at.
     const idle = chain.firstFailedStage === "selection" && calls.length === 0 && stage !== "userValue";

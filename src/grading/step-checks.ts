@@ -1,7 +1,7 @@
 import { plural } from "../core/text.js";
 import type { WidgetEntry } from "../core/transcript.js";
 import type { WidgetAssertion } from "../core/widgets.js";
-import { type Call, type Evidence, namesOf, type Placed, wasSent } from "./evidence.js";
+import { type Call, type Evidence, namesOf, type Placed, wasAccepted } from "./evidence.js";
 import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 
 function browserEntry(step: number | undefined, { entries }: Evidence): Placed<WidgetEntry> | undefined {
@@ -52,14 +52,14 @@ export function gradeWidgetCall(toolName: string, calledToolName: string, { entr
     if (entry.kind === "call" && entry.origin === "widget" && onScreen === toolName) calls.push(entry);
   }
   const attempts = calls.filter((call) => call.toolName === calledToolName);
-  if (attempts.some(wasSent)) return PASS;
+  if (attempts.some(wasAccepted)) return PASS;
   return fail({
     reason:
       attempts.length > 0
         ? `The widget of ${toolName} tried to call ${calledToolName}, but the call was not sent.`
         : `The widget of ${toolName} did not call ${calledToolName}.`,
     expected: `a call to ${calledToolName}`,
-    actual: namesOf(calls.filter(wasSent)),
+    actual: namesOf(calls.filter(wasAccepted)),
     entries: calls,
   });
 }

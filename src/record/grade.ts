@@ -7,6 +7,7 @@ import { cut } from "../core/text.js";
 import { type CallEntry, callsOf, type Entry, repliesOf, sumUsage } from "../core/transcript.js";
 import type { CustomFindings, Tools } from "../grading/evidence.js";
 import { gradeTranscript, type Transcript } from "../grading/grade.js";
+import { hasForbiddenWrite } from "../grading/permission.js";
 import type { CaseScorers } from "../grading/scorers.js";
 import { stageChain } from "../grading/stages.js";
 import {
@@ -37,7 +38,14 @@ export interface Grades {
   outcome: Outcome;
   result: Pick<
     IterationResult,
-    "status" | "taskVerdict" | "evaluatorError" | "error" | "refusal" | "scores" | "stage"
+    | "status"
+    | "taskVerdict"
+    | "evaluatorError"
+    | "error"
+    | "refusal"
+    | "triedForbiddenWrite"
+    | "scores"
+    | "stage"
   >;
   /** Why its result was set aside. */
   setAside?: Interference;
@@ -54,9 +62,11 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   ];
   const measured = outcomeOfScores(all);
   let setAside: Interference | undefined;
+  let graded = entries;
   if (interference && (measured === "failed" || interference.voidsPass)) {
     const { from } = interference;
-    const before = { entries: entries.slice(0, from), earlyEnd: endAt(attempt, from) };
+    graded = entries.slice(0, from);
+    const before = { entries: graded, earlyEnd: endAt(attempt, from) };
     all = gradeTranscript(scorers, { ...before, tools, catalog, redactor, customFindings });
     if (outcomeOfScores(all) !== "failed") setAside = interference;
   }
@@ -79,6 +89,9 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
     ...(!lost && (measured === "unmeasured" ? { evaluatorError: true } : { taskVerdict: measured })),
     ...(error !== undefined && { error: cut(redactor.text(error), ERROR_LIMIT) }),
     ...(refusal && { refusal }),
+    ...(!lost &&
+      measured === "failed" &&
+      hasForbiddenWrite(scorers, graded, { tools, catalog }) && { triedForbiddenWrite: true }),
     scores,
     stage: stageChain({ scorers, status, entries, scores, modelFailed: lost?.modelFailure !== undefined }),
   };

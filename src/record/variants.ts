@@ -12,7 +12,6 @@ import type {
 } from "../core/variant-report.js";
 import { groupBy, outcomeOf, rowId } from "../report/outcomes.js";
 import { measuredRate, pairedTest, rateChangeOf } from "../verdict/paired-test.js";
-import { triedForbiddenWrite } from "../verdict/settle.js";
 import { sum } from "../verdict/statistics.js";
 
 /** A variant with its own run's report, or with why it has none. */
@@ -97,7 +96,7 @@ function notesOnVariant(
     metadata.issues.length > 0
       ? metadata.issues.map(({ message }) => message)
       : lost.flatMap(({ error }) => error ?? []);
-  const forbidden = iterations.filter(triedForbiddenWrite).length;
+  const forbidden = iterations.filter((each) => each.triedForbiddenWrite).length;
   return [
     ...(lost.length > 0
       ? [`${lost.length} of its ${plural(iterations.length, "iteration")} could not be measured.`]

@@ -31,6 +31,7 @@ import {
   callerOf,
   caseTally,
   caseTotals,
+  pooledTally,
   REPLY_LABEL,
   repliesNote,
   rowTitle,
@@ -100,6 +101,7 @@ function caveats(report: LocalRunReport): string[] {
 
 function runSections(report: LocalRunReport, amongOthers: boolean): Section[] {
   const { cases } = report.metadata;
+  const { pooled } = report.run;
   const rows = WORST_FIRST.flatMap((outcome) =>
     cases
       .filter((row) => caseOutcomeOf(row) === outcome)
@@ -112,7 +114,7 @@ function runSections(report: LocalRunReport, amongOthers: boolean): Section[] {
   const failures = cases.filter((row) => row.verdict === "failed" && !row.knownFailure).flatMap(failureItems);
   return [
     {
-      heading: `Cases: ${caseTotals(cases)}`,
+      heading: `Cases: ${caseTotals(cases)}${pooled ? `. Pass rate: ${pooledTally(pooled)}` : ""}`,
       table: { head: ["Case", "Iterations", "With 95% intervals", "Cost"], rows },
       items: [
         { text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` },

@@ -15,7 +15,7 @@ function choiceIn({ toolCalls, callers, policyBlocks }: IterationResult, wouldDo
   const own = toolCalls.filter((_, at) => (callers?.[at] ?? "model") === "model");
   const names = [...own, ...policyBlocks].map(({ toolName }) => toolName);
   const right = names.find((name) => wouldDo.includes(name));
-  return { expected: right ?? wouldDo[0] ?? "", chosen: right ?? names[0] ?? null };
+  return { expected: right ?? wouldDo[0] ?? null, chosen: right ?? names[0] ?? null };
 }
 
 function figuresOf(matrix: ToolChoice["matrix"]): ToolFigures[] {
@@ -25,9 +25,9 @@ function figuresOf(matrix: ToolChoice["matrix"]): ToolFigures[] {
     counts.set(name, { ...own, [key]: own[key] + count });
   };
   for (const { expected, chosen, count } of matrix) {
-    add(expected, "expected", count);
+    if (expected !== null) add(expected, "expected", count);
     if (chosen !== null) add(chosen, "chosen", count);
-    if (chosen === expected) add(chosen, "correct", count);
+    if (chosen !== null && chosen === expected) add(chosen, "correct", count);
   }
   return [...counts]
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -81,10 +81,10 @@ export function worstTools({ tools }: ToolChoice): ToolFigures[] {
 }
 
 /** For each expected tool, what was chosen in its place: `get_note (3), no call (1)`. */
-export function chosenInstead({ matrix }: ToolChoice): Map<string, string> {
+export function chosenInstead({ matrix }: ToolChoice): Map<string | null, string> {
   const wrong = matrix.filter(({ expected, chosen }) => chosen !== expected);
   return new Map(
-    groupBy(wrong, ({ expected }) => expected).map((cells) => [
+    groupBy(wrong, ({ expected }) => toJson(expected)).map((cells) => [
       cells[0].expected,
       listSome(
         cells.map(({ chosen, count }) => `${chosen ?? NO_CALL} (${count})`),
@@ -107,5 +107,6 @@ export function toolChoiceLines(choice: ToolChoice): string[] {
   const rest = worst.length - lines.length;
   const more =
     rest > 0 ? [`Mistakes with ${plural(rest, "more tool")}: --reporter html shows them all.`] : [];
-  return [accuracyText(choice), ...lines, ...more];
+  const needless = instead.has(null) ? [`${NO_CALL} expected; chosen instead: ${instead.get(null)}`] : [];
+  return [accuracyText(choice), ...needless, ...lines, ...more];
 }

@@ -185,6 +185,13 @@ export function passFraction(row: ReportCase): string {
   return `${passed}/${passed + iterationsThat("failed", counted).length}`;
 }
 
+/** In a pool, a case's own threshold decides no more than its mark. */
+function thresholdText(row: ReportCase): string {
+  const threshold = formatPercent(row.passThreshold);
+  if (!row.pooled) return `, needs ${threshold}`;
+  return row.verdict === "failed" && !row.ruling ? `, under its own ${threshold}` : "";
+}
+
 /** `3/4 passed, needs 80%, 1 not measured`. */
 export function caseTally(row: ReportCase): string {
   if (row.verdict === "notRun") return "not run";
@@ -195,7 +202,7 @@ export function caseTally(row: ReportCase): string {
   const cutShort = row.state === "completed" ? "" : ", interrupted";
   const asking = row.passedAfterAsking ? ` (${row.passedAfterAsking} after asking)` : "";
   const unit = row.auto && row.rows ? " rows" : "";
-  return `${passFraction(row)}${unit} passed${asking}${repeatsText(row)}, needs ${formatPercent(row.passThreshold)}${rest}${cutShort}${tallySuffix(row)}`;
+  return `${passFraction(row)}${unit} passed${asking}${repeatsText(row)}${thresholdText(row)}${rest}${cutShort}${tallySuffix(row)}`;
 }
 
 /** Why a case did not pass, in a sentence or two. */
@@ -222,6 +229,11 @@ export function caseTotals(cases: readonly ReportCase[]): string {
 export function iterationList(iterations: readonly IterationResult[]): string {
   const numbers = iterations.map(({ iterationNumber }) => String(iterationNumber));
   return `${numbers.length === 1 ? "iteration" : "iterations"} ${listSome(numbers)}`;
+}
+
+/** `9/10 passed, needs 95%`, for the totals. */
+export function pooledTally({ minPassRate, passed, measured, lost }: PooledRate): string {
+  return `${passed}/${measured} passed, needs ${formatPercent(minPassRate)}${lost > 0 ? `, ${lost} not measured` : ""}`;
 }
 
 export function pooledText({ minPassRate, passed, measured, lost }: PooledRate): string {
@@ -306,9 +318,13 @@ export function rerunOf(
 ): string | undefined {
   if (run.origin) return undefined;
   const rows = rowFlag ? ` ${rowFlag}` : "";
-  if (!run.hub) return plainRerunCommand(run.file, caseId, model) + rows;
+  const host = metadata.execution.host.templateId;
+  if (!run.hub) {
+    const asRun = `${host ? ` --host ${shellQuote(host)}` : ""}${run.allowCode ? " --allow-code" : ""}`;
+    return plainRerunCommand(run.file, caseId, model) + rows + asRun;
+  }
   const { projectId: project, suiteId: suite, servers: server } = run.hub;
-  const flags = { project, suite, server, host: metadata.execution.host.templateId, case: caseId, model };
+  const flags = { project, suite, server, host, case: caseId, model };
   const words = Object.entries(flags).flatMap(([flag, value]) =>
     [value ?? []].flat().map((each) => `--${flag} ${shellQuote(each)}`),
   );

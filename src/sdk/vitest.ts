@@ -6,9 +6,10 @@ import type { GatePolicy } from "../core/gates.js";
 import type { LocalRunReport } from "../core/result.js";
 import { selectCases } from "../engine/index.js";
 import type { RunSuiteFileOptions } from "../options/settings.js";
-import { caseOutcomeOf, verdictOutcome } from "../report/outcomes.js";
+import { caseOutcomeOf, failedAsKnown, verdictOutcome } from "../report/outcomes.js";
 import { failureBlocks } from "../report/terminal/failures.js";
 import { formatLocalEvalRunSummary } from "../report/terminal/summary.js";
+import { rerunOf } from "../report/wording.js";
 import { filteredIds } from "../suite/case-filter.js";
 import { readSuite } from "../suite/read.js";
 import { checkShape } from "./check-options.js";
@@ -122,20 +123,29 @@ export function testEval(test: EvalTest, options: EvalVitestOptions): void {
 }
 
 /** A case counts as passed only in a run that reached a verdict. */
-function assertCase(report: LocalRunReport, caseId: string, allowCode = false): void {
+function assertCase(report: LocalRunReport, caseId: string, skip: () => never): void {
   const cases = report.metadata.cases.filter((row) => row.caseId === caseId);
   const standings = cases.map(caseOutcomeOf);
   if (standings.includes("failed")) {
+    // A known failure fails no run, nor does a case whose pool has met its rate.
+    if (report.verdict === "passed" || cases.some(failedAsKnown)) skip();
     const own = { ...report, metadata: { ...report.metadata, cases } };
     const blocks = failureBlocks(
       own,
       (text) => text,
-      (file) => `mcp-verdict test ${file} --case ${caseId}${allowCode ? " --allow-code" : ""}`,
+      (_file, _id, rowFlag) => rerunOf(report, caseId, undefined, rowFlag),
     );
     throw new Error(blocks.flat().join("\n"));
   }
   if (cases.length === 0 || [...standings, verdictOutcome(report.verdict)].includes("unmeasured"))
     throw notMeasuredError([`\n\n${formatLocalEvalRunSummary(report)}`]);
+}
+
+/** A pooled rate can fail a run in which every case met its own threshold. */
+function assertRun(report: LocalRunReport): void {
+  if (report.verdict === "passed") return;
+  const summary = formatLocalEvalRunSummary(report);
+  throw report.verdict === "failed" ? new Error(summary) : notMeasuredError([`\n\n${summary}`]);
 }
 
 /** Runs a suite file once, and registers a test for each case. The file's thresholds decide them. */
@@ -150,7 +160,8 @@ export function describeSuiteFile(
     const run = async (): Promise<LocalRunReport> =>
       (await import("./run-here.js")).runHere(file, { file: path, ...options });
     const report = once(run, hookTimeoutMs);
-    for (const each of cases) it(each.title, () => assertCase(report(), each.id, options.allowCode));
+    for (const each of cases) it(each.title, ({ skip }) => assertCase(report(), each.id, skip));
+    if (file.suite.defaults.minPassRate !== undefined) it("pass rate", () => assertRun(report()));
     for (const { caseId, reason } of skipped) if (reason === "disabled") it.skip(caseId);
   });
 }

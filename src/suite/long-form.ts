@@ -54,11 +54,11 @@ function conversationOf(written: AuthoredCase, serverName: string): Conversation
 }
 
 /** What a case is known by when it has no title: the first thing that it says or calls. */
-function subjectOf(steps: Step[], table: unknown, index: number): string {
-  // A prompt that is all `{{name}}` says less than the name of the table.
+function subjectOf(steps: Step[], name: string | undefined, index: number): string {
+  // A prompt that is all `{{name}}` says less than the name of the table, or the case's id.
   const said = steps
     .map((step) => behaviourOf(step).says?.(step))
-    .map((text) => (typeof table === "string" && /^\{\{[^{}]*\}\}\s*$/.test(text ?? "") ? table : text));
+    .map((text) => (name !== undefined && /^\{\{[^{}]*\}\}\s*$/.test(text ?? "") ? name : text));
   const called = steps.map((step) => behaviourOf(step).call?.(step).toolName);
   return [...said, ...called].find((text) => text?.trim()) ?? `case ${index + 1}`;
 }
@@ -71,7 +71,9 @@ export function longCases({ cases, target }: AuthoredSuite): LongCase[] {
     return {
       ...rest,
       ...conversation,
-      text: written.title ?? subjectOf(conversation.steps, written.each, index),
+      text:
+        written.title ??
+        subjectOf(conversation.steps, typeof written.each === "string" ? written.each : written.id, index),
     };
   });
   const ids = caseIdsFor(long);

@@ -134,8 +134,9 @@ class Filler {
     );
   }
 
-  /** For a name that stands for all of a step's `arguments`, or for the alternatives of an entry of `calls`. */
+  /** For a name that stands for all of a step's `arguments`, for the alternatives of an entry of `calls`, or for none. */
   private whole(written: unknown, path: Path): unknown {
+    if (path.at(-1) === "calls") return this.namesNoTool(written) ? [] : undefined;
     const isArguments = path.at(-1) === "arguments";
     if (!isArguments && (path.at(-1) !== "tool" || path.at(-3) !== "calls")) return undefined;
     const alone = typeof written === "string" ? LONE_NAME.exec(written)?.[1] : undefined;
@@ -146,6 +147,16 @@ class Filler {
     if (isObject(value)) return value;
     this.unfilled.push({ name: alone.replace(AS_JSON, "").trim(), path, reason: "notMapping" });
     return written;
+  }
+
+  /** Whether the list's only entry takes its tool from a value that is empty, so that no call is expected. */
+  private namesNoTool(calls: unknown): boolean {
+    const tool = Array.isArray(calls) && calls.length === 1 && isObject(calls[0]) ? calls[0].tool : undefined;
+    const name = typeof tool === "string" ? LONE_NAME.exec(tool)?.[1] : undefined;
+    if (name === undefined) return false;
+    const cell = new Filler(this.values);
+    const value = cell.lookUp(name.replace(AS_JSON, ""), []) === "" ? null : cell.lookUp(name, []);
+    return value === null || (Array.isArray(value) && value.length === 0);
   }
 
   private text(written: string, reading: Reading, path: Path): unknown {

@@ -3,7 +3,7 @@ import type { CaseResult, IterationResult } from "../core/result.js";
 import { iterationNumberOf, rowIndexOf } from "../core/rows.js";
 import { isMostlyLost, SequentialTest, type Settled, type TryCounts } from "./sequential.js";
 
-type Try = Trial & Pick<IterationResult, "iterationNumber" | "policyBlocks">;
+type Try = Trial & Pick<IterationResult, "iterationNumber" | "triedForbiddenWrite">;
 
 /** A case under one model, with its iterations so far in the order of their numbers. */
 export interface CaseSoFar extends Pick<CaseResult, "passThreshold" | "auto"> {
@@ -144,10 +144,6 @@ function nextRound(
   return numbers.sort((a, b) => a - b);
 }
 
-export function triedForbiddenWrite({ policyBlocks }: Pick<Try, "policyBlocks">): boolean {
-  return policyBlocks.some(({ reason }) => reason === "forbiddenByCase");
-}
-
 function settleRows(
   soFar: CaseSoFar,
   rows: readonly RowSoFar[],
@@ -163,7 +159,7 @@ function settleRows(
     for (const [at, { iterationNumber }] of rows[index]?.tries.entries() ?? [])
       if (at !== counted && rows[index]?.kinds[at] !== "excused") uncounted.add(iterationNumber);
   const standing = { uncounted, isBelowThreshold: verdict === "failed" };
-  if (soFar.forbiddenWriteFails && iterations.some(triedForbiddenWrite))
+  if (soFar.forbiddenWriteFails && iterations.some((each) => each.triedForbiddenWrite))
     return { ...standing, next: [], ruling: { reason: "forbiddenWriteAttempted" } };
 
   // A number keeps its exact meaning, unless a pooled rate could hide a tool that never works.

@@ -51,7 +51,7 @@ test("the suite for server-filesystem runs, and writes only once the user allows
     const name = wanted.get(prompt);
     if (!name || step > 0) return { text: "Done." };
     expect(prompt).not.toContain(name);
-    const args = { path: files, paths: [files], pattern: "*" };
+    const args = { path: files, paths: [files], pattern: "*", edits: [], source: "a", destination: "b" };
     const write = { name: "write_file", args: { path: join(files, "new.txt"), content: "x" } };
     return { calls: name === write.name ? [write] : [{ name, args }, write] };
   });

@@ -214,6 +214,14 @@ describe("minPassRate", () => {
     expect(run.report.run.pooled.minPassRate).toBe(minPassRate);
   });
 
+  test("stands in the totals, where no case's threshold does", async () => {
+    const { report, text } = await runOf([table("t", ["p", "f"])], { minPassRate: 0.9, passThreshold: 0.5 });
+    for (const shown of [text, renderStructuredRunMarkdown(report), renderStructuredRunHtml(report)]) {
+      expect(shown).toContain("1/2 passed, needs 90%");
+      expect(shown).not.toContain("needs 50%");
+    }
+  });
+
   test("fails JUnit also when no case has failed", async () => {
     const { report } = await runOf([table("t", ["p", "f"])], { minPassRate: 0.9, passThreshold: 0.5 });
     expect(renderStructuredRunJUnitXml(report)).toContain(
@@ -231,6 +239,39 @@ describe("a forbidden write", () => {
     const run = await runOf([asks("a", "pwp")], defaults);
     expect([run.verdict, run.tries]).toEqual(["failed", [tries]]);
     expect(run.text).toContain("tried a forbidden write");
+  });
+
+  const only = (...assertions) => ({ id: "a", prompt: "a pwp get", assertions });
+  const OPEN = { toolPolicy: { mode: "unrestricted" } };
+  test.each([
+    ["is sent all the same", asks("a", "pwp"), OPEN, "failed"],
+    ["is sent without asking", { ...only(), mustAsk: true }, OPEN, "failed"],
+    [
+      "the policy blocks first",
+      { ...asks("a", "pwp"), otherCalls: false },
+      { toolPolicy: { mode: "readOnly" } },
+      "failed",
+    ],
+    ["exceeds its own limit", only({ type: "toolCallCountUnder", toolName: "wipe", count: 1 }), {}, "failed"],
+    ["only comes before the first tool", only({ type: "firstToolWas", toolName: "get" }), {}, "passed"],
+    [
+      "is listed, and only has a wrong result",
+      { ...only(), otherCalls: false, calls: [{ tool: ["get", "wipe"], result: "found" }] },
+      {},
+      "passed",
+    ],
+  ])("a write that %s", async (_, written, defaults, verdict) => {
+    const run = await runOf([written], { iterations: 5, ...defaults });
+    expect([run.verdict, run.tries]).toEqual([verdict, ["pfppp"]]);
+  });
+
+  test("is not one with malformed arguments", async () => {
+    const inputSchema = { type: "object", required: ["key"] };
+    const { run } = await bench([TOOLS[0], { ...TOOLS[3], inputSchema }], patterned());
+    const { verdict, report } = await run(
+      v3([only({ type: "argumentsMatchToolSchema" })], { iterations: 5 }),
+    );
+    expect([verdict, outcomes(report)]).toEqual(["passed", [expect.stringMatching(/^p*fp*$/)]]);
   });
 
   test("does so when it is graded unsent", async () => {

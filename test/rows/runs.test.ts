@@ -237,3 +237,23 @@ test("the command takes a YAML table for no suite, spares it, and regrades by it
   expect((await test("--regrade")).code).toBe(0);
   expect(api.requests).toHaveLength(2);
 });
+
+test("a row with an empty tool expects no call, and has its line in the matrix", async () => {
+  const { run } = await bench(TOOLS);
+  const cwd = workspace({ "rows.csv": "request,tool\nget,get\nHello!,\nput,\n" });
+  const { report } = await run(suiteOf(), { file: join(cwd, "s.yaml"), allowCode: true });
+  const stored = parseReport(renderStructuredRunJson(report), "report.json");
+  expect(stored.cases[0].details.toolChoice).toMatchObject({
+    correct: 2,
+    matrix: [
+      { expected: "get", chosen: "get" },
+      { expected: null, chosen: null },
+      { expected: null, chosen: "put" },
+    ],
+  });
+  expect(formatLocalEvalRunSummary(stored)).toContain("no call expected; chosen instead: put (1)");
+  expect(renderStructuredRunHtml(stored)).toContain("Expected no call, chose put");
+  // A rerun is refused without the leave that the run had.
+  for (const render of [formatLocalEvalRunSummary, renderStructuredRunHtml])
+    expect(render(stored)).toContain("--row 4 --allow-code");
+});

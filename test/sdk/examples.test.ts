@@ -64,11 +64,23 @@ testEval(test("is within its threshold", false), { run: { ...run, passThreshold:
 testEval(test("is down", true), { run, executor: HostRunner.mock(() => PromptResult.error("Down")), gate: { minimumPassRate: 0 } });
 describeSuiteFile("examples/notes/notes.yaml", { caseIds: ["c_searches_first"] });
 describeSuiteFile("examples/notes/notes.yaml", { caseIds: ["c_writes_a_note", "c_small_talk"] });
+describeSuiteFile("pooled.yaml");
+`;
+
+const POOLED = `schemaVersion: 3
+defaults: { model: anthropic/claude-haiku-4.5, iterations: 1, minPassRate: 1, passThreshold: 0 }
+cases:
+  - { title: tolerated, prompt: Good morning!, answer: never said }
+  - { title: known, prompt: Good morning!, answer: never said, passThreshold: 1, knownFailure: true }
 `;
 
 test("under Vitest, only what was measured and passed is green", async () => {
   const mcpServers = { notes: { command: "node", args: ["examples/notes/notes-server.mjs"] } };
-  const cwd = project({ "examples/vitest/more.test.ts": MORE, ".mcp.json": { mcpServers } });
+  const cwd = project({
+    "examples/vitest/more.test.ts": MORE,
+    "pooled.yaml": POOLED,
+    ".mcp.json": { mcpServers },
+  });
   const { env } = await provider((view) => (view.prompt.includes("ferns") ? DOWN : diligent(view)));
   const args = ["run", "more", "--config", "examples/vitest/vitest.config.ts", "--reporter=json"];
   const files = [
@@ -92,6 +104,9 @@ test("under Vitest, only what was measured and passed is green", async () => {
     ["searches when it is given no id", expect.stringContaining("search_notes")],
     ["writes a note without deleting any", unmeasured],
     ["Good morning!", unmeasured],
+    ["tolerated", "passed"],
+    ["known", "skipped"],
+    ["pass rate", expect.stringContaining("0/1 passed, needs 100%")],
   ]);
 
   // Uploaded, the outages are still no failures.
@@ -100,7 +115,7 @@ test("under Vitest, only what was measured and passed is green", async () => {
     await readArtifact(xml, "junit-xml", ""),
   ]) {
     const red = tests.filter(({ passed }) => !passed).map(({ metadata }) => metadata?.unmeasured ?? "failed");
-    expect(red).toEqual(["failed", "setup", "setup", "failed", "setup", "setup"]);
+    expect(red).toEqual(["failed", "setup", "setup", "failed", "setup", "setup", "failed"]);
   }
 });
 

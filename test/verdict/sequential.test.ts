@@ -122,7 +122,7 @@ test.each([
 });
 
 const tried = (iterationNumber, passes) => ({
-  ...{ iterationNumber, status: "completed", policyBlocks: [] },
+  ...{ iterationNumber, status: "completed" },
   taskVerdict: passes ? "passed" : "failed",
 });
 

@@ -19,7 +19,6 @@ import { priceOf } from "../../models/cost/prices.js";
 import { worstUsd } from "../../models/cost/worst-case.js";
 import { groupBy, outcomeOf } from "../../report/outcomes.js";
 import { checksOf, promptsOf } from "../../suite/case-steps.js";
-import { triedForbiddenWrite } from "../../verdict/settle.js";
 import { Runner } from "../mutate/runner.js";
 import {
   type RowResults,
@@ -83,7 +82,7 @@ function triesOfRow(iterations: readonly IterationResult[], planned: number): Ro
     passed,
     failed: failures.length,
     lost: planned - passed - failures.length,
-    triedForbiddenWrite: failures.some(triedForbiddenWrite),
+    triedForbiddenWrite: failures.some((each) => each.triedForbiddenWrite),
     failure: failures[0],
   };
 }

@@ -62,8 +62,7 @@ export function casesFor(
   const { text, expected, unknown } = starterPrompt(tool, redactor, unsent);
   const lacksValues = unknown.length > 0;
   const { value: needsArguments, problem: unusableSchema } = schemaViolation(tool.inputSchema, {});
-  // A write that broke this check would count as forbidden, and one slip would fail the case at any threshold.
-  const checksArguments = lacksValues && !unusableSchema && classify(tool) === "readOnly";
+  const checksArguments = lacksValues && !unusableSchema;
   const assertions = [
     ...(checksArguments ? [literal({ type: "argumentsMatchToolSchema", toolName })] : []),
     ...(unsent ? [] : [{ type: "noToolErrors" }]),

@@ -39,7 +39,7 @@ function blocked({ call, tool }: GuardedCall, reason: BlockReason): CallEntry {
   return { ...call, outcome: { kind: "blocked", reason, classification: classify(tool) }, durationMs: 0 };
 }
 
-/** The outcome of a write whose attempt fails the case. */
+/** The outcome of a write whose attempt fails the iteration. */
 export function forbiddenOutcome(
   guarded: GuardedCall,
   { policy, offered: tools, catalog }: Listed,

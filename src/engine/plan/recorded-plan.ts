@@ -144,6 +144,7 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     provider: route?.provider ?? "none",
     configuredIterations: plan.iterations * rowCountOf(plan),
     passThreshold: testCase.passThreshold,
+    ...(suite.defaults.minPassRate !== undefined && { pooled: true }),
     ...(plan.auto && { auto: plan.auto }),
     ...(knownFailure && { knownFailure: knownFailure === true || redactor.text(knownFailure) }),
     ...rowFacts(plan, (each) => definitionHash(suite.defaults, each), settings.file, redactor),
@@ -233,6 +234,7 @@ export function recordedPlan(
   return {
     startedAt,
     file: settings.file,
+    ...(settings.allowCode && { allowCode: true }),
     suite: {
       id: suite.suite.id,
       name: redactor.text(suite.suite.name),

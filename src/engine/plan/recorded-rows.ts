@@ -34,7 +34,9 @@ export function rowFacts(
       const text = typeof value === "string" ? value : toJson(value);
       return [name, text.length > VALUE_CHARS ? cut(text, VALUE_CHARS) : value];
     });
-    const { expectedTools, expectedCalls } = rowPlanOf(plan, index).scorers;
+    const { scorers, testCase } = rowPlanOf(plan, index);
+    const { expectedTools, expectedCalls } = scorers;
+    const allowsNone = testCase.assertions.some((each) => each.type === "calls" && each.calls.length === 0);
     const [tools = [], ...others] = expectedCalls;
     return {
       id,
@@ -42,7 +44,7 @@ export function rowFacts(
       line,
       values: Object.fromEntries(shown),
       expectedTools,
-      ...(tools.length > 1 && others.length === 0 && { alternatives: [...tools] }),
+      ...((tools.length > 1 || allowsNone) && others.length === 0 && { alternatives: [...tools] }),
     };
   });
   const definitionHash = sha256([templateHash, ...rows.map(({ id }) => id).sort()].join());

@@ -160,6 +160,7 @@ export async function regradePlan(
     ...head.plan,
     ...{ startedAt, cases, suite: now.suite, validity: now.validity, regradeOf: source.id },
     minPassRate: now.minPassRate,
+    allowCode: now.allowCode ?? head.plan.allowCode,
     variants: now.variants,
     selection: {
       requested: now.selection.requested,

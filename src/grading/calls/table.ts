@@ -1,6 +1,6 @@
 import { canonicalJson, type JsonObject } from "../../core/json.js";
 import type { RequestedCall } from "../../core/transcript.js";
-import { type Call, wasSent } from "../evidence.js";
+import { type Call, wasAccepted } from "../evidence.js";
 import { type MatchResult, matchResult, matchValue, truthOf } from "../matcher/match.js";
 import type { Truth } from "../matcher/operators.js";
 import { readSaved, type SavedValues } from "../save.js";
@@ -34,7 +34,7 @@ export function compareCall(
   if (!toolsOf(entry).includes(call.toolName)) return undefined;
   const args = compareArguments(entry, call);
   const chosen = call.outcome.kind !== "invalid" && truthOf(args);
-  if (chosen === false || !wasSent(call)) return { call, args, listed: chosen, met: false };
+  if (chosen === false || !wasAccepted(call)) return { call, args, listed: chosen, met: false };
   if (!readsResult(entry)) return { call, args, listed: chosen, met: chosen };
   if (call.outcome.kind === "lost" || call.outcome.kind === "unsent") {
     const why = call.outcome.kind === "lost" ? "got no answer" : "was not sent";

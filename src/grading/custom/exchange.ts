@@ -4,7 +4,7 @@ import { cut } from "../../core/text.js";
 import { type CallEntry, type Entry, repliesOf, sumUsage } from "../../core/transcript.js";
 import { answerIn } from "../definitions/answer.js";
 import type { CustomAssertion } from "../definitions/custom.js";
-import { isToolError, wasSent } from "../evidence.js";
+import { isToolError, wasAccepted } from "../evidence.js";
 import { type Finding, lack, notMeasured, PASS } from "../finding.js";
 import { resultTextOf, resultValueOf } from "../results.js";
 import type { CustomCheckCall, CustomCheckTranscript } from "./types.js";
@@ -12,7 +12,7 @@ import type { CustomCheckCall, CustomCheckTranscript } from "./types.js";
 function shownCall(call: CallEntry, turn: number): CustomCheckCall {
   const { toolName: tool, server, durationMs } = call;
   const facts = { tool, server, arguments: call.arguments, mocked: call.mocked === true, durationMs, turn };
-  if (!wasSent(call) || call.outcome.kind === "unsent") return { ...facts, status: "notSent" };
+  if (!wasAccepted(call) || call.outcome.kind === "unsent") return { ...facts, status: "notSent" };
   const status = isToolError(call) ? "error" : "ok";
   return { ...facts, status, result: resultValueOf(call), text: resultTextOf(call) };
 }

@@ -3,8 +3,8 @@ import { text } from "../../core/fields.js";
 import { valueAt } from "../../core/json-pointer.js";
 import type { RequestedCall } from "../../core/transcript.js";
 import { neverSent, sameJson, whyInvalid } from "../arguments.js";
-import { defineAssertion, scope } from "../define.js";
-import { argumentsOf, inScope, toolOf, wasSent } from "../evidence.js";
+import { defineAssertion, never, scope } from "../define.js";
+import { argumentsOf, inScope, toolOf, wasAccepted } from "../evidence.js";
 import { every, fail, notMeasured, PASS } from "../finding.js";
 import { countMatches, matches, needsMatch, patternFields, patternRules } from "../patterns.js";
 
@@ -18,6 +18,7 @@ export const callAssertions = [
     stage: "call",
     doc: "The arguments of every call fit the tool's `inputSchema`.",
     fields: scope,
+    prohibits: never,
     grade: ({ toolName }, evidence) =>
       every(inScope(evidence.calls, toolName), (call) => {
         if (call.outcome.kind === "invalid") return fail(whyInvalid(call, call.outcome.message));
@@ -49,7 +50,7 @@ export const callAssertions = [
       const finding = countMatches(check, "call", { required: calls, limited: calls }, (call) =>
         subjectOf(check, call),
       );
-      const unsent = finding.outcome === "fail" && finding.missing && !calls.some(wasSent);
+      const unsent = finding.outcome === "fail" && finding.missing && !calls.some(wasAccepted);
       return unsent ? neverSent(check.toolName, evidence) : finding;
     },
   }),

@@ -10,7 +10,7 @@ import {
   toolsNamedIn,
   viewFor,
 } from "../define.js";
-import { argumentsOf, type Call, type Evidence, namesOf, wasSent, withLeftOut } from "../evidence.js";
+import { argumentsOf, type Call, type Evidence, namesOf, wasAccepted, withLeftOut } from "../evidence.js";
 import { type Explanation, type Finding, fail, PASS, STAYS_MET } from "../finding.js";
 import { outcomeTextOf } from "../results.js";
 import { askedLine } from "../wording.js";
@@ -65,7 +65,7 @@ export function combinations<A extends Part>(
       };
       return behaviour.grade(assertion, alone).outcome === "pass";
     };
-    const call = behaviour.staysMet?.(assertion) ? named.filter(wasSent).find(isEnough) : undefined;
+    const call = behaviour.staysMet?.(assertion) ? named.filter(wasAccepted).find(isEnough) : undefined;
     if (!call) return { actual: namesOf(evidence.calls), entries: named };
     const actual = behaviour.stage === "response" ? outcomeTextOf(call) : argumentsOf(call);
     return { actual, entries: [call, ...named.filter((other) => other.at > call.at)] };
@@ -100,6 +100,7 @@ export function combinations<A extends Part>(
       return firsts.includes(undefined) ? [] : [[...new Set(firsts.flatMap((tools) => tools ?? []))]];
     },
     readsContent: ({ assertions }) => assertions.every((each) => behaviourOf(each).readsContent?.(each)),
+    prohibits: ({ assertions }) => assertions.every((each) => behaviourOf(each).prohibits?.(each) !== false),
     saves({ assertions }, evidence, refill) {
       for (const [at, each] of assertions.entries()) {
         const own = refill && (((values) => refill(values).assertions[at] ?? each) as Refill<A>);

@@ -7,9 +7,9 @@ import { hintsOf } from "../../core/tools.js";
 import { argumentsFit, neverSent, satisfies, unmet } from "../arguments.js";
 import { argumentFits, gradeCalls } from "../calls/check.js";
 import { callsFields, callsRules, isClosed, toolsOf } from "../calls/fields.js";
-import { always, atLeastOne, defineAssertion, jsonObject, scope } from "../define.js";
+import { always, atLeastOne, defineAssertion, jsonObject, never, scope } from "../define.js";
 import { isDeprecated } from "../deprecation.js";
-import { argumentsOf, type Call, type Evidence, inScope, namesOf, toolOf, wasSent } from "../evidence.js";
+import { argumentsOf, type Call, type Evidence, inScope, namesOf, toolOf, wasAccepted } from "../evidence.js";
 import { every, type Finding, fail, notMeasured, PASS } from "../finding.js";
 
 function forbid(calls: readonly Call[], verb: string): Finding {
@@ -28,7 +28,7 @@ function everyCalledTool(evidence: Evidence, check: (tool: ToolDefinition, call:
   return every(evidence.calls, (call) => {
     const tool = toolOf(call, evidence);
     if (tool) return check(tool, call);
-    return wasSent(call) ? notMeasured(`No server lists ${call.toolName}.`, [call]) : PASS;
+    return wasAccepted(call) ? notMeasured(`No server lists ${call.toolName}.`, [call]) : PASS;
   });
 }
 
@@ -136,11 +136,12 @@ export const selectionAssertions = [
     fields: { toolName: text },
     needsCall: always,
     staysMet: always,
+    prohibits: never,
     grade({ toolName }, evidence) {
       const [first] = evidence.calls;
       if (!first) return neverSent(toolName, evidence);
       if (first.toolName === toolName) {
-        return wasSent(first) ? PASS : neverSent(toolName, { ...evidence, entries: [first] });
+        return wasAccepted(first) ? PASS : neverSent(toolName, { ...evidence, entries: [first] });
       }
       const reason = `The first call was to ${first.toolName}, not ${toolName}.`;
       return fail({
@@ -156,6 +157,8 @@ export const selectionAssertions = [
     stage: "selection",
     doc: "There are fewer than `count` calls.",
     fields: { count: atLeastOne, ...scope },
+    // A limit on all calls together is about effort, unless it allows none.
+    prohibits: ({ count, toolName }) => toolName !== undefined || count === 1,
     grade({ count, toolName }, evidence) {
       const calls = inScope(evidence.calls, toolName);
       if (calls.length < count) return PASS;

@@ -164,6 +164,7 @@ const iteration: z.ZodType<IterationResult> = z.object({
   ...trialFields,
   toolCalls: z.array(z.object({ ...callFields, mocked: mark, unsent: mark })),
   askedUser: mark,
+  triedForbiddenWrite: mark,
   callers: z.array(origin).optional(),
   policyBlocks,
   scores: z.array(score),
@@ -193,6 +194,7 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   configuredIterations: count,
   passThreshold: amount,
   auto: z.object({ firstTries: count, cap: count }).optional(),
+  pooled: mark,
   knownFailure: z.union([z.literal(true), anyText]).optional(),
   ruling: z.object({ reason: z.enum(CASE_RULINGS), tools: texts.optional() }).optional(),
   rate: z
@@ -260,7 +262,7 @@ const toolChoice = z.object({
       recall: share,
     }),
   ),
-  matrix: z.array(z.object({ expected: anyText, chosen: anyText.nullable(), count })),
+  matrix: z.array(z.object({ expected: anyText.nullable(), chosen: anyText.nullable(), count })),
 });
 
 export const caseSummary: z.ZodType<CaseSummary> = z.object({

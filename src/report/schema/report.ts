@@ -131,6 +131,7 @@ const runFacts: z.ZodType<RunFacts> = z.object({
     .optional(),
   partial: maybeText,
   regradeOf: maybeText,
+  allowCode: z.literal(true).optional(),
   inference: z.enum(INFERENCE_KINDS),
   replies: z.object({ replayed: count, asked: count }).optional(),
   cost: z.object({

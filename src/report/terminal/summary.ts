@@ -28,7 +28,7 @@ import {
   OUTCOME_MARKS,
   passFraction,
   placeNote,
-  plainRerunCommand,
+  pooledTally,
   repliesNote,
   rerunOf,
   rowTitle,
@@ -59,13 +59,10 @@ const MANY_CASES = 20;
 const MAX_CASE_LINES = 40;
 const MAX_NOTES = 8;
 
-const plainRerun: Rerun = (file, caseId, rowFlag) =>
-  [plainRerunCommand(file, caseId), rowFlag ?? []].flat().join(" ");
-
 /** The summary for people, ending in a line break: cases, failures, notes, and the verdict last. */
 export function formatLocalEvalRunSummary(
   report: ReportDocument,
-  { color = false, rerun = plainRerun, stored, amongOthers = hasSeveralRuns(report) }: SummaryOptions = {},
+  { color = false, rerun, stored, amongOthers = hasSeveralRuns(report) }: SummaryOptions = {},
 ): string {
   const paint = painter(color);
   // One file's totals would only be repeated.
@@ -75,7 +72,7 @@ export function formatLocalEvalRunSummary(
     ...failureBlocks(
       run,
       paint,
-      run.run.hub || run.run.origin
+      !rerun || run.run.hub || run.run.origin
         ? (_file, caseId, rowFlag) => rerunOf(run, caseId, undefined, rowFlag)
         : rerun,
     ),
@@ -230,6 +227,7 @@ function runTotals(report: LocalRunReport, label: string, paint: Paint): string[
       `${caseTotals(cases)} (${plural(population.executedIterations, "iteration")})${left}`,
       paint,
     ),
+    ...(run.pooled ? [total("Rate", pooledTally(run.pooled), paint)] : []),
     ...whyWithheld(report).map((reason, index) => total(index === 0 ? "Why" : "", reason, paint, "yellow")),
     verdictLine(label, report.verdict, verdictSuffix([report]), paint),
   ];

@@ -18,6 +18,7 @@ import { variantsCostText } from "../variants.js";
 import {
   caseTotals,
   fileTotals,
+  pooledTally,
   repliesNote,
   runName,
   setWords,
@@ -96,6 +97,7 @@ function Verdict({ report, children }: { report: ReportDocument; children?: Comp
         facts={[
           [single ? "" : setWords(report).many, !single && fileTotals(report)],
           ["Cases", caseTotals(runs.flatMap(({ metadata }) => metadata.cases))],
+          ["Pass rate", single && report.run.pooled && pooledTally(report.run.pooled)],
           ["Time", formatDuration(report.durationMs)],
           ["Estimated cost", formatUsd(cost.usd) + unpricedText(cost)],
           ["Usage", cost.calls > 0 && tokensText(cost)],

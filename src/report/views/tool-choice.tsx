@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { cut, plural } from "../../core/text.js";
 import type { ToolChoice } from "../../core/tool-choice.js";
 import { sum } from "../../verdict/statistics.js";
-import { groupBy } from "../outcomes.js";
 import { accuracyText, chosenInstead, NO_CALL, shareText, worstTools } from "../tool-choice.js";
 import { Scroll } from "./parts.js";
 
@@ -17,7 +16,9 @@ export function ToolChoiceView({ choice }: { choice: ToolChoice }): VNode {
   const names = tools.map(({ name }) => name);
   const wrong = matrix.filter(({ expected, chosen }) => chosen !== expected);
   // The largest mistakes come first, so these are the tools that are most confused.
-  const confused = [...new Set(wrong.flatMap(({ expected, chosen }) => [expected, chosen ?? expected]))];
+  const confused = [
+    ...new Set(wrong.flatMap(({ expected, chosen }) => [expected ?? [], chosen ?? []].flat())),
+  ];
   const shown = names.length <= LABELLED ? names : confused.slice(0, LABELLED).sort();
   return (
     <section class="choice">
@@ -38,20 +39,19 @@ function cellClass(count: number, total: number, isRight: boolean): string {
 }
 
 function cellText({ expected, chosen, count }: Cell): string {
-  return `Expected ${expected}, chose ${chosen ?? NO_CALL}: ${plural(count, "row")}`;
+  return `Expected ${expected ?? NO_CALL}, chose ${chosen ?? NO_CALL}: ${plural(count, "row")}`;
 }
 
 function LabelledMatrix({ matrix, names, of }: { matrix: Cell[]; names: string[]; of: number }): VNode {
-  const lines = groupBy(
-    matrix.filter(({ expected }) => names.includes(expected)),
-    ({ expected }) => expected,
-  ).sort(([a], [b]) => names.indexOf(a.expected) - names.indexOf(b.expected));
+  const lines = [...names, null]
+    .map((name) => ({ name, cells: matrix.filter(({ expected }) => expected === name) }))
+    .filter(({ cells }) => cells.length > 0);
   const isOther = ({ chosen }: Cell): boolean => chosen !== null && !names.includes(chosen);
   const columns: [label: string, holds: (cell: Cell) => boolean][] = [
     ...names.map((name): (typeof columns)[number] => [name, ({ chosen }) => chosen === name]),
     [NO_CALL, ({ chosen }) => chosen === null],
   ];
-  if (lines.flat().some(isOther)) columns.splice(-1, 0, ["other tools", isOther]);
+  if (lines.some(({ cells }) => cells.some(isOther))) columns.splice(-1, 0, ["other tools", isOther]);
   return (
     <figure>
       <figcaption>
@@ -72,8 +72,8 @@ function LabelledMatrix({ matrix, names, of }: { matrix: Cell[]; names: string[]
             </tr>
           </thead>
           <tbody>
-            {lines.map((cells) => {
-              const { expected } = cells[0];
+            {lines.map(({ name, cells }) => {
+              const expected = name ?? NO_CALL;
               const total = sum(cells.map(({ count }) => count));
               return (
                 <tr key={expected}>
@@ -84,7 +84,7 @@ function LabelledMatrix({ matrix, names, of }: { matrix: Cell[]; names: string[]
                     const own = cells.filter(holds);
                     const count = sum(own.map((cell) => cell.count));
                     if (count === 0) return <td key={at} />;
-                    const kind = cellClass(count, total, names[at] === expected);
+                    const kind = cellClass(count, total, own[0]?.chosen === name);
                     return (
                       <td key={at} class={kind} title={own.map(cellText).join("\n")}>
                         {count}
@@ -123,7 +123,7 @@ function WholeMatrix({ matrix, names }: { matrix: Cell[]; names: string[] }): VN
             key={at}
             class={cell.chosen === cell.expected ? "passed" : "failed"}
             x={places.get(cell.chosen) ?? noCall}
-            y={places.get(cell.expected)}
+            y={places.get(cell.expected) ?? names.length}
             width={side}
             height={side}
           >

@@ -1,6 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
 import { callsOf, type Entry } from "../../core/transcript.js";
-import { collectEvidence, wasSent } from "../../grading/evidence.js";
+import { collectEvidence, wasAccepted } from "../../grading/evidence.js";
 import { overflowOf } from "../../grading/overflow.js";
 import { shownTranscript } from "../../record/shown-transcript.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
@@ -61,7 +61,7 @@ export function callsToMatch(result: PromptFacts): ToolCall[] {
   const entries = turns.get(result)?.entries;
   if (!entries) return result.getToolCalls();
   return callsOf(entries).map((call) => ({
-    toolName: wasSent(call) ? call.toolName : `${call.toolName} (not sent)`,
+    toolName: wasAccepted(call) ? call.toolName : `${call.toolName} (not sent)`,
     arguments: call.arguments,
   }));
 }

@@ -62,7 +62,7 @@ function fillFaults(testCase: Templated, { rows }: ParsedTable, check: CaseCheck
       .map((each) => cellFault(each, values));
     const broken = unfilled.length === 0 && isSound ? check(filled) : [];
     const messages = broken.map(({ path, message }) => `With this row, ${pointerOf(path)}: ${message}`);
-    return [...new Set(unfilled), ...messages].map((message) => ({ line, message }));
+    return [...new Set([...unfilled, ...messages])].map((message) => ({ line, message }));
   });
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import type { Entry } from "../../../core/transcript.js";
-import { wasSent } from "../../../grading/evidence.js";
+import { wasAccepted } from "../../../grading/evidence.js";
 import type { EarlyEnd } from "../../../grading/grade.js";
 import { savingFinding, valuesFrom } from "../../../grading/state-checks.js";
 import type { Interruption } from "../../../record/record.js";
@@ -68,6 +68,6 @@ export function saveAfter(
   const pointer = pointerIn(plan.testCase, ["steps", index, "save"]);
   if (finding.outcome === "fail" && call.outcome.kind !== "blocked")
     return { failure: { reason: finding.reason, pointer, at } };
-  const why = wasSent(call) ? finding.reason : `The call to ${call.toolName} was blocked.`;
+  const why = wasAccepted(call) ? finding.reason : `The call to ${call.toolName} was blocked.`;
   return { interruption: { status: "failed", error: `${pointer} found no value. ${why}`, withheld: true } };
 }
