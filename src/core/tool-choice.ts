@@ -1,3 +1,6 @@
+/** In place of a tool's name, in a row and in a report. */
+export const NO_CALL = "no call";
+
 /** How a model chose among tools, over the first tries of the rows that each expect one tool, or no call. */
 export interface ToolChoice {
   /** The rows that were measured, and those in which the expected tool was called, with whatever arguments. */

@@ -1,11 +1,10 @@
 import { toJson } from "../core/exact-json.js";
 import type { IterationResult, ReportCase } from "../core/result.js";
 import { listSome, plural } from "../core/text.js";
-import type { ToolChoice, ToolFigures } from "../core/tool-choice.js";
+import { NO_CALL, type ToolChoice, type ToolFigures } from "../core/tool-choice.js";
 import { wilsonInterval } from "../verdict/statistics.js";
 import { groupBy, outcomeOf } from "./outcomes.js";
 
-export const NO_CALL = "no call";
 const WORST_TOOLS = 5;
 
 type Choice = Omit<ToolChoice["matrix"][number], "count">;

@@ -1,6 +1,7 @@
 // `{{name}}` in a version 3 file. A value is data: it is put in once, and never read as a template, a pattern or an operator.
 import { fromJson, toJson } from "../core/exact-json.js";
 import { isObject, type JsonObject, nestsTooDeep } from "../core/json.js";
+import { NO_CALL } from "../core/tool-choice.js";
 import { literalArgument } from "../grading/arguments.js";
 import type { Path } from "./findings.js";
 
@@ -149,14 +150,13 @@ class Filler {
     return written;
   }
 
-  /** Whether the list's only entry takes its tool from a value that is empty, so that no call is expected. */
+  /** Whether the list's only entry takes its tool from a value that says there is none. An empty cell may be a slip. */
   private namesNoTool(calls: unknown): boolean {
     const tool = Array.isArray(calls) && calls.length === 1 && isObject(calls[0]) ? calls[0].tool : undefined;
     const name = typeof tool === "string" ? LONE_NAME.exec(tool)?.[1] : undefined;
     if (name === undefined) return false;
-    const cell = new Filler(this.values);
-    const value = cell.lookUp(name.replace(AS_JSON, ""), []) === "" ? null : cell.lookUp(name, []);
-    return value === null || (Array.isArray(value) && value.length === 0);
+    const value = new Filler(this.values).lookUp(name, []);
+    return value === NO_CALL || value === null || (Array.isArray(value) && value.length === 0);
   }
 
   private text(written: string, reading: Reading, path: Path): unknown {

@@ -238,9 +238,9 @@ test("the command takes a YAML table for no suite, spares it, and regrades by it
   expect(api.requests).toHaveLength(2);
 });
 
-test("a row with an empty tool expects no call, and has its line in the matrix", async () => {
+test("a row may expect no call, and has its line in the matrix", async () => {
   const { run } = await bench(TOOLS);
-  const cwd = workspace({ "rows.csv": "request,tool\nget,get\nHello!,\nput,\n" });
+  const cwd = workspace({ "rows.csv": "request,tool\nget,get\nHello!,no call\nput,no call\n" });
   const { report } = await run(suiteOf(), { file: join(cwd, "s.yaml"), allowCode: true });
   const stored = parseReport(renderStructuredRunJson(report), "report.json");
   expect(stored.cases[0].details.toolChoice).toMatchObject({

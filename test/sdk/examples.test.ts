@@ -115,7 +115,7 @@ test("under Vitest, only what was measured and passed is green", async () => {
     await readArtifact(xml, "junit-xml", ""),
   ]) {
     const red = tests.filter(({ passed }) => !passed).map(({ metadata }) => metadata?.unmeasured ?? "failed");
-    expect(red).toEqual(["failed", "setup", "setup", "failed", "setup", "setup", "failed"]);
+    expect(red).toEqual(["failed", "setup", "setup", "failed", "setup", "setup", "skipped", "failed"]);
   }
 });
 

@@ -50,3 +50,17 @@ export function Facts({ facts, kind = "facts" }: { facts: Fact[]; kind?: "facts"
     </dl>
   );
 }
+
+export function ColumnHeads({ names }: { names: string[] }): VNode {
+  return (
+    <thead>
+      <tr>
+        {names.map((name) => (
+          <th key={name} scope="col">
+            {name}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}

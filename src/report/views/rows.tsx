@@ -5,7 +5,7 @@ import { cut } from "../../core/text.js";
 import { groupBy, outcomeOf } from "../outcomes.js";
 import { rowOfIteration, rowValuesText } from "../rows.js";
 import { headlineOf } from "./iteration.js";
-import { Mark, Scroll } from "./parts.js";
+import { ColumnHeads, Mark, Scroll } from "./parts.js";
 
 interface RowsProps {
   testCase: ReportCase;
@@ -28,14 +28,7 @@ export function UnpassedRows({ testCase, linkTo }: RowsProps): VNode | null {
       <h3>Rows that did not always pass</h3>
       <Scroll name="Rows that did not always pass">
         <table class="dense">
-          <thead>
-            <tr>
-              <th scope="col">Row</th>
-              <th scope="col">Passed</th>
-              <th scope="col">Values</th>
-              <th scope="col">Why</th>
-            </tr>
-          </thead>
+          <ColumnHeads names={["Row", "Passed", "Values", "Why"]} />
           <tbody>
             {lines
               .sort((a, b) => a.rank - b.rank)

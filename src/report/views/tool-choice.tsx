@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { cut, plural } from "../../core/text.js";
-import type { ToolChoice } from "../../core/tool-choice.js";
+import { NO_CALL, type ToolChoice } from "../../core/tool-choice.js";
 import { sum } from "../../verdict/statistics.js";
-import { accuracyText, chosenInstead, NO_CALL, shareText, worstTools } from "../tool-choice.js";
-import { Scroll } from "./parts.js";
+import { accuracyText, chosenInstead, shareText, worstTools } from "../tool-choice.js";
+import { ColumnHeads, Scroll } from "./parts.js";
 
 /** The most rows, and columns, of a matrix with labels. */
 const LABELLED = 20;
@@ -140,14 +140,7 @@ function FiguresTable({ choice }: { choice: ToolChoice }): VNode {
   return (
     <Scroll name="Precision and recall by tool">
       <table class="dense">
-        <thead>
-          <tr>
-            <th scope="col">Tool</th>
-            <th scope="col">Recall</th>
-            <th scope="col">Precision</th>
-            <th scope="col">Chosen instead</th>
-          </tr>
-        </thead>
+        <ColumnHeads names={["Tool", "Recall", "Precision", "Chosen instead"]} />
         <tbody>
           {[...new Set([...worstTools(choice), ...choice.tools])].map((tool) => (
             <tr key={tool.name}>

@@ -2,6 +2,7 @@ import { FileError } from "../../core/files.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { TableRow } from "../../core/rows.js";
 import { plural } from "../../core/text.js";
+import { NO_CALL } from "../../core/tool-choice.js";
 import { type Path, pointerOf, quote, type SuiteFault } from "../findings.js";
 import { MAX_TABLE_ROWS } from "../keys/each.js";
 import { plainSource } from "../parse.js";
@@ -61,7 +62,11 @@ function fillFaults(testCase: Templated, { rows }: ParsedTable, check: CaseCheck
       .filter(({ name }) => columns.has(name))
       .map((each) => cellFault(each, values));
     const broken = unfilled.length === 0 && isSound ? check(filled) : [];
-    const messages = broken.map(({ path, message }) => `With this row, ${pointerOf(path)}: ${message}`);
+    const messages = broken.map(({ path, message }) => {
+      const isTool = pointerOf(path).endsWith("calls[0].tool");
+      const none = isTool ? ` To expect none, write "${NO_CALL}".` : "";
+      return `With this row, ${pointerOf(path)}: ${message}${none}`;
+    });
     return [...new Set([...unfilled, ...messages])].map((message) => ({ line, message }));
   });
 }
