@@ -10,6 +10,12 @@ if [ "${1:-}" = --postgres ]; then
   shift
 fi
 
+# The one real agent that the tests drive, fetched while the rest is installed.
+agent=2.1.358
+{ grep -qs "\"version\": \"$agent\"" .cache/agents/node_modules/@anthropic-ai/claude-code/package.json ||
+  npm install --prefix .cache/agents --save-exact --no-audit --no-fund --loglevel error "@anthropic-ai/claude-code@$agent"; } &
+agent_install=$!
+
 missing=()
 [ -z "$postgres" ] || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 [ -n "${MCP_VERDICT_BROWSER:-}" ] || command -v chromium >/dev/null || missing+=(chromium fonts-dejavu-core)
@@ -38,6 +44,7 @@ if [ ${#missing[@]} -gt 0 ] && command -v apt-get >/dev/null; then
 fi
 
 [ -d node_modules ] || npm ci
+wait "$agent_install"
 
 if [ -n "$postgres" ]; then
   bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)

@@ -63,6 +63,7 @@ export interface ModelFailure {
    * `contextOverflow`: the provider refused the request as longer than the model's context.
    * `forbidden`: whatever the key, calls from here are not let in, as from a region that is not served.
    * `noKey`, `unopened`: an update opens its model at the first miss, and could not.
+   * `ownTool`: an agent used a tool of its own that was switched off.
    */
   cause:
     | Refusal
@@ -72,6 +73,7 @@ export interface ModelFailure {
     | "cancelled"
     | "replayMiss"
     | "budget"
+    | "ownTool"
     | "other";
   message: string;
   /** A request was sent and abandoned, so the provider may bill it. */

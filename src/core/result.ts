@@ -1,3 +1,4 @@
+import type { AgentFacts } from "./agent.js";
 import type {
   CaseDecision,
   CaseRuling,
@@ -142,8 +143,8 @@ export interface CaseResult {
   declaredModel: string;
   declaredProvider?: string;
   effectiveModel: string;
-  /** `none` for a case without a prompt. */
-  rail: "byok" | "mcpjam" | "none";
+  /** `none` for a case without a prompt, and `agent` for one that an installed agent ran. */
+  rail: "byok" | "mcpjam" | "agent" | "none";
   provider: string;
   configuredIterations: number;
   passThreshold: number;
@@ -209,7 +210,7 @@ export interface ReportCase extends Omit<CaseResult, "aggregation"> {
 
 export interface Execution {
   mode: "local" | "hosted";
-  engine: "emulated";
+  engine: "emulated" | "agent";
   host: {
     templateId: string | null;
     clientInfo?: { name: string; version?: string };
@@ -357,6 +358,8 @@ export interface RunFacts {
   inference: (typeof INFERENCE_KINDS)[number];
   /** Of a run that updates a recording: how many replies came from it, and how many from the model. */
   replies?: { replayed: number; asked: number };
+  /** The installed agents that ran the cases. */
+  agents?: AgentFacts[];
   /** Everything paid for, discarded calls included. A replay pays nothing. */
   cost: Cost & { pricesAsOf: string; budgetUsd?: number };
   scheduling: {
@@ -432,6 +435,7 @@ export interface DryRunReport {
   servers: Execution["servers"];
   tools: number;
   models: string[];
+  agents?: AgentFacts[];
   cases: number;
   /** Their iterations and cost are in the figures below. */
   variants?: string[];

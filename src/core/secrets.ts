@@ -12,10 +12,11 @@ export const HEADER_LIST_VARIABLES: Readonly<Record<string, string>> = {
   openai: "OPENAI_CUSTOM_HEADERS",
 };
 
-/** Model and hub keys, which a server under test does not inherit. */
+/** Model, agent and hub keys, which a server under test does not inherit. */
 export const RUN_KEY_VARIABLES: readonly string[] = [
   ...Object.values(PROVIDER_KEY_VARIABLES).flat(),
   ...Object.values(HEADER_LIST_VARIABLES),
+  ...["CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENCODE_API_KEY"],
   "MCPJAM_API_KEY",
 ];
 

@@ -40,7 +40,9 @@ export function estimate({ plan, agents, judges, redactor, lane }: RunContext): 
     });
     return estimateCost({ ...open, conversations });
   });
-  return sumCosts([...talking, ...judging]);
+  // What an agent sends to its model, and what it pays, is not known.
+  const ofAgents = cases.some(({ agent }) => agent) ? [{ ...sumCosts([]), usd: null }] : [];
+  return sumCosts([...talking, ...judging, ...ofAgents]);
 }
 
 /** The figures of a run in which every `auto` case reaches its cap. */
@@ -84,6 +86,7 @@ export async function dryRun(plan: Plan, servers: Record<string, ServerBinding>)
     servers: context.servers,
     tools: context.lane.toolbox.offered.length,
     models: [...new Set([...context.agents.keys(), ...context.judges.keys()])],
+    ...(context.agentFacts && { agents: context.agentFacts() }),
     cases: new Set(plan.cases.map(({ testCase }) => testCase)).size,
     ...(plan.variants.length > 0 && { variants: plan.variants.map(({ name }) => name) }),
     iterations: countIterations({ cases }),

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { joinedAgents } from "../core/agent.js";
 import { sumCosts } from "../core/cost.js";
 import { messageOf } from "../core/errors.js";
 import type { ModelFailure } from "../core/model.js";
@@ -169,7 +170,7 @@ export class RunLoop {
 
   /** The run's state now. What has happened to the servers joins its issues here. */
   state(): RunState {
-    const { plan, lanes, redactor, inference, budget, unpriced } = this.context;
+    const { plan, lanes, redactor, inference, budget, unpriced, agentFacts } = this.context;
     const runNotices = noticesOf(this.context, this.#scheduler.facts);
     for (const { code, message } of runNotices) if (code) this.issues.add(code, message);
     const warnings = [
@@ -198,6 +199,7 @@ export class RunLoop {
         ...(budget && { budgetUsd: budget.limitUsd }),
         ...(unpriced.calls > 0 && { unpricedCalls: unpriced.calls }),
       },
+      ...(agentFacts && { agents: joinedAgents(this.parts.earlier?.agents ?? [], agentFacts()) }),
       bailedAt: this.#jobs.bail.at,
       discarded,
       heldBackBy: [...this.#scheduler.facts.heldBackBy].sort(),

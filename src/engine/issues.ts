@@ -13,6 +13,7 @@ export const ISSUE_OF_FAILURE: Partial<Record<ModelFailure["cause"], IssueCode>>
   forbidden: "ACCESS_DENIED",
   budget: "BUDGET_EXHAUSTED",
   replayMiss: "REPLAY_MISS",
+  ownTool: "AGENT_USED_OWN_TOOL",
 };
 
 /** After one of these, no further iteration could be measured. */
@@ -24,6 +25,7 @@ export const STOPPING: readonly IssueCode[] = [
   "MODEL_NOT_FOUND",
   "ACCESS_DENIED",
   "BUDGET_EXHAUSTED",
+  "AGENT_USED_OWN_TOOL",
   "INTERNAL_ERROR",
 ];
 

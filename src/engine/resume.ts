@@ -93,12 +93,13 @@ export async function readEarlier(
   const ofVariants = plan.variants.map(({ name }) => scanRecord({ ...run, wording: name }, file, () => {}));
   const written = [head, ...(await Promise.all(ofVariants))].flatMap((each) => each?.written ?? []);
   const { beforeEach, afterEach } = plan.settings;
-  const { issues, warnings, cost, durationMs } = head.state;
+  const { issues, warnings, cost, durationMs, agents } = head.state;
   // The iterations that they cost run again, and have them again if the trouble is still there.
   const past = issues.map(({ message }) => `Before the run was resumed: ${message}`);
   return {
     startedAt: head.plan.startedAt,
     durationMs,
+    agents,
     iterations: [...kept.values()],
     unjudged: [...unjudged.values()],
     issues: [],

@@ -62,7 +62,7 @@ export function statusOf(status: number, json: JsonObject | undefined, body: str
   return /server_error|api_error|timeout_error|overloaded|unavailable/i.test(body) ? 500 : 400;
 }
 
-function isBilling({ provider }: Route, status: number, body: string): boolean {
+function isBilling({ provider }: Pick<Route, "provider">, status: number, body: string): boolean {
   if ((status === 403 || status === 429) && OWN_BILLING[provider]?.test(body)) return true;
   // OpenRouter quotes the provider behind it, whose quota is not the user's.
   if (provider === "openrouter" && status === 429) return false;
@@ -79,7 +79,7 @@ function barOf(status: number, body: string): Cause | undefined {
 }
 
 export function causeOf(
-  route: Route,
+  route: Pick<Route, "provider">,
   status: number,
   body: string,
   { afterMs, hasAnswered }: FailureFacts = {},

@@ -1,4 +1,6 @@
 // Every option of a run, once. A row's comment is what a user of the library sees in an editor.
+
+import { AGENT_NAMES, type AgentOptions, agentId, agentOptionsOf } from "../core/agent.js";
 import { CLOUD_IDS } from "../core/cloud-variables.js";
 import { MAX_OUTPUT_TOKENS } from "../core/hosted.js";
 import type { Price } from "../core/model.js";
@@ -54,6 +56,20 @@ const LINES = kindOf("list", (z) => {
 });
 const TAGS = kindOf("list", (z) => z.array(filledText(z)).min(1));
 const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
+const AGENTS = typedAs<(string | AgentOptions)[]>((z) => {
+  const message = `must be ${AGENT_NAMES.join(", ")} or NAME:MODEL, such as codex:gpt-5.5`;
+  const whole = z.strictObject({
+    name: z.enum(AGENT_NAMES),
+    model: filledText(z).optional(),
+    command: filledText(z).optional(),
+    env: z.record(z.string(), z.string()).optional(),
+  });
+  const short = z.string().regex(new RegExp(`^(?:${AGENT_NAMES.join("|")})(?::\\S+)?$`), message);
+  return z
+    .array(z.union([short, whole], message))
+    .min(1)
+    .max(20);
+});
 const APPROVALS = kindOf("list", (z) => z.array(z.object({ caseId: z.string(), reason: z.string() })));
 /** `loadVariants` checks each, since it knows their lines. */
 const VARIANTS = typedAs<(Variant | VariantSource)[]>((z) =>
@@ -136,6 +152,19 @@ export const RUN_OPTIONS = {
       kind: kindOf("list", (z) => z.array(z.string().trim().min(1).max(200)).min(1).max(10)),
       checkName: "custom",
     },
+  }),
+  /** Installed agents to run the cases through, as `NAME` or `NAME:MODEL`. With several, every case runs under each. */
+  agents: option(AGENTS, {
+    library: true,
+    flag: {
+      usage: "--agent <name>",
+      help: `run through ${AGENT_NAMES.join(", ")}; or NAME:MODEL (repeatable)`,
+      group: "what",
+      commands: TEST,
+      rerun: "shown",
+      raw: TEXTS,
+    },
+    hosted: false,
   }),
   /** Other wording to run the cases under, as data or as YAML or JSON text. The server as it is gives the verdict. */
   variants: option(VARIANTS, {
@@ -591,6 +620,33 @@ export interface RunOptions extends LibraryOptions {}
 
 type Conflict = [broken: unknown, say: string, ...options: (keyof Rows)[]];
 
+/** Why each cannot apply to an agent. */
+const NOT_WITH_AGENTS: { [Name in keyof RunOptions]?: string } = {
+  models: "name the agent's model as NAME:MODEL",
+  hostTemplateId: "the agent is the host",
+  record: "an agent's requests to its model cannot be recorded",
+  replay: "an agent's requests to its model cannot be replayed",
+  maxCostUsd: "an agent's spending is not known until it has ended",
+  maxOutputTokens: "an agent sets its own limit",
+};
+
+function conflictsOfAgents(options: RunOptions): Conflict[] {
+  const ids = options.agents?.map((each) => agentId(agentOptionsOf(each)));
+  if (!ids) return [];
+  const names = Object.keys(NOT_WITH_AGENTS) as (keyof RunOptions)[];
+  return [
+    [new Set(ids).size < ids.length, "The same agent is given twice: name each once."],
+    ...names.map(
+      (name): Conflict => [
+        options[name],
+        `{} cannot be used with {}: ${NOT_WITH_AGENTS[name]}.`,
+        name,
+        "agents",
+      ],
+    ),
+  ];
+}
+
 /** What can be wrong with options that are each well-formed. Each `{}` stands for the next option of its rule. */
 export function conflictsOf(options: RunOptions): Conflict[] {
   const { concurrency, parallel, record, replay, restartServer, models = [], volatile = [] } = options;
@@ -616,6 +672,7 @@ export function conflictsOf(options: RunOptions): Conflict[] {
       parallel ? "parallel" : "concurrency",
     ],
     [new Set(models).size < models.length, "The same model is given twice: name each once."],
+    ...conflictsOfAgents(options),
   ];
   return rules.filter(([broken]) => broken);
 }

@@ -64,6 +64,7 @@ function runFacts({ plan, state }: RunRecord, cases: readonly CaseRecord[], fail
     ...(plan.allowCode && { allowCode: true }),
     inference,
     ...(state.replies && { replies: state.replies }),
+    ...(state.agents && { agents: state.agents }),
     cost,
     scheduling: { mode: plan.scheduling, discarded, heldBackBy, ...(savingMs && { savingMs }) },
     coverage: coverageOf(cases, tools),

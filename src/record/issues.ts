@@ -7,6 +7,7 @@ const CATEGORIES = {
   BILLING_REFUSED: "billing",
   MODEL_NOT_FOUND: "setup",
   ACCESS_DENIED: "setup",
+  AGENT_USED_OWN_TOOL: "setup",
   BUDGET_EXHAUSTED: "budget",
   REPLAY_MISS: "replay",
   UPDATE_FAILED: "setup",

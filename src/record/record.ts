@@ -177,6 +177,7 @@ export interface RunState {
   warnings: string[];
   inference: RunFacts["inference"];
   replies?: RunFacts["replies"];
+  agents?: RunFacts["agents"];
   /** Everything paid for: also discarded calls, and iterations that had to run again. */
   cost: RunFacts["cost"];
   discarded: Cost;

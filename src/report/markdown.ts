@@ -1,3 +1,4 @@
+import { agentText } from "../core/agent.js";
 import type { DecisionSummary } from "../core/decision-summary.js";
 import type {
   IterationResult,
@@ -118,6 +119,7 @@ function runSections(report: LocalRunReport, amongOthers: boolean): Section[] {
       table: { head: ["Case", "Iterations", "With 95% intervals", "Cost"], rows },
       items: [
         { text: `${formatDuration(report.durationMs)}; ${runCostText(report.run)}` },
+        ...(report.run.agents ?? []).map((agent) => ({ text: `Through ${agentText(agent)}` })),
         ...(ofVariants ? [{ text: `And for variants: ${ofVariants}` }] : []),
       ],
     },

@@ -1,3 +1,4 @@
+import { agentText } from "../core/agent.js";
 import type { RunVerdict, TrialStatus } from "../core/decision.js";
 import { toJson } from "../core/exact-json.js";
 import type {
@@ -93,8 +94,9 @@ export function verdictScope(runs: readonly LocalRunReport[]): string {
 }
 
 /** Where a run took place, and where its results are. */
-export function placeNote({ hub, origin }: RunFacts): string {
+export function placeNote({ hub, origin, agents }: RunFacts): string {
   if (origin) return origin === "code" ? "Evals as code." : "Uploaded results.";
+  if (agents) return `Local run through ${agents.map(agentText).join(", ")}; nothing was uploaded.`;
   if (!hub) return "Local run, emulated host; nothing was uploaded.";
   return `Hosted run ${hub.runId}, emulated host; the hub keeps its results.`;
 }
@@ -321,7 +323,9 @@ export function rerunOf(
   const host = metadata.execution.host.templateId;
   if (!run.hub) {
     const asRun = `${host ? ` --host ${shellQuote(host)}` : ""}${run.allowCode ? " --allow-code" : ""}`;
-    return plainRerunCommand(run.file, caseId, model) + rows + asRun;
+    const agents = new Set(model ? [model] : run.agents?.map(({ id }) => id));
+    const through = run.agents ? [...agents].map((id) => ` --agent ${shellQuote(id)}`).join("") : "";
+    return plainRerunCommand(run.file, caseId, through ? undefined : model) + through + rows + asRun;
   }
   const { projectId: project, suiteId: suite, servers: server } = run.hub;
   const flags = { project, suite, server, host, case: caseId, model };

@@ -141,7 +141,7 @@ test("a row with a part left out does not compile, nor does a command that leave
   const flag = 'usage: "--x", help: "x", group: "how", commands: ["test"]';
   const whole = [
     `option(SWITCH, { library: true, flag: { ${flag}, rerun: "shown" }, hosted: { wire: "x", checkName: false } });`,
-    "optionsOfLocalFlags({ maxCost: 1 }, { inference: {}, importApprovals: [], prices: {}, variants: [] });",
+    "optionsOfLocalFlags({ maxCost: 1 }, { inference: {}, importApprovals: [], prices: {}, variants: [], agents: [] });",
   ];
   const lacking = [
     "option(SWITCH, { library: true, flag: false });",

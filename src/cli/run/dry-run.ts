@@ -1,3 +1,4 @@
+import { agentText } from "../../core/agent.js";
 import { sumCosts } from "../../core/cost.js";
 import { usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
@@ -16,6 +17,7 @@ function describe({
   servers,
   tools,
   models,
+  agents,
   cases,
   variants,
   iterations,
@@ -41,7 +43,8 @@ function describe({
   return [
     `${file ?? suite.id}: ready to run ${plural(cases, "case")}${variants ? ` as the server is and under ${plural(variants.length, "variant")}` : ""}, ${count}`,
     `  Connected to ${servers.map(({ name, transport }) => `${name} (${transport})`).join(", ")}: ${plural(tools, "tool")}`,
-    ...(models.length > 0 ? spending : ["  No model is needed"]),
+    ...(agents?.map((agent) => `  Agent: ${agentText(agent)}; what it spends is not estimated`) ?? []),
+    ...(models.length > 0 ? spending : agents ? [] : ["  No model is needed"]),
     ...warnings.map((warning) => `  Warning: ${warning}`),
     "",
   ];

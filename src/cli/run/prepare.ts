@@ -48,6 +48,7 @@ async function readOptions(flags: RunFlags): Promise<RunOptions> {
     inference: { mode: flags.inference, ...inferenceFromEnv(process.env), resolveMcpjam },
     importApprovals: allowApproximated?.map((caseId) => ({ caseId, reason: reason ?? "" })),
     prices: flags.prices === undefined ? undefined : await readPrices(flags.prices),
+    agents: flags.agent,
     variants: flags.variant && (await Promise.all(flags.variant.map(readVariantFile))),
   });
 }

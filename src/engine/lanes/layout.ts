@@ -7,6 +7,8 @@ import type { Settings } from "../../options/settings.js";
 export const INDEPENDENT_WIDTH = 64;
 /** Each is a process for every server, so memory bounds it. */
 const DEFAULT_LANES = 24;
+/** An agent takes up to 600 MB. */
+const AGENTS_AT_ONCE = 4;
 
 /** How a run's iterations share its servers. */
 export interface LaneLayout {
@@ -49,11 +51,13 @@ export function layoutOf(
     parallel,
     concurrency,
     restartServer = false,
-  }: Pick<Settings, "parallel" | "concurrency" | "restartServer">,
+    agents,
+  }: Pick<Settings, "parallel" | "concurrency" | "restartServer" | "agents">,
   isolation: Isolation = "shared",
   servers: ServerConfigs = {},
 ): LaneLayout {
   const asked = parallel ?? concurrency;
+  const width = agents ? AGENTS_AT_ONCE : INDEPENDENT_WIDTH;
   if (typeof isolation === "string") {
     const isIndependent = isolation === "independent";
     return {
@@ -61,10 +65,10 @@ export function layoutOf(
       hasOwnPlace: false,
       restarts: restartServer,
       isIsolated: isIndependent || restartServer,
-      atOnce: asked ?? (isIndependent && !restartServer ? INDEPENDENT_WIDTH : undefined),
+      atOnce: asked ?? (isIndependent && !restartServer ? width : undefined),
     };
   }
-  const most = mostLanes(isolation.lanes, asked, servers);
+  const most = mostLanes(isolation.lanes, asked ?? (agents && width), servers);
   // More than there are lanes, since an iteration gives its lane back before its judge is asked.
   const atOnce = most > 1 ? (asked ?? most + INDEPENDENT_WIDTH) : concurrency && 1;
   const restarts = restartServer || isolation.reset !== "setup";

@@ -1,3 +1,4 @@
+import { type AgentOptions, agentId, agentOptionsOf } from "../../core/agent.js";
 import { optionsError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { CaseResult, JudgeState } from "../../core/result.js";
@@ -32,8 +33,10 @@ export interface CasePlan {
   /** One attempt at a write that it forbids fails it, at any threshold. */
   forbiddenWriteFails: boolean;
   hasPrompt: boolean;
-  /** Absent without a prompt. */
+  /** Absent without a prompt, and under an agent. */
   route?: Route;
+  /** The installed agent that answers its prompts. */
+  agent?: AgentOptions;
   /** The model as reports name it. */
   modelId: string;
   /** The case is also run under other models. */
@@ -152,19 +155,21 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
     savedNames(testCase).length > 0 ? (saved: JsonObject) => partsOf(fillCase(testCase, saved)) : undefined;
 
   const { hasPrompt } = parts.scorers;
-  const routes = hasPrompt ? models.map(route) : [undefined];
-  if (new Set(routes.map((each) => each?.effectiveModel)).size < routes.length) {
+  const columns: Pick<CasePlan, "modelId" | "route" | "agent">[] = hasPrompt
+    ? (settings.agents?.map(agentOptionsOf).map((agent) => ({ agent, modelId: agentId(agent) })) ??
+      models.map(route).map((each) => ({ route: each, modelId: each.effectiveModel })))
+    : [{ modelId: testCase.model }];
+  if (new Set(columns.map(({ modelId }) => modelId)).size < columns.length) {
     throw optionsError("The same model is given twice, under two spellings or on two rails: name each once.");
   }
   const count = settings.iterations ?? testCase.iterations;
-  return routes.map((each) => ({
+  return columns.map((column) => ({
     ...parts,
     fill,
     ...triesOf(suite, testCase, count, hasPrompt || judgeState.run),
     hasPrompt,
-    route: each,
-    modelId: each?.effectiveModel ?? testCase.model,
-    isVariant: routes.length > 1,
+    ...column,
+    isVariant: columns.length > 1,
     judgeState,
     serverOf: (reference) => serverNameOf(suite, reference),
   }));

@@ -140,8 +140,8 @@ function plannedCase(run: Plan, plan: CasePlan, redactor: Redactor, startedAt: s
     declaredModel: route?.declaredModel ?? testCase.model,
     ...(declaredProvider && { declaredProvider }),
     effectiveModel: modelId,
-    rail: route?.rail ?? "none",
-    provider: route?.provider ?? "none",
+    rail: plan.agent ? "agent" : (route?.rail ?? "none"),
+    provider: plan.agent?.name ?? route?.provider ?? "none",
     configuredIterations: plan.iterations * rowCountOf(plan),
     passThreshold: testCase.passThreshold,
     ...(suite.defaults.minPassRate !== undefined && { pooled: true }),
@@ -177,7 +177,7 @@ function executionFacts(
   const { iterationTimeoutMs, maxSteps, setupTimeoutMs } = settings;
   return {
     mode: "local",
-    engine: "emulated",
+    engine: settings.agents ? "agent" : "emulated",
     host: {
       templateId: host?.id ?? null,
       ...(host?.clientInfo && { clientInfo: host.clientInfo }),
@@ -194,7 +194,7 @@ function executionFacts(
       maxSteps,
       setupTimeoutMs,
       systemPrompt: systemPrompt === undefined ? "default" : "authored",
-      temperature,
+      temperature: settings.agents ? null : temperature,
     },
   };
 }
@@ -206,7 +206,8 @@ export function schedulingOf(
   { atOnce }: LaneLayout,
 ): RecordedPlan["scheduling"] {
   if (atOnce && !settings.concurrency) return "parallel";
-  const waits = inference === "live" || inference === "partlyReplayed";
+  // An agent's conversation cannot be run ahead of its turn.
+  const waits = !settings.agents && (inference === "live" || inference === "partlyReplayed");
   return settings.concurrency || !waits ? "concurrency" : "ordered";
 }
 

@@ -1,3 +1,4 @@
+import type { AgentFacts } from "../../core/agent.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import type { Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
@@ -36,7 +37,7 @@ import { OfferedModel, setupWith, widestOffer } from "./offer.js";
 import { preflight } from "./preflight.js";
 import { redactedSetupError, redactorFor } from "./run-secrets.js";
 
-export interface EarlierWork extends Pick<RunState, "issues" | "warnings"> {
+export interface EarlierWork extends Pick<RunState, "issues" | "warnings" | "agents"> {
   /** ISO time. */
   startedAt: string;
   /** The time that it has run so far. */
@@ -89,6 +90,8 @@ export interface RunContext {
   lane: Lane;
   lanes: SuiteLanes;
   driver: Driver;
+  /** Of a run through installed agents. */
+  agentFacts?(): AgentFacts[];
   inference: Inference["kind"];
   budget?: Budget;
   /** Counts the model calls that may be billed though they gave no usable reply. */
@@ -194,6 +197,10 @@ export async function setUp(
       { instructions: "", tools },
       parts.meter,
     );
+    const installed =
+      settings.agents &&
+      (await (await import("../agents/open.js")).openAgents(plan, toolbox.connections, signal));
+    const loop = agentLoop(browser, redactor);
     signal.throwIfAborted();
 
     return {
@@ -206,7 +213,8 @@ export async function setUp(
       observer,
       lane,
       lanes,
-      driver: agentLoop(browser, redactor),
+      driver: installed?.driver(loop) ?? loop,
+      agentFacts: installed?.facts,
       inference: inference.kind,
       budget,
       unpriced: { calls: 0 },
@@ -216,7 +224,8 @@ export async function setUp(
         // A tool that a case names may have been listed only later.
         const { listed } = lanes;
         const ofCases = listed === toolbox ? warnings : preflight(cases, listed);
-        return [...ofCases, ...toolbox.view.warnings, ...unevenStart(plan, toolbox)];
+        // What an agent shows its model is its own affair.
+        return [...ofCases, ...(installed ?? toolbox.view).warnings, ...unevenStart(plan, toolbox)];
       },
       close,
     };

@@ -1,3 +1,4 @@
+import { agentOptionsOf } from "../../core/agent.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import { Redactor } from "../../core/redact.js";
 import { secretsInEnvironment, secretsInServer, secretsInUrl } from "../../core/secrets.js";
@@ -6,11 +7,15 @@ import { providerSecrets } from "../../models/headers.js";
 import type { RunOptions } from "../../options/table.js";
 
 /** A redactor that knows every credential within the run's reach. */
-export function redactorFor(servers: Record<string, ServerBinding>, { inference }: RunOptions): Redactor {
+export function redactorFor(
+  servers: Record<string, ServerBinding>,
+  { inference, agents = [] }: RunOptions,
+): Redactor {
   return new Redactor([
     ...providerSecrets(inference),
     ...Object.values(inference?.baseUrls ?? {}).flatMap((url) => secretsInUrl(url ?? "")),
     ...Object.values(servers).flatMap(({ config, secrets = [] }) => [...secrets, ...secretsInServer(config)]),
+    ...agents.flatMap((agent) => secretsInEnvironment(agentOptionsOf(agent).env ?? {})),
     // Servers and hooks inherit the environment, and may repeat what is in it.
     ...secretsInEnvironment(process.env),
   ]);

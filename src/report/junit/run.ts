@@ -1,3 +1,4 @@
+import { agentText } from "../../core/agent.js";
 import { toJson } from "../../core/exact-json.js";
 import type {
   CaseSummary,
@@ -140,6 +141,7 @@ function propertiesOf(report: LocalRunReport): Attributes {
   return {
     execution: execution.mode,
     engine: execution.engine,
+    ...(run.agents && { agents: run.agents.map(agentText).join(", ") }),
     host: execution.host.templateId ?? "none",
     verdictAuthority: metadata.verdictAuthority,
     verdict,

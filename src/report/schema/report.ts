@@ -44,7 +44,7 @@ const no = z.literal(false);
 
 const execution: z.ZodType<Execution> = z.object({
   mode: z.enum(["local", "hosted"]),
-  engine: z.literal("emulated"),
+  engine: z.enum(["emulated", "agent"]),
   host: z.object({
     templateId: anyText.nullable(),
     clientInfo: z.object({ name: anyText, version: maybeText }).optional(),
@@ -133,6 +133,7 @@ const runFacts: z.ZodType<RunFacts> = z.object({
   regradeOf: maybeText,
   allowCode: z.literal(true).optional(),
   inference: z.enum(INFERENCE_KINDS),
+  agents: z.array(z.object({ id: anyText, version: anyText, models: texts })).optional(),
   replies: z.object({ replayed: count, asked: count }).optional(),
   cost: z.object({
     ...costFields,

@@ -1,3 +1,4 @@
+import { agentText } from "../../core/agent.js";
 import { sumCosts } from "../../core/cost.js";
 import type { RunVerdict } from "../../core/decision.js";
 import type { LocalRunReport, ReportCase, ReportDocument, RunSetReport } from "../../core/result.js";
@@ -91,7 +92,7 @@ function heading({ run, metadata: { suite, cases, execution } }: LocalRunReport,
   const facts = [
     run.file,
     run.hub?.servers.join(" + "),
-    listSome([...models], 4),
+    listSome(run.agents?.map(agentText) ?? [...models], 4),
     execution.host.templateId,
   ].filter(Boolean);
   return `${paint(brief(suite.name ?? suite.id), "bold")} ${paint(facts.join(" · "), "dim")}`.trimEnd();

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { agentText } from "../../core/agent.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import { formatDuration } from "../format.js";
@@ -35,7 +36,7 @@ export function Provenance({
             [
               "Execution",
               hubRunId && !run.hub && !run.origin
-                ? `Local run, emulated host; uploaded as ${hubRunId}.`
+                ? `Local run, ${run.agents ? "real agent" : "emulated host"}; uploaded as ${hubRunId}.`
                 : placeNote(run),
             ],
             ["Started", run.startedAt],
@@ -47,6 +48,7 @@ export function Provenance({
               "Models",
               models.size > 0 ? `${[...models].join(", ")}; ${inferenceWord(run.inference)}` : "none",
             ],
+            ["Agents", run.agents?.map(agentText).join(", ")],
             ["Cost", runCostText(run)],
             ["Servers", servers.join(", ")],
             [

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { toJson } from "../core/exact-json.js";
+import type { JsonObject } from "../core/json.js";
+import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+
+/** With no tools of its own at all, it would no longer hide a server's tools behind its search. */
+const KEPT_TOOLS = ["ToolSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"];
+const TURNED_DOWN = /^<tool_use_error>(?:Error: No such tool|InputValidationError)/;
+
+function blocksOf({ message }: JsonObject): JsonObject[] {
+  const { content } = fieldsAt(message);
+  return Array.isArray(content) ? content.map(fieldsAt) : [];
+}
+
+function afterCall({ name: given, input }: JsonObject, { content, is_error }: JsonObject): AgentEvent[] {
+  const name = textAt(given);
+  const error = is_error ? textAt(content) : undefined;
+  if (KEPT_TOOLS.includes(name)) return [];
+  if (error && TURNED_DOWN.test(error))
+    return [{ kind: "refused", name, arguments: fieldsAt(input), message: error.replace(/<\/?\w+>/g, "") }];
+  return [name.startsWith("mcp__") ? { kind: "called", error } : { kind: "ownTool", name }];
+}
+
+function afterTurn(line: JsonObject): AgentEvent[] {
+  if (line.is_error) {
+    const message = textAt(line.result) || toJson(line.errors ?? line.subtype);
+    const status = /not logged in|\/login/i.test(message) ? 401 : undefined;
+    return [{ kind: "fault", message, status: countAt(line.api_error_status) || status }];
+  }
+  const counts = fieldsAt(line.usage);
+  const cacheRead = countAt(counts.cache_read_input_tokens);
+  const cacheWrite = countAt(counts.cache_creation_input_tokens);
+  const input = countAt(counts.input_tokens) + cacheRead + cacheWrite;
+  const usage = { input, output: countAt(counts.output_tokens), cacheRead, cacheWrite };
+  return [{ kind: "usage", usage }, { kind: "done" }];
+}
+
+export const claudeCode: AgentDefinition = {
+  title: "Claude Code",
+  command: "claude",
+  package: "@anthropic-ai/claude-code",
+  checked: ["2.1.358"],
+  signIn: 'Run "claude auth login", or set ANTHROPIC_API_KEY.',
+  toolPrefix: (server) => `mcp__${server}__`,
+  // It keeps the user's own folder, to which a login in the keychain is tied, and reads no settings from it.
+  launch: ({ dir, env, model, servers, systemPrompt, timeoutMs }) => ({
+    args: () => [
+      ...["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+      ...["--setting-sources", "", "--disable-slash-commands", "--no-session-persistence"],
+      ...["--strict-mcp-config", "--mcp-config", join(dir, "mcp.json")],
+      ...["--tools", KEPT_TOOLS.join(), "--permission-mode", "dontAsk"],
+      ...["--allowedTools", [...KEPT_TOOLS, ...Object.keys(servers).map((name) => `mcp__${name}`)].join()],
+      // Even with no tool to read them, it would attach the files that a prompt names with @.
+      ...["--disallowedTools", "Read(//**)"],
+      ...(systemPrompt ? ["--append-system-prompt-file", join(dir, "system.md")] : []),
+      ...(model ? [`--model=${model}`] : []),
+    ],
+    env: {
+      // Set when this process was itself started by Claude Code.
+      CLAUDECODE: undefined,
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+      CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
+      // By default it tries a rejected key for three minutes.
+      CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "3",
+      DISABLE_AUTOUPDATER: "1",
+      MCP_TOOL_TIMEOUT: String(timeoutMs),
+    },
+    files: {
+      "system.md": systemPrompt ?? "",
+      "mcp.json": toJson({
+        mcpServers: Object.fromEntries(
+          Object.entries(servers).map(([name, url]) => [name, { type: "http", url }]),
+        ),
+      }),
+    },
+  }),
+  promptLine: (content) => toJson({ type: "user", message: { role: "user", content } }),
+  reader() {
+    const calls = new Map<unknown, JsonObject>();
+    return (line) => {
+      if (line.type === "result") return afterTurn(line);
+      if (line.subtype === "init") return [{ kind: "model", model: textAt(line.model) }];
+      return blocksOf(line).flatMap((block): AgentEvent[] => {
+        if (block.type === "tool_use") calls.set(block.id, block);
+        if (block.type === "tool_result")
+          return [{ kind: "step" }, ...afterCall(fieldsAt(calls.get(block.tool_use_id)), block)];
+        return line.type === "assistant" ? [{ kind: "text", text: textAt(block.text) }] : [];
+      });
+    };
+  },
+};

@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import type { JsonObject } from "../core/json.js";
+import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+
+const OWN_TOOLS = ["command_execution", "file_change", "web_search", "collab_tool_call"];
+const RESOURCE_TOOLS = /^(?:list_mcp_resources|list_mcp_resource_templates|read_mcp_resource)$/;
+const FEATURES_OFF = ["shell_tool", "view_image", "apps", "plugins", "hooks", "memories", "image_generation"];
+
+function afterItem({ type, text, tool, error, status }: JsonObject): AgentEvent[] {
+  if (type === "agent_message") return [{ kind: "step" }, { kind: "text", text: textAt(text) }];
+  // Its patch tool has no switch, so the read-only sandbox is what refuses it.
+  if (type === "file_change" && status !== "completed") return [];
+  if (OWN_TOOLS.includes(textAt(type))) return [{ kind: "ownTool", name: textAt(type) }];
+  if (type !== "mcp_tool_call" || RESOURCE_TOOLS.test(textAt(tool))) return [];
+  return [{ kind: "step" }, { kind: "called", error: textAt(fieldsAt(error).message) }];
+}
+
+export const codex: AgentDefinition = {
+  title: "Codex",
+  command: "codex",
+  package: "@openai/codex",
+  checked: ["0.177.4"],
+  signIn: 'Run "codex login", or set CODEX_API_KEY.',
+  toolPrefix: (server) => `mcp__${server}__`,
+  launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
+    const login = join(env.CODEX_HOME ?? join(home, ".codex"), "auth.json");
+    const { OPENAI_BASE_URL: base_url } = env;
+    const usesLogin = existsSync(login) && !base_url;
+    const gateway = { name: "gateway", base_url, env_key: "CODEX_API_KEY", wire_api: "responses" };
+    const server = { required: true, default_tools_approval_mode: "approve" };
+    const config = {
+      model,
+      developer_instructions: systemPrompt,
+      sandbox_mode: "read-only",
+      approval_policy: "never",
+      web_search: "disabled",
+      project_doc_max_bytes: 0,
+      agents: { enabled: false },
+      skills: { include_instructions: false, bundled: { enabled: false } },
+      features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+      ...(base_url && { model_provider: "gateway", model_providers: { gateway } }),
+      mcp_servers: Object.fromEntries(
+        Object.entries(servers).map(([name, url]) => [
+          name,
+          { ...server, url, tool_timeout_sec: Math.ceil(timeoutMs / 1000) },
+        ]),
+      ),
+    };
+    return {
+      args: (session) => [
+        "exec",
+        "--json",
+        "--skip-git-repo-check",
+        ...(session ? ["resume", session] : []),
+        "-",
+      ],
+      env: {
+        CODEX_HOME: dir,
+        CODEX_API_KEY: env.CODEX_API_KEY ?? (usesLogin ? undefined : env.OPENAI_API_KEY),
+      },
+      files: { "config.toml": stringify(config) },
+      logins: { "auth.json": login },
+    };
+  },
+  reader() {
+    let before: JsonObject = {};
+    return (line) => {
+      if (line.type === "thread.started") return [{ kind: "session", id: textAt(line.thread_id) }];
+      if (line.type === "item.completed") return afterItem(fieldsAt(line.item));
+      if (line.type === "item.started" && fieldsAt(line.item).type === "command_execution")
+        return afterItem(fieldsAt(line.item));
+      if (line.type === "turn.failed") {
+        // It gives the status only in words.
+        const message = textAt(fieldsAt(line.error).message);
+        return [
+          { kind: "fault", message, status: Number(/status:? (\d{3})/.exec(message)?.[1]) || undefined },
+        ];
+      }
+      if (line.type !== "turn.completed") return [];
+      // Its counts are those of the whole conversation.
+      const total = fieldsAt(line.usage);
+      const added = (key: string): number => countAt(total[key]) - countAt(before[key]);
+      const usage = {
+        input: added("input_tokens"),
+        output: added("output_tokens"),
+        cacheRead: added("cached_input_tokens"),
+        cacheWrite: added("cache_write_input_tokens"),
+      };
+      before = total;
+      return [{ kind: "usage", usage }, { kind: "done" }];
+    };
+  },
+  async findModel(dir) {
+    const sessions = join(dir, "sessions");
+    const log = (await readdir(sessions, { recursive: true })).find((name) => name.endsWith(".jsonl"));
+    return (
+      log &&
+      /"type":"turn_context".*?"model":"([^"]+)"/.exec(await readFile(join(sessions, log), "utf8"))?.[1]
+    );
+  },
+};

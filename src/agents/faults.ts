@@ -1,0 +1,28 @@
+import type { ModelFailure } from "../core/model.js";
+import { causeOf } from "../models/causes.js";
+import type { AgentDefinition, AgentEvent } from "./define.js";
+import type { AgentExit } from "./process.js";
+
+export type AgentFault = Extract<AgentEvent, { kind: "fault" }>;
+
+/** Why a turn gave no answer, from what the agent said and how it exited. */
+export function failureOfTurn(
+  { title, signIn, statusOfExit }: AgentDefinition,
+  fault: AgentFault | undefined,
+  exit?: AgentExit,
+): ModelFailure {
+  const said = fault?.message || exit?.error?.message || exit?.stderr.trim().split("\n").slice(-8).join("\n");
+  const status = fault?.status ?? (exit?.code ? statusOfExit?.(exit.code) : undefined);
+  // Without a status, only the provider's own words in the agent's report can name the cause.
+  const cause = status || fault ? causeOf({ provider: "google" }, status ?? 400, said ?? "") : "other";
+  const what = fault ? "got no answer from its model" : `ended without an answer (status ${exit?.code})`;
+  const fix = cause === "credentials" ? ` ${signIn}` : "";
+  return { cause, message: `${title} ${what}${said ? `: ${said.replace(/\.?$/, ".")}` : "."}${fix}` };
+}
+
+export function usedOwnTool({ title, package: name, checked }: AgentDefinition, tool: string): ModelFailure {
+  return {
+    cause: "ownTool",
+    message: `${title} used its own tool "${tool}", which was switched off, so the run was stopped. Use a checked version: "npm install --global ${name}@${checked.at(-1)}".`,
+  };
+}

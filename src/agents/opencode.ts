@@ -1,0 +1,105 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { toJson } from "../core/exact-json.js";
+import type { JsonObject } from "../core/json.js";
+import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+
+const TURNED_DOWN = /unavailable tool|invalid input for tool/i;
+
+function afterCall({ tool, state }: JsonObject, servers: string[]): AgentEvent {
+  const { input, error } = fieldsAt(state);
+  const [name, given, message] = [textAt(tool), fieldsAt(input), textAt(error)];
+  // It hands a call that it cannot make to a tool of this name.
+  if (name === "invalid")
+    return { kind: "refused", name: textAt(given.tool), arguments: {}, message: textAt(given.error) };
+  if (TURNED_DOWN.test(message)) return { kind: "refused", name, arguments: given, message };
+  const isMcp = servers.some((server) => name.startsWith(`${server}_`));
+  return isMcp ? { kind: "called", error: message } : { kind: "ownTool", name };
+}
+
+function afterStep({ tokens, reason }: JsonObject): AgentEvent[] {
+  const counts = fieldsAt(tokens);
+  const { read, write } = fieldsAt(counts.cache);
+  const [cacheRead, cacheWrite] = [countAt(read), countAt(write)];
+  const input = countAt(counts.input) + cacheRead + cacheWrite;
+  const usage = { input, output: countAt(counts.output) + countAt(counts.reasoning), cacheRead, cacheWrite };
+  if (reason === "length" || reason === "content-filter")
+    return [{ kind: "fault", message: `The model's reply was cut short (${reason}).` }];
+  return [{ kind: "usage", usage }, ...(reason === "stop" ? [{ kind: "done" } as const] : [])];
+}
+
+export const opencode: AgentDefinition = {
+  title: "opencode",
+  command: "opencode",
+  package: "opencode-ai",
+  checked: ["1.19.5"],
+  signIn: 'Run "opencode auth login", or set your provider\'s key.',
+  toolPrefix: (server) => `${server}_`,
+  launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
+    const allowed = Object.keys(servers).map((name) => [`${name}_*`, "allow"]);
+    const config = {
+      autoupdate: false,
+      share: "disabled",
+      snapshot: false,
+      instructions: systemPrompt ? [join(dir, "system.md")] : [],
+      permission: { "*": "deny", ...Object.fromEntries(allowed) },
+      mcp: Object.fromEntries(
+        Object.entries(servers).map(([name, url]) => [
+          name,
+          { type: "remote", url, oauth: false, timeout: timeoutMs },
+        ]),
+      ),
+    };
+    return {
+      // With a title, it does not ask a second model for one.
+      args: (session) => [
+        ...["run", "--pure", "--format", "json", ...(session ? ["--session", session] : ["--title", "Test"])],
+        ...(model ? [`--model=${model}`] : []),
+      ],
+      env: {
+        // It also reads instructions, skills and agents from the home folder itself.
+        OPENCODE_TEST_HOME: dir,
+        XDG_CONFIG_HOME: join(dir, "config"),
+        XDG_DATA_HOME: join(dir, "data"),
+        XDG_STATE_HOME: join(dir, "state"),
+        OPENCODE_CONFIG: join(dir, "opencode.json"),
+        OPENCODE_CONFIG_CONTENT: undefined,
+        OPENCODE_CONFIG_DIR: undefined,
+        OPENCODE_PERMISSION: undefined,
+        OPENCODE_DISABLE_CLAUDE_CODE: "1",
+        OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+        OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      },
+      files: { "opencode.json": toJson(config), "system.md": systemPrompt ?? "" },
+      logins: {
+        "data/opencode/auth.json": join(
+          env.XDG_DATA_HOME ?? join(home, ".local/share"),
+          "opencode/auth.json",
+        ),
+      },
+    };
+  },
+  reader:
+    ({ servers }) =>
+    (line) => {
+      const part = fieldsAt(line.part);
+      if (line.type === "step_start")
+        return [{ kind: "session", id: textAt(line.sessionID) }, { kind: "step" }];
+      if (line.type === "text") return [{ kind: "text", text: textAt(part.text) }];
+      if (line.type === "tool_use") return [afterCall(part, Object.keys(servers))];
+      if (line.type === "step_finish") return afterStep(part);
+      if (line.type !== "error") return [];
+      const { name, data } = fieldsAt(line.error);
+      const { message = name, statusCode } = fieldsAt(data);
+      const status = name === "ProviderAuthError" ? 401 : countAt(statusCode) || undefined;
+      return [{ kind: "fault", message: textAt(message), status }];
+    },
+  async findModel(dir) {
+    const logs = join(dir, "data/opencode/log");
+    const [log = ""] = await readdir(logs);
+    return /providerID=(\S+) modelID=(\S+)/
+      .exec(await readFile(join(logs, log), "utf8"))
+      ?.slice(1)
+      .join("/");
+  },
+};

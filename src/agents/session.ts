@@ -1,0 +1,190 @@
+import { homedir } from "node:os";
+import { toJson } from "../core/exact-json.js";
+import { isObject, parseObject } from "../core/json.js";
+import { CALL_CANCELLED, type ModelFailure } from "../core/model.js";
+import { type RequestedCall, sumUsage, type Usage } from "../core/transcript.js";
+import { MAX_TIMER_MS, settlesWithin, unlessAborted } from "../core/waiting.js";
+import type { AgentEnvironment, AgentEvent, AgentLaunch, AgentSetting } from "./define.js";
+import { type AgentFault, failureOfTurn, usedOwnTool } from "./faults.js";
+import { type AgentFolder, makeAgentFolder } from "./folder.js";
+import type { InstalledAgent } from "./installed.js";
+import { type AgentExit, AgentProcess } from "./process.js";
+import { type AgentProxy, openProxy, type ProxiedServer, type ProxyAnswer } from "./proxy.js";
+
+/** What an agent does next. After a `call`, it waits for `answer`. */
+export type AgentMove =
+  | { kind: "call"; text: string; call: RequestedCall; answer(answer: ProxyAnswer): void }
+  | { kind: "refused"; call: RequestedCall; message: string }
+  /** `usage` is of the whole turn. */
+  | { kind: "answer"; text: string; usage?: Usage }
+  | { kind: "failure"; failure: ModelFailure };
+
+/** An agent's work on one prompt. */
+interface AgentTurn {
+  text: string;
+  usages: Usage[];
+  /** The calls that reached the proxy, and the error of each that the agent says it made. */
+  received: number;
+  reported: (string | undefined)[];
+  isDone?: true;
+  fault?: AgentFault;
+}
+
+/** An HTTP proxy of the user's must not be asked for loopback. */
+function bypassingProxies(env: AgentEnvironment): AgentEnvironment {
+  const list = [env.no_proxy || env.NO_PROXY || [], "127.0.0.1"].flat().join();
+  return { NO_PROXY: list, no_proxy: list };
+}
+
+/** One conversation with an agent, in a folder and behind a proxy of its own. */
+export class AgentSession {
+  readonly #moves: AgentMove[] = [];
+  #wake = (): void => {};
+  #turn: AgentTurn = { text: "", usages: [], received: 0, reported: [] };
+  #calls = 0;
+  #id?: string;
+  #process?: AgentProcess;
+  #folder?: AgentFolder;
+  #proxy?: AgentProxy;
+  #start?: () => AgentProcess;
+
+  constructor(
+    private readonly agent: InstalledAgent,
+    private readonly servers: readonly ProxiedServer[],
+    private readonly options: Pick<AgentSetting, "systemPrompt" | "timeoutMs">,
+  ) {}
+
+  /** Begins a turn. The one before must have ended. */
+  async prompt(text: string): Promise<void> {
+    const { promptLine } = this.agent.definition;
+    this.#turn = { text: "", usages: [], received: 0, reported: [] };
+    this.#start ??= await this.#prepare();
+    this.#process ??= this.#start();
+    // Without the zero-width space, it would be taken for one of the agent's own commands.
+    const said = /^\s*[/?]/.test(text) ? `\u200b${text}` : text;
+    if (promptLine) this.#process.write(`${promptLine(said)}\n`);
+    else this.#process.endInput(said);
+  }
+
+  async next(timeoutMs: number, signal: AbortSignal): Promise<AgentMove> {
+    if (this.#moves.length === 0) {
+      const moved = new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+      await settlesWithin(
+        unlessAborted(moved, signal).catch(() => {}),
+        Math.min(timeoutMs, MAX_TIMER_MS),
+      );
+    }
+    const late: ModelFailure = { cause: "timeout", message: "The agent took too long." };
+    return this.#moves.shift() ?? { kind: "failure", failure: signal.aborted ? CALL_CANCELLED : late };
+  }
+
+  /** Gives the use of a tool of its own, if `next` has not. */
+  async close(): Promise<ModelFailure | undefined> {
+    const { definition, models } = this.agent;
+    await this.#process?.stop();
+    await this.#proxy?.close();
+    const model = this.#folder && (await definition.findModel?.(this.#folder.dir).catch(() => undefined));
+    if (model) models.add(model);
+    await this.#folder?.remove();
+    return this.#moves
+      .flatMap((move) => (move.kind === "failure" ? move.failure : []))
+      .find(({ cause }) => cause === "ownTool");
+  }
+
+  async #prepare(): Promise<() => AgentProcess> {
+    const { definition, command, env: given, model } = this.agent;
+    this.#folder = await makeAgentFolder();
+    this.#proxy = await openProxy(this.servers, (name, args) => this.#receive(name, args));
+    const { dir, cwd } = this.#folder;
+    const home = given.HOME ?? given.USERPROFILE ?? homedir();
+    const setting = { ...this.options, dir, env: given, home, model, servers: this.#proxy.urls };
+    const launch: AgentLaunch = definition.launch(setting);
+    await this.#folder.fill(launch);
+    const env = { ...given, ...bypassingProxies(given), PWD: cwd, ...launch.env };
+    const read = definition.reader(setting);
+    return () => {
+      this.#proxy?.forget();
+      const started = new AgentProcess(command, launch.args(this.#id), { cwd, env }, (text) => {
+        const line = parseObject(text);
+        for (const event of line ? read(line) : []) this.#hear(event);
+      });
+      void started.exited.then((exit) => {
+        this.#process = undefined;
+        // One that keeps its conversation in its process cannot go on in another.
+        if (definition.promptLine)
+          this.#move({ kind: "failure", failure: failureOfTurn(definition, undefined, exit) });
+        else this.#endTurn(exit);
+      });
+      return started;
+    };
+  }
+
+  #move(move: AgentMove): void {
+    this.#moves.push(move);
+    this.#wake();
+  }
+
+  #callOf(toolName: string, args: unknown): RequestedCall {
+    const call = { id: `call-${++this.#calls}`, toolName };
+    return isObject(args)
+      ? { ...call, arguments: args }
+      : { ...call, arguments: {}, rawArguments: toJson(args) };
+  }
+
+  #receive(name: string, args: unknown): Promise<ProxyAnswer> {
+    const turn = this.#turn;
+    const { text } = turn;
+    turn.text = "";
+    turn.received++;
+    return new Promise((answer) =>
+      this.#move({ kind: "call", text, call: this.#callOf(name, args), answer }),
+    );
+  }
+
+  #hear(event: AgentEvent): void {
+    const { definition, models } = this.agent;
+    const turn = this.#turn;
+    if (event.kind === "session") this.#id = event.id;
+    else if (event.kind === "model") models.add(event.model);
+    else if (event.kind === "step") turn.text = "";
+    else if (event.kind === "text") turn.text += event.text;
+    else if (event.kind === "usage") turn.usages.push(event.usage);
+    else if (event.kind === "called") turn.reported.push(event.error);
+    else if (event.kind === "refused") {
+      const prefixes = Object.keys(this.#proxy?.urls ?? {}).map(definition.toolPrefix);
+      const { length } = prefixes.find((prefix) => event.name.startsWith(prefix)) ?? "";
+      this.#move({
+        kind: "refused",
+        call: this.#callOf(event.name.slice(length), event.arguments),
+        message: event.message,
+      });
+    } else if (event.kind === "ownTool") {
+      this.#move({ kind: "failure", failure: usedOwnTool(definition, event.name) });
+      void this.#process?.stop();
+    } else {
+      if (event.kind === "fault") turn.fault = event;
+      else turn.isDone = true;
+      if (definition.promptLine) this.#endTurn();
+    }
+  }
+
+  /** Agents report success without a server, or after a call that they could not deliver. Neither is an answer. */
+  #endTurn(exit?: AgentExit): void {
+    const { definition } = this.agent;
+    const { text, usages, received, reported, isDone, fault } = this.#turn;
+    const fail = (failure: ModelFailure): void => this.#move({ kind: "failure", failure });
+    const outage = (what: string): void => fail({ cause: "other", message: `${definition.title} ${what}` });
+    const [unlisted] = this.#proxy?.unlisted() ?? [];
+    const usage = sumUsage(usages);
+    if (fault || !isDone) fail(failureOfTurn(definition, fault, exit));
+    else if (unlisted !== undefined)
+      outage(
+        `answered without listing the tools of server "${unlisted}". A managed setting may forbid MCP servers.`,
+      );
+    else if (reported.length > received)
+      outage(`did not deliver a call to the server. ${reported.findLast(Boolean) ?? ""}`.trim());
+    else this.#move({ kind: "answer", text, usage: usage.input > 0 ? usage : undefined });
+  }
+}

@@ -1,0 +1,97 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openProxy } from "../../src/agents/proxy.js";
+import { keylessEnvironment } from "../../src/core/secrets.js";
+import { layoutOf } from "../../src/engine/lanes/layout.js";
+import { agentBench, suiteOf } from "./support.js";
+
+const SUITE = suiteOf({ prompt: "Hello.", calls: [] });
+
+describe("a run with agents", () => {
+  test.each([
+    [{ record: "r" }, /--record.* cannot be used with .*--agent/],
+    [{ replay: "r" }, /--replay.* cannot/],
+    [{ hostTemplateId: "claude-code" }, /--host.* cannot/],
+    [{ models: ["openai/gpt-5.5"] }, /NAME:MODEL/],
+    [{ maxCostUsd: 1 }, /--max-cost.* cannot/],
+    [{ maxOutputTokens: 100 }, /--max-output-tokens.* cannot/],
+    [{ agents: ["codex", "codex"] }, /same agent is given twice/],
+    [{ agents: ["cursor"] }, /claude-code, codex, gemini, opencode/],
+    [{ agents: ["codex:"] }, /NAME:MODEL/],
+  ])("refuses %j", async (options, message) => {
+    const { run } = await agentBench([]);
+    await expect(run(SUITE, options)).rejects.toMatchObject({
+      category: "usage",
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test("says how to install one that is missing", async () => {
+    const { run, dir } = await agentBench([]);
+    await expect(run(SUITE, { agents: [{ name: "codex", env: { PATH: dir } }] })).rejects.toMatchObject({
+      category: "setup",
+      message: expect.stringMatching(/Codex is not installed.*npm install --global @openai\/codex/s),
+    });
+  });
+
+  test("names a version that has not been checked", async () => {
+    const { run } = await agentBench([], undefined, "echo 9.0.1; exit");
+    expect((await run(SUITE)).warnings).toContainEqual(
+      expect.stringContaining("Claude Code 9.0.1 has not been checked"),
+    );
+  });
+
+  test("starts few at once, and only where iterations are declared apart", () => {
+    const agents = ["codex"];
+    const servers = { jars: { command: "jars", args: ["$" + "{MCP_VERDICT_DIR}"] } };
+    expect(layoutOf({ agents }).atOnce).toBeUndefined();
+    expect(layoutOf({ agents }, "independent").atOnce).toBe(4);
+    expect(layoutOf({ agents, parallel: 9 }, "independent").atOnce).toBe(9);
+    expect(layoutOf({ agents }, {}, servers).most).toBe(4);
+  });
+
+  test("keeps an agent's own key from servers and commands", () => {
+    vi.stubEnv("CLAUDE_CODE_OAUTH_TOKEN", "made-up").stubEnv("CODEX_API_KEY", "made-up");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(Object.values(keylessEnvironment())).not.toContain("made-up");
+  });
+});
+
+describe("the proxy", () => {
+  async function proxied() {
+    const tools = [{ server: "my jars", name: "look" }];
+    const proxy = await openProxy([{ name: "my jars", tools: () => tools }], async (_name, args) => ({
+      result: { args },
+    }));
+    onTestFinished(proxy.close);
+    const post = (method: string, params = "{}", url = proxy.urls.my_jars) =>
+      fetch(url, {
+        method: "POST",
+        body: `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}`,
+      });
+    return { tools, proxy, post };
+  }
+
+  test("answers only at its secret address", async () => {
+    const { proxy, post } = await proxied();
+    expect(
+      (await post("tools/list", "{}", proxy.urls.my_jars.replace(/\w{48}/, "0".repeat(48)))).status,
+    ).toBe(404);
+    expect(proxy.unlisted()).toEqual(["my jars"]);
+    expect(await (await post("tools/list")).json()).toEqual({
+      jsonrpc: "2.0",
+      id: 1,
+      result: { tools: [{ name: "look" }] },
+    });
+    expect(proxy.unlisted()).toEqual([]);
+  });
+
+  test("keeps large integers, and announces a change of tools before a result", async () => {
+    const { tools, post } = await proxied();
+    const call = async () =>
+      (await post("tools/call", '{"name":"look","arguments":{"id":9007199254740993}}')).text();
+    await (await post("tools/list")).text();
+    expect(await call()).toBe('data: {"jsonrpc":"2.0","id":1,"result":{"args":{"id":9007199254740993}}}\n\n');
+    tools.push({ server: "my jars", name: "put" });
+    expect(await call()).toMatch(/list_changed.*"result"/s);
+  });
+});
