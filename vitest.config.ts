@@ -1,14 +1,44 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+
+const files = readdirSync(join(import.meta.dirname, "test"), { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".test.ts"))
+  .map((name) => `test/${name.replaceAll("\\", "/")}`);
+/** A mocked module would outlive its file in a shared worker. */
+const mocking = files.filter((file) =>
+  /\bvi\.(mock|doMock)\(/.test(readFileSync(join(import.meta.dirname, file), "utf8")),
+);
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     // Many tests wait for a process or a timer, which would leave a core idle.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
+    // Optimising PGlite's WebAssembly takes longer than the tests use it.
+    execArgv: ["--liftoff-only"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    // With a developer's own key and hub, every run of an EvalTest would upload.
-    env: { MCPJAM_API_KEY: "", MCPJAM_BASE_URL: "", MCPJAM_API_URL: "" },
+    env: {
+      // With a developer's own key and hub, every run of an EvalTest would upload.
+      MCPJAM_API_KEY: "",
+      MCPJAM_BASE_URL: "",
+      MCPJAM_API_URL: "",
+      // Node reads these certificates at every start, and the tests stay on this machine.
+      NODE_EXTRA_CA_CERTS: "",
+    },
+    projects: [
+      { extends: true, test: { name: "isolated", include: mocking } },
+      {
+        extends: true,
+        test: {
+          name: "shared",
+          include: ["test/**/*.test.ts"],
+          exclude: mocking,
+          isolate: false,
+          setupFiles: ["test/support/fresh-file.ts"],
+        },
+      },
+    ],
   },
 });
