@@ -41,7 +41,9 @@ interface CommandOptions {
 
 /** Starts the built command. `done` resolves when it has exited. */
 export function startCommand(args: string[], { cwd = tmpdir(), env, input = "" }: CommandOptions = {}) {
-  const child = spawn(process.execPath, [join(ROOT, "dist/cli.js"), ...args], {
+  // As in vitest.config.ts, for the commands that open PGlite.
+  const flags = args[0] === "serve" || args[0] === "hub" ? ["--liftoff-only"] : [];
+  const child = spawn(process.execPath, [...flags, join(ROOT, "dist/cli.js"), ...args], {
     cwd,
     env: { PATH: process.env.PATH, XDG_STATE_HOME: stateFolder(cwd), ...env },
   });
