@@ -1,13 +1,6 @@
 import { usageError } from "../core/errors.js";
 import { MB } from "../core/files.js";
-import { readSuite, type SuiteFile } from "../suite/read.js";
-import { tablesIn } from "../suite/tables/source.js";
-import { MAX_TABLES_MB, type SuiteTexts } from "./wire/suites.js";
-
-/** A suite as a hub keeps it. Nothing is read from a disk, and `name` only names a suite that has no id. */
-export function readStoredSuite({ source, tables = {} }: SuiteTexts, name?: string): SuiteFile {
-  return readSuite(source, name, tablesIn(new Map(Object.entries(tables))));
-}
+import { MAX_TABLES_MB } from "./wire/suites.js";
 
 /** Throws if a hub would not take tables of this size. */
 export function checkTablesSize(tables: Iterable<string>): void {

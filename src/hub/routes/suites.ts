@@ -1,8 +1,8 @@
-import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { DELETED, deleted, pageOf, pageQuery } from "../../cloud/wire/common.js";
 import * as wire from "../../cloud/wire/suites.js";
 import { MB } from "../../core/files.js";
 import { MAX_SUITE_BYTES } from "../../suite/load.js";
+import { readStoredSuite } from "../../suite/stored.js";
 import { type ApiRoute, PROJECT, route, SUITE } from "../http/route.js";
 import { refuseIfLive } from "../store/runs.js";
 import { getSuite, getSuiteSource, listSuites, saveSuite } from "../store/suites.js";

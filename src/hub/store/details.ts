@@ -1,9 +1,9 @@
 import type { Selectable } from "kysely";
-import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { isLive } from "../../cloud/wire/runs.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { asHostedReport } from "../../report/hosted.js";
 import type { SuiteFile } from "../../suite/read.js";
+import { readStoredSuite } from "../../suite/stored.js";
 import type { Db } from "../db/database.js";
 import type { RunDetailTable } from "../db/tables.js";
 import { ApiError, orNotFound } from "../http/errors.js";

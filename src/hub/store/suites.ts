@@ -1,7 +1,8 @@
 import { type Selectable, sql } from "kysely";
-import { checkTablesSize, readStoredSuite } from "../../cloud/suite-tables.js";
+import { checkTablesSize } from "../../cloud/suite-tables.js";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
 import type { ListedSuite, Suite, SuiteTexts } from "../../cloud/wire/suites.js";
+import { readStoredSuite } from "../../suite/stored.js";
 import { type Db, NOW } from "../db/database.js";
 import type { SuiteTable } from "../db/tables.js";
 import { json } from "../db/text.js";

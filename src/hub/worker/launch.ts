@@ -1,5 +1,4 @@
 import { findServer, type ServerRef, serverKeyOf } from "../../cloud/servers.js";
-import { readStoredSuite } from "../../cloud/suite-tables.js";
 import { type LaunchGroupRequest, type LaunchTarget, runSettings } from "../../cloud/wire/launch.js";
 import type { RunTarget, WireToolCall } from "../../cloud/wire/runs.js";
 import type { SuiteTexts } from "../../cloud/wire/suites.js";
@@ -11,6 +10,7 @@ import { countIterations, type Plan, planOfIteration, routesOf } from "../../eng
 import { hostTemplate } from "../../servers/hosts.js";
 import { checksOf } from "../../suite/case-steps.js";
 import { onlyServer } from "../../suite/only-server.js";
+import { readStoredSuite } from "../../suite/stored.js";
 import type { Db } from "../db/database.js";
 import { ApiError, asRefusal, invalid } from "../http/errors.js";
 import type { Hub } from "../hub.js";

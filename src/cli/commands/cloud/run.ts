@@ -5,7 +5,7 @@ import { categoryOf } from "../../../cloud/errors.js";
 import { type GroupLaunchOptions, type LaunchedGroup, launch, launchFile } from "../../../cloud/launch.js";
 import { findSuite, suiteApiPath, viewUrl } from "../../../cloud/runs.js";
 import { listServers } from "../../../cloud/servers.js";
-import { checkTablesSize, readStoredSuite } from "../../../cloud/suite-tables.js";
+import { checkTablesSize } from "../../../cloud/suite-tables.js";
 import type { Project } from "../../../cloud/wire/accounts.js";
 import { suiteSource } from "../../../cloud/wire/suites.js";
 import { RunError, usageError } from "../../../core/errors.js";
@@ -14,6 +14,7 @@ import { type HostedOptionFlags, optionsOfHostedFlags } from "../../../options/f
 import { toWireOptions } from "../../../options/wire.js";
 import { filteredIds } from "../../../suite/case-filter.js";
 import { readSuite } from "../../../suite/read.js";
+import { readStoredSuite } from "../../../suite/stored.js";
 import type { ResolvedSuite } from "../../../suite/types.js";
 import { cloudExitCode, connectToProject, type InProject, projectRef } from "../../cloud/connection.js";
 import { waitAndReport } from "../../cloud/deliver.js";
