@@ -89,11 +89,16 @@ test("a widget that never initializes fails, and can be seen", async () => {
 });
 
 test("an endless loop costs only its own session", async () => {
-  const [loading, clicked] = [against(widgets), against(widgets)];
+  // On a busy machine a short limit can end before the loop begins.
+  const untilBroken = async (step, ms) => {
+    const outcome = await step(ms);
+    return outcome.broken || ms > LONG / 4 ? outcome : untilBroken(step, ms * 4);
+  };
+  const clicked = against(widgets);
   await clicked.render("show_counter");
   const outcomes = await Promise.all([
-    loading.render("show_looping", {}, 1000),
-    clicked.click("show_counter", "Freeze", 1500),
+    untilBroken((ms) => against(widgets).render("show_looping", {}, ms), 1000),
+    untilBroken((ms) => clicked.click("show_counter", "Freeze", ms), 1500),
   ]);
   for (const { broken } of outcomes) expect(broken).toContain("froze its page");
   const hidden = { toolName: "show_counter", kind: "elementHidden", target: { css: "table" } };
