@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const files = readdirSync(join(import.meta.dirname, "test"), { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".test.ts"))
@@ -11,12 +12,24 @@ const mocking = files.filter((file) =>
   /\bvi\.(mock|doMock)\(/.test(readFileSync(join(import.meta.dirname, file), "utf8")),
 );
 
+/** With no earlier run to go by, Vitest starts the shortest files last, and these are short but slow. */
+const SLOW = /\/test\/(docs|cli|ci)\/|bounded/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(specs: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ project, moduleId }: TestSpecification): number =>
+      project.config.isolate || SLOW.test(moduleId) ? 0 : 1;
+    return (await super.sort(specs)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
     // Many tests wait for a process or a timer, which would leave a core idle.
     maxWorkers: availableParallelism() + 2,
     // Optimising PGlite's WebAssembly takes longer than the tests use it.
     execArgv: ["--liftoff-only"],
+    sequence: { sequencer: SlowFirst },
     testTimeout: 60_000,
     hookTimeout: 60_000,
     env: {
