@@ -116,14 +116,18 @@ test("the command writes a marked table, and its case gives an accuracy at one c
   ]);
 });
 
-test("the tools are asked about side by side", async () => {
+test("after a first call that goes alone, the tools are asked about side by side", async () => {
+  const first = { name: "weigh", description: "Gives a mass.", inputSchema: { type: "object" } };
+  const heavy = ["How heavy is it?", "Could I lift it?"];
   const waiting: (() => void)[] = [];
-  const { init, requests } = await generating(async (message) => {
+  const write = async (message) => {
+    if (message.tool.name === first.name) return listing(heavy);
     await new Promise<void>((resolve) => waiting.push(resolve) === 2 && waiting.reverse().map((go) => go()));
     return wellBehaved(message);
-  });
+  };
+  const { init, requests } = await generating(write, [first, ...TOOLS]);
   await init();
-  expect(requests()).toEqual([...GOOD.find_jars.slice(0, 2), ...GOOD.smash_jar.slice(0, 2)]);
+  expect(requests()).toEqual([...heavy, ...GOOD.find_jars.slice(0, 2), ...GOOD.smash_jar.slice(0, 2)]);
 });
 
 test("repeats and the tool's own words are dropped, and the model is told why", async () => {

@@ -1,15 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { bench, obedient } from "../support/engine.js";
 import { READ_ONLY } from "../support/mcp-server.js";
 import { answers, called, prompt, suite, testCase } from "../support/suite.js";
 
-/** Wraps a function so that it takes `ms`, and counts how many are under way at once. */
-function gauge(ms, work) {
+/**
+ * Wraps a function so that it takes `ms`, and counts how many are under way at once. The first calls wait until
+ * there are `gathered` of them, which on a busy machine takes longer than `ms`.
+ */
+function gauge(ms, work, gathered = 1) {
   const meter = { now: 0, most: 0, atStart: [] as number[] };
   const run = async (input) => {
     meter.atStart.push(meter.now);
     meter.most = Math.max(meter.most, ++meter.now);
+    if (meter.most < gathered) await vi.waitUntil(() => meter.most >= gathered, 20_000);
     await sleep(ms);
     meter.now--;
     return work(input);
@@ -101,13 +105,11 @@ test("concurrency runs one case at a time, and parallel any iterations", async (
     ["a", "b", "c"].map((id) => testCase(id, [prompt("put"), called("put")])),
     { iterations: 2 },
   );
-  const most = async (options) => {
-    const put = gauge(150, () => "saved");
+  const most = async (options, expected) => {
+    const put = gauge(150, () => "saved", expected);
     const { run } = await bench([{ name: "put", run: put }]);
     expect((await run(source, options)).verdict).toBe("passed");
-    return put.meter.most;
+    expect(put.meter.most).toBe(expected);
   };
-  expect(await Promise.all([{ concurrency: 1 }, { concurrency: 5 }, { parallel: 5 }].map(most))).toEqual([
-    1, 2, 5,
-  ]);
+  await Promise.all([most({ concurrency: 1 }, 1), most({ concurrency: 5 }, 2), most({ parallel: 5 }, 5)]);
 });
