@@ -21,7 +21,8 @@ describe("a pattern that never ends", () => {
 
   test.each([
     ["many repeats", "a*a*a*a*a*a*a*a*a*a*a*b", BAIT],
-    ["many options", `${"a?".repeat(50)}${"a".repeat(50)}b`, BAIT],
+    // V8 takes seconds just to compile 50 of them.
+    ["many options", `${"a?".repeat(32)}${"a".repeat(32)}b`, BAIT],
     ["many alternatives", `${"(?:a|.)".repeat(50)}b`, BAIT],
     ["a counted group", "(?:a|.){50}b", BAIT],
     ["one repeat on a long text", "a+b", "a".repeat(2e6)],
