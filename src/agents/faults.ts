@@ -14,10 +14,11 @@ export function failureOfTurn(
   const said = fault?.message || exit?.error?.message || exit?.stderr.trim().split("\n").slice(-8).join("\n");
   const status = fault?.status ?? (exit?.code ? statusOfExit?.(exit.code) : undefined);
   // Without a status, only the provider's own words in the agent's report can name the cause.
+  // Google's rules are the others' too, but take no per-minute quota for a matter of billing.
   const cause = status || fault ? causeOf({ provider: "google" }, status ?? 400, said ?? "") : "other";
   const what = fault ? "got no answer from its model" : `ended without an answer (status ${exit?.code})`;
   const fix = cause === "credentials" ? ` ${signIn}` : "";
-  return { cause, message: `${title} ${what}${said ? `: ${said.replace(/\.?$/, ".")}` : "."}${fix}` };
+  return { cause, message: `${title} ${what}${said ? `: ${said.replace(/(?<![.!?])$/, ".")}` : "."}${fix}` };
 }
 
 export function usedOwnTool({ title, package: name, checked }: AgentDefinition, tool: string): ModelFailure {

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
-import { link, mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
+import { link, lstat, mkdir, mkdtemp, readFile, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { guardExit, IS_WINDOWS } from "../servers/process-tree.js";
@@ -15,11 +15,18 @@ export interface AgentFolder {
   remove(): Promise<void>;
 }
 
+/** An agent that saves a refreshed token by renaming a file replaces the link, and the user's own token is then spent. */
+async function keepRefreshed(linked: string, login: string): Promise<void> {
+  const [now, own] = await Promise.all([lstat(linked), stat(login)]);
+  if (now.isFile() && now.mtimeMs > own.mtimeMs) await writeFile(login, await readFile(linked));
+}
+
 export async function makeAgentFolder(): Promise<AgentFolder> {
   const root = await mkdtemp(join(tmpdir(), "mcp-verdict-agent-"));
   const whole = { recursive: true, force: true, maxRetries: 3 };
   const release = guardExit(() => rmSync(root, whole));
   const [dir, cwd] = [join(root, "config"), join(root, "work")];
+  const links: [linked: string, login: string][] = [];
   const placeOf = async (path: string): Promise<string> => {
     await mkdir(dirname(join(dir, path)), { recursive: true });
     return join(dir, path);
@@ -31,10 +38,18 @@ export async function makeAgentFolder(): Promise<AgentFolder> {
       await mkdir(cwd);
       for (const [path, text] of Object.entries(files)) await writeFile(await placeOf(path), text);
       for (const [path, login] of Object.entries(logins)) {
+        if (!existsSync(login)) continue;
+        const linked = await placeOf(path);
         // On Windows, a symbolic link takes an administrator.
-        if (existsSync(login)) await (IS_WINDOWS ? link : symlink)(login, await placeOf(path));
+        await (IS_WINDOWS ? link : symlink)(login, linked);
+        links.push([linked, login]);
       }
     },
-    remove: () => rm(root, whole).then(release),
+    async remove() {
+      // The agent may have removed a login that it could not use.
+      await Promise.allSettled(links.map((each) => keepRefreshed(...each)));
+      await rm(root, whole);
+      release();
+    },
   };
 }

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openProxy } from "../../src/agents/proxy.js";
+import { launchRunRequest } from "../../src/cloud/wire/launch.js";
 import { keylessEnvironment } from "../../src/core/secrets.js";
 import { layoutOf } from "../../src/engine/lanes/layout.js";
 import { agentBench, suiteOf } from "./support.js";
@@ -23,6 +24,13 @@ describe("a run with agents", () => {
       category: "usage",
       message: expect.stringMatching(message),
     });
+  });
+
+  test("cannot be launched on a hub", () => {
+    const { error } = launchRunRequest.safeParse({ suiteId: "s", agents: ["codex"] });
+    expect(error?.issues).toContainEqual(
+      expect.objectContaining({ code: "unrecognized_keys", keys: ["agents"] }),
+    );
   });
 
   test("says how to install one that is missing", async () => {

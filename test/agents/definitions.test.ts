@@ -1,0 +1,70 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { failureOfTurn } from "../../src/agents/faults.js";
+import { makeAgentFolder } from "../../src/agents/folder.js";
+import { AGENT_DEFINITIONS } from "../../src/agents/installed.js";
+
+const SETTING = { dir: "", env: {}, home: "", servers: { jars: "http://127.0.0.1:1/x" }, timeoutMs: 1000 };
+const item = (fields: object) => ({ type: "item.completed", item: fields });
+const geminiCall = (tool_name: string, error?: object) => [
+  { type: "tool_use", tool_id: "a", tool_name, parameters: {} },
+  { type: "tool_result", tool_id: "a", error },
+];
+const opencodeCall = (tool: string, input = {}) => [{ type: "tool_use", part: { tool, state: { input } } }];
+const codexTurn = (input_tokens: number) => ({ type: "turn.completed", usage: { input_tokens } });
+
+test.each([
+  ["codex", [item({ type: "mcp_tool_call", tool: "look", error: null })], { kind: "called" }],
+  ["codex", [item({ type: "command_execution" })], { kind: "ownTool" }],
+  ["codex", [item({ type: "file_change", status: "completed" })], { kind: "ownTool" }],
+  ["codex", [codexTurn(400), codexTurn(600)], { kind: "usage", usage: { input: 200 } }],
+  ["codex", [{ type: "turn.failed", error: { message: "last status: 429 Too Many" } }], { status: 429 }],
+  ["gemini", geminiCall("mcp_jars_look", { type: "mcp_tool_error" }), { kind: "called" }],
+  ["gemini", geminiCall("mcp_jars_look", { type: "invalid_tool_params" }), { kind: "refused" }],
+  ["gemini", geminiCall("run_shell_command", { type: "tool_not_registered" }), { kind: "refused" }],
+  ["gemini", geminiCall("run_shell_command"), { kind: "ownTool" }],
+  ["opencode", opencodeCall("jars_look"), { kind: "called" }],
+  ["opencode", opencodeCall("invalid", { tool: "bash" }), { kind: "refused", name: "bash" }],
+  ["opencode", opencodeCall("bash"), { kind: "ownTool" }],
+  ["opencode", [{ type: "error", error: { data: { statusCode: 401 } } }], { kind: "fault", status: 401 }],
+])("%s: %j ends in %j", (name, lines, event) => {
+  const events = lines.flatMap(AGENT_DEFINITIONS[name].reader(SETTING));
+  expect(events.findLast(({ kind }) => kind !== "done")).toMatchObject(event);
+});
+
+test.each([
+  [41, "credentials"],
+  [145, "credentials"],
+  [173, "rateLimited"],
+  [244, "unavailable"],
+  [1, "other"],
+])("Gemini CLI's exit code %i is a matter of %s", (code, cause) => {
+  expect(failureOfTurn(AGENT_DEFINITIONS.gemini, undefined, { code, stderr: "" }).cause).toBe(cause);
+});
+
+test.each([
+  ["codex", ".codex/auth.json", "auth.json"],
+  ["gemini", ".gemini/oauth_creds.json", ".gemini/oauth_creds.json"],
+  ["opencode", ".local/share/opencode/auth.json", "data/opencode/auth.json"],
+])("%s gets the user's login, and a token that it refreshes is kept", async (name, inHome, inFolder) => {
+  const home = mkdtempSync(join(tmpdir(), "agent-home-"));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  mkdirSync(dirname(join(home, inHome)), { recursive: true });
+  writeFileSync(join(home, inHome), "old");
+  utimesSync(join(home, inHome), 1, 1);
+  const folder = await makeAgentFolder();
+  await folder.fill(AGENT_DEFINITIONS[name].launch({ ...SETTING, home, dir: folder.dir }));
+  expect(readFileSync(join(folder.dir, inFolder), "utf8")).toBe("old");
+  // One is made to replace the link, as a write by renaming does.
+  if (name === "opencode") rmSync(join(folder.dir, inFolder));
+  writeFileSync(join(folder.dir, inFolder), "new");
+  await folder.remove();
+  expect([existsSync(folder.dir), readFileSync(join(home, inHome), "utf8")]).toEqual([false, "new"]);
+});
+
+test("CI installs the version of Claude Code that is called checked", () => {
+  const script = readFileSync(new URL("../../scripts/test.sh", import.meta.url), "utf8");
+  expect(script).toContain(`agent=${AGENT_DEFINITIONS["claude-code"].checked.at(-1)}\n`);
+});
