@@ -2,7 +2,7 @@ import type { ImprovementReport, SearchOptions } from "../authoring/improve/repo
 import { refuse } from "../core/refusal.js";
 import { is, problemsOf } from "../options/schemas.js";
 import { OPTION_ROWS, type RunSuiteFileOptions } from "../options/settings.js";
-import { planFile } from "./run-suite-file.js";
+import { planFile } from "./plan-file.js";
 
 export interface ImproveSuiteFileOptions extends RunSuiteFileOptions, SearchOptions {}
 

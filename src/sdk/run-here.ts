@@ -7,7 +7,7 @@ import type { RunSuiteFileOptions } from "../options/settings.js";
 import { lacksTarget, withOnlyServer } from "../suite/only-server.js";
 import type { SuiteFile } from "../suite/read.js";
 import { hubOfEnvironment } from "./hub.js";
-import { openLeases } from "./run-suite-file.js";
+import { openLeases } from "./plan-file.js";
 import { storing } from "./store.js";
 import { warnOnce } from "./wording.js";
 

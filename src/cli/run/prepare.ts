@@ -8,7 +8,7 @@ import type { VariantSource } from "../../core/variant.js";
 import { checkCredentials, type Plan, planRun, resolveHubConnection } from "../../engine/index.js";
 import { optionsOfLocalFlags } from "../../options/flags.js";
 import type { RunOptions } from "../../options/table.js";
-import { openLeases } from "../../sdk/run-suite-file.js";
+import { openLeases } from "../../sdk/plan-file.js";
 import { filteredIds } from "../../suite/case-filter.js";
 import { lacksTarget, withOnlyServer } from "../../suite/only-server.js";
 import { readSuite, type SuiteFile } from "../../suite/read.js";
