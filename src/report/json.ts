@@ -11,9 +11,9 @@ export interface JsonOptions {
 }
 
 /** The keys under which a report grows with its run. */
-const GROWING = ["runs", "metadata", "variants", "cases"];
+const GROWING = ["runs", "metadata", "variants", "cases", "details", "iterations", "rows"];
 
-/** The report as JSON, in pieces of a case each: together they may be longer than a string can be. */
+/** The report as JSON, in pieces of an iteration each: together they may be longer than a string can be. */
 export function* reportJsonPieces(
   report: ReportDocument,
   { transcripts = false, indent = true }: JsonOptions = {},
