@@ -6,11 +6,10 @@ import type { ModelFailure } from "../core/model.js";
 import type { Outcome } from "../core/outcome.js";
 import { secretsPassedOn } from "../core/redaction/passed-on.js";
 import type { Cost, Termination } from "../core/result.js";
-import { cut } from "../core/text.js";
-import { type Entry, repliesOf } from "../core/transcript.js";
+import { repliesOf } from "../core/transcript.js";
 import { costOf, PRICES_AS_OF } from "../models/cost/prices.js";
 import { caseState } from "../record/cases.js";
-import { type Grades, type GradingContext, gradeAttempt } from "../record/grade.js";
+import { type GradingContext, gradeAttempt } from "../record/grade.js";
 import type { IssueCode } from "../record/issues.js";
 import {
   type Attempt,
@@ -23,22 +22,24 @@ import {
 import { outcomeOf } from "../report/outcomes.js";
 import { CustomChecks } from "./custom/checks.js";
 import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
-import { attempt, cleanUp, liveIo } from "./iteration/attempt.js";
-import { type JudgeResult, judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
-import { noteDebt, tearDownOwed } from "./iteration/state/owed.js";
+import { attempt, liveIo } from "./iteration/attempt.js";
+import { judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
+import { noteDebt } from "./iteration/state/owed.js";
 import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
 import { noticesOf } from "./notes.js";
+import { cleanUpOwed } from "./owed-clean-up.js";
 import { keyOf, schedulingOf } from "./plan/recorded-plan.js";
 import { casePlanOf } from "./plan/row-plan.js";
 import { planAfter } from "./plan/with-values.js";
+import { ReplyLog } from "./reply-log.js";
 import { type Job, workThrough } from "./schedule/jobs.js";
 import { OrderedScheduler } from "./schedule/ordered.js";
 import { Rounds } from "./schedule/rounds.js";
 import { savingOf } from "./schedule/saving.js";
-import { conversationOf, type Scheduler, unordered } from "./schedule/scheduler.js";
+import { type Scheduler, unordered } from "./schedule/scheduler.js";
 import type { Parts, RunContext } from "./setup/context.js";
-import { incompleteRecording, type OpenModel, updateFacts } from "./setup/inference.js";
+import { incompleteRecording, updateFacts } from "./setup/inference.js";
 import { snapshotPolicy } from "./setup/policy.js";
 
 const OVERTAKEN: Interference = {
@@ -58,12 +59,10 @@ export class RunLoop {
   readonly #halt = new AbortController();
   /** What the iterations cost, and all that was paid before this process took the run up. */
   #paid: Cost;
-  /** How many iterations a replay could not grade. */
-  #unrecorded = 0;
   readonly #owedFaults: string[] = [];
   /** How long the iterations took, once all have ended. */
   #ranMs = 0;
-  readonly #replies = { replayed: 0, asked: 0 };
+  readonly #replies: ReplyLog;
 
   constructor(
     private readonly context: RunContext,
@@ -77,6 +76,7 @@ export class RunLoop {
     const { signal } = this.#halt;
     setMaxListeners(0, signal);
     this.log = new IterationLog(context, parts.store);
+    this.#replies = new ReplyLog(context, (message, job) => this.#raise("RECORDING_FAILED", message, job));
     this.#custom = new CustomChecks(plan.suite);
     this.issues = new Issues(context.redactor);
     this.issues.list.push(...(earlier?.issues ?? []));
@@ -146,17 +146,8 @@ export class RunLoop {
     );
   }
 
-  /** In each lane before its first iteration, since the record does not say which of them is owed it. */
   async #cleanUpOwed(lane: Lane): Promise<void> {
-    for (const owed of this.parts.earlier?.owing ?? []) {
-      const { caseId, number: iterationNumber } = owed;
-      // It may change a fresh copy of the fixture, which then has to be reset too.
-      lane.isUsed = true;
-      const fault = await tearDownOwed(this.context, owed, lane);
-      if (fault) this.#owedFaults.push(`In the teardown that case "${caseId}" still owed, ${fault}`);
-      const error = await cleanUp(this.context, { caseId, iterationNumber }, lane);
-      if (error) this.issues.add("CLEANUP_FAILED", error, { caseId, iterationNumber });
-    }
+    this.#owedFaults.push(...(await cleanUpOwed(this.context, this.parts.earlier, lane, this.issues)));
   }
 
   async #finish(job: Job, work: Promise<IterationRecord>): Promise<Outcome> {
@@ -176,8 +167,8 @@ export class RunLoop {
     const warnings = [
       ...(this.parts.earlier?.warnings ?? []),
       ...runNotices.flatMap(({ code, message }) => (code ? [] : redactor.text(message))),
-      ...this.#owedFaults.map((fault) => cut(redactor.text(fault), 2000)),
-      ...incompleteRecording(this.#unrecorded, plan.settings),
+      ...this.#owedFaults,
+      ...incompleteRecording(this.#replies.unrecorded, plan.settings),
     ];
     const discarded = sumCosts(
       this.#scheduler.facts.discarded.map(({ job, reply }) => costOf([reply], job.price)),
@@ -192,7 +183,9 @@ export class RunLoop {
       issues: [...this.issues.list],
       warnings: [...new Set(warnings)],
       // The replies of an earlier process may have come from either.
-      ...(inference === "partlyReplayed" && !this.parts.earlier ? updateFacts(this.#replies) : { inference }),
+      ...(inference === "partlyReplayed" && !this.parts.earlier
+        ? updateFacts(this.#replies.counts)
+        : { inference }),
       cost: {
         ...sumCosts([this.#paid, discarded]),
         pricesAsOf: PRICES_AS_OF,
@@ -210,7 +203,7 @@ export class RunLoop {
   }
 
   #unstarted(job: Job): IterationRecord {
-    this.#unrecorded++;
+    this.#replies.unrecorded++;
     return this.log.addUnstarted(job, this.termination === "aborted" ? "cancelled" : "skipped");
   }
 
@@ -289,41 +282,13 @@ export class RunLoop {
       observer.emit({ type: "notice", message: result.error });
     if (outcome === "passed") this.parts.onPassed?.(casePlanOf(job.plan), made.entries);
     // A stored attempt is redacted, and its replies were saved when it was made.
-    await this.#saveReplies(job, made, grades, judgement, scoresOf === undefined);
+    await this.#replies.add(job, made, grades, judgement, scoresOf === undefined);
 
-    for (const { replayed } of repliesOf([...made.entries, ...(judgement?.entries ?? [])]))
-      this.#replies[replayed ? "replayed" : "asked"]++;
     const judgePrice = job.plan.judge && judges.get(job.plan.judge.settings.model)?.price;
     const judging = costOf(repliesOf(judgement?.entries ?? []), judgePrice);
     this.#paid = sumCosts([this.#paid, judging]);
     const cost = sumCosts([costOf(repliesOf(made.entries), job.price), judging]);
     return this.log.add(job, made, grades, cost, judgement && judgeReplyOf(judgement));
-  }
-
-  /** For `record`. What an outage cut short must not replace a good recording. */
-  async #saveReplies(
-    job: Job,
-    { entries, interruption }: Attempt,
-    { result }: Grades,
-    judgement: JudgeResult | undefined,
-    isFresh: boolean,
-  ): Promise<void> {
-    const replaysAlike = result.status === "completed" && (!interruption || interruption.withheld);
-    if (!replaysAlike || judgement?.score.status === "error") this.#unrecorded++;
-    if (!replaysAlike) return;
-    const save = async (
-      model: OpenModel | undefined,
-      part: "agent" | "judge",
-      said: Entry[],
-    ): Promise<void> =>
-      model
-        ?.record?.(conversationOf(job, part), said)
-        .catch((error: unknown) => this.#raise("RECORDING_FAILED", messageOf(error), job));
-    const { agents, judges } = this.context;
-    const { hasPrompt, modelId, judge: judging } = job.plan;
-    if (hasPrompt && isFresh) await save(agents.get(modelId), "agent", entries);
-    if (judging && judgement && !judgement.failure && judgement.score.status !== "error")
-      await save(judges.get(judging.settings.model), "judge", judgement.entries);
   }
 
   #modelFailed(cause: ModelFailure["cause"] | undefined, message: string, job: Job): void {

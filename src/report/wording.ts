@@ -28,7 +28,6 @@ import {
   waysOfFailing,
 } from "./outcomes.js";
 import { rateBesideDecision } from "./pooled.js";
-import { shellQuote } from "./shell.js";
 
 export const VERDICT_WORDS: Record<RunVerdict, string> = {
   passed: "Passed",
@@ -304,35 +303,6 @@ export function runCostText({ cost }: RunFacts): string {
   const budget = cost.budgetUsd === undefined ? "" : `; budget ${formatUsd(cost.budgetUsd)}`;
   const estimate = cost.usd ? `; estimated at prices of ${cost.pricesAsOf}` : "";
   return `${costText(cost)}, ${plural(cost.calls, "model call")}${estimate}${budget}${unpriced}`;
-}
-
-export function plainRerunCommand(file: string | undefined, caseId: string, model?: string): string {
-  const path = file === undefined ? "<file>" : shellQuote(file.startsWith("-") ? `./${file}` : file);
-  return `mcp-verdict test ${path} --case ${shellQuote(caseId)}${model ? ` --model ${shellQuote(model)}` : ""}`;
-}
-
-/** The command that runs one case of a report again, in the place where it ran. Only a suite file has one. */
-export function rerunOf(
-  { run, metadata }: LocalRunReport,
-  caseId: string,
-  model?: string,
-  rowFlag?: string,
-): string | undefined {
-  if (run.origin) return undefined;
-  const rows = rowFlag ? ` ${rowFlag}` : "";
-  const host = metadata.execution.host.templateId;
-  if (!run.hub) {
-    const asRun = `${host ? ` --host ${shellQuote(host)}` : ""}${run.allowCode ? " --allow-code" : ""}`;
-    const agents = new Set(model ? [model] : run.agents?.map(({ id }) => id));
-    const through = run.agents ? [...agents].map((id) => ` --agent ${shellQuote(id)}`).join("") : "";
-    return plainRerunCommand(run.file, caseId, through ? undefined : model) + through + rows + asRun;
-  }
-  const { projectId: project, suiteId: suite, servers: server } = run.hub;
-  const flags = { project, suite, server, host, case: caseId, model };
-  const words = Object.entries(flags).flatMap(([flag, value]) =>
-    [value ?? []].flat().map((each) => `--${flag} ${shellQuote(each)}`),
-  );
-  return `mcp-verdict cloud eval run ${words.join(" ")}${rows} --wait`;
 }
 
 export function argumentsText(call: IterationResult["toolCalls"][number]): string {

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { exitCodeOfRun } from "../../src/cli/exit-codes.js";
-import { rerunOf } from "../../src/report/wording.js";
+import { rerunOf } from "../../src/report/rerun-command.js";
 import { DESTRUCTIVE, READ_ONLY } from "../support/mcp-server.js";
 import { agentBench, obey, suiteOf } from "./support.js";
 

@@ -18,6 +18,7 @@ import {
   verdictOutcome,
 } from "../outcomes.js";
 import { scopeNotes } from "../partial.js";
+import { rerunOf } from "../rerun-command.js";
 import { formatSection } from "../sheet.js";
 import { variantSections, variantsCostText } from "../variants.js";
 import {
@@ -31,7 +32,6 @@ import {
   placeNote,
   pooledTally,
   repliesNote,
-  rerunOf,
   rowTitle,
   runCostText,
   runName,

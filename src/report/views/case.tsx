@@ -12,10 +12,11 @@ import {
   outcomeOf,
   waysOfFailing,
 } from "../outcomes.js";
+import { rerunOf } from "../rerun-command.js";
 import { hasMixedTries, rowFlagOf, whichIterations } from "../rows.js";
 import { shellQuote } from "../shell.js";
 import { toolChoiceOf } from "../tool-choice.js";
-import { caseTally, costText, OUTCOME_MARKS, rerunOf, rowTitle, whyUnmeasured } from "../wording.js";
+import { caseTally, costText, OUTCOME_MARKS, rowTitle, whyUnmeasured } from "../wording.js";
 import { IterationView } from "./iteration.js";
 import { Facts, Mark } from "./parts.js";
 import { OutcomeBar, UnpassedRows } from "./rows.js";

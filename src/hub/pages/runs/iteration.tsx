@@ -5,12 +5,13 @@ import { toJson } from "../../../core/exact-json.js";
 import type { IterationResult, ReportCase } from "../../../core/result.js";
 import { rowPlace } from "../../../core/rows.js";
 import { caseRateText } from "../../../report/case-standing.js";
+import { rerunOf } from "../../../report/rerun-command.js";
 import { toolChoiceOf } from "../../../report/tool-choice.js";
 import { iterationFacts, TraceView } from "../../../report/views/iteration.js";
 import { Facts } from "../../../report/views/parts.js";
 import { UnpassedRows } from "../../../report/views/rows.js";
 import { ToolChoiceView } from "../../../report/views/tool-choice.js";
-import { costText, OUTCOME_WORDS, rerunOf } from "../../../report/wording.js";
+import { costText, OUTCOME_WORDS } from "../../../report/wording.js";
 import { orNotFound } from "../../http/errors.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import {
