@@ -11,7 +11,7 @@ test("a hub runs the rows that a suite holds, and reads no table from its own di
   const { api } = await hubFor(await startBackends());
   const save = (each: string) =>
     api.post(`${P}/eval-suites/from-file`, { source: sourceWith(each), file: "s.yaml" });
-  await expect(save("package.json")).rejects.toThrow("the suite has no folder here");
+  await expect(save("package.json")).rejects.toThrow("it was not sent with the suite");
   const { suite } = await save("[{ request: get }, { request: Hello }]");
   const run = `${P}/eval-runs/${(await api.post(`${P}/eval-runs`, { suiteId: suite.id })).runId}`;
   expect(await ended(api, run)).toMatchObject({ result: "failed", summary: { passed: 1, failed: 1 } });
