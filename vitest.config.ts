@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { PGLITE_FLAG } from "./test/support/pglite-flag.js";
 
 const files = readdirSync(join(import.meta.dirname, "test"), { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".test.ts"))
@@ -27,8 +28,7 @@ export default defineConfig({
   test: {
     // Many tests wait for a process or a timer, which would leave a core idle.
     maxWorkers: availableParallelism() + 2,
-    // Optimising PGlite's WebAssembly takes longer than the tests use it.
-    execArgv: ["--liftoff-only"],
+    execArgv: [PGLITE_FLAG],
     sequence: { sequencer: SlowFirst },
     testTimeout: 60_000,
     hookTimeout: 60_000,

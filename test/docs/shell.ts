@@ -4,6 +4,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { ROOT } from "../support/command.js";
+import { PGLITE_COMMANDS, PGLITE_FLAG } from "../support/pglite-flag.js";
 
 /** Nothing here downloads, so a command that needs `npm`, `curl` or `git` fails until it is listed in elsewhere.ts. */
 const PROGRAMS = ["bash", "sh", "env", "cp", "cat", "mkdir", "jq"];
@@ -16,7 +17,10 @@ export function makeBin(bin: string) {
     symlinkSync(path, join(bin, name));
   }
   symlinkSync(process.execPath, join(bin, "node"));
-  const start = `#!/bin/sh\nexec node ${JSON.stringify(join(ROOT, "dist/cli.js"))} "$@"\n`;
+  const start = `#!/bin/sh
+case $1 in ${PGLITE_COMMANDS.join("|")}) flag=${PGLITE_FLAG} ;; *) flag= ;; esac
+exec node $flag ${JSON.stringify(join(ROOT, "dist/cli.js"))} "$@"
+`;
   writeFileSync(join(bin, "mcp-verdict"), start, { mode: 0o755 });
   return bin;
 }

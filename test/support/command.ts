@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { PGLITE_COMMANDS, PGLITE_FLAG } from "./pglite-flag.js";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 
@@ -41,8 +42,7 @@ interface CommandOptions {
 
 /** Starts the built command. `done` resolves when it has exited. */
 export function startCommand(args: string[], { cwd = tmpdir(), env, input = "" }: CommandOptions = {}) {
-  // As in vitest.config.ts, for the commands that open PGlite.
-  const flags = args[0] === "serve" || args[0] === "hub" ? ["--liftoff-only"] : [];
+  const flags = PGLITE_COMMANDS.includes(args[0]) ? [PGLITE_FLAG] : [];
   const child = spawn(process.execPath, [...flags, join(ROOT, "dist/cli.js"), ...args], {
     cwd,
     env: { PATH: process.env.PATH, XDG_STATE_HOME: stateFolder(cwd), ...env },
