@@ -24,27 +24,31 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+const common = {
+  execArgv: [PGLITE_FLAG],
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  env: {
+    // With a developer's own key and hub, every run of an EvalTest would upload.
+    MCPJAM_API_KEY: "",
+    MCPJAM_BASE_URL: "",
+    MCPJAM_API_URL: "",
+    // Node reads these certificates at every start, and the tests stay on this machine.
+    NODE_EXTRA_CA_CERTS: "",
+  },
+};
+
 export default defineConfig({
   test: {
     // Many tests wait for a process or a timer, which would leave a core idle.
     maxWorkers: availableParallelism() + 2,
-    execArgv: [PGLITE_FLAG],
     sequence: { sequencer: SlowFirst },
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    env: {
-      // With a developer's own key and hub, every run of an EvalTest would upload.
-      MCPJAM_API_KEY: "",
-      MCPJAM_BASE_URL: "",
-      MCPJAM_API_URL: "",
-      // Node reads these certificates at every start, and the tests stay on this machine.
-      NODE_EXTRA_CA_CERTS: "",
-    },
+    // With `extends`, a project would keep the number above and ignore --maxWorkers.
     projects: [
-      { extends: true, test: { name: "isolated", include: mocking } },
+      { test: { ...common, name: "isolated", include: mocking } },
       {
-        extends: true,
         test: {
+          ...common,
           name: "shared",
           include: ["test/**/*.test.ts"],
           exclude: mocking,
