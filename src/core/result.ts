@@ -228,6 +228,8 @@ export interface Execution {
     setupTimeoutMs: number;
     systemPrompt: "authored" | "host" | "default";
     temperature: number | null;
+    /** As it was asked for. A warning names each model that did not take it. */
+    reasoningEffort?: string;
   };
 }
 

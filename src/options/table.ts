@@ -5,6 +5,7 @@ import { CLOUD_IDS } from "../core/cloud-variables.js";
 import { MAX_OUTPUT_TOKENS } from "../core/hosted.js";
 import type { Price } from "../core/model.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
+import { REASONING_EFFORTS } from "../core/reasoning-effort.js";
 import type { Variant, VariantSource } from "../core/variant.js";
 import {
   anyFunction,
@@ -358,6 +359,18 @@ export const RUN_OPTIONS = {
       checkName: "max output tokens: {}",
     },
   }),
+  /** How hard the model under test reasons. Replaces the suite's `defaults.reasoningEffort`. */
+  reasoningEffort: option(choiceOf(REASONING_EFFORTS), {
+    library: true,
+    flag: {
+      usage: "--reasoning-effort <level>",
+      help: "how hard the model reasons",
+      group: "how",
+      commands: BOTH,
+      rerun: "shown",
+    },
+    hosted: { wire: "reasoningEffort", checkName: "reasoning effort: {}" },
+  }),
   /** Bounds an iteration's time in the model and the server. Default 120000. */
   iterationTimeoutMs: option(countUpTo(MAX_MS), {
     library: true,
@@ -628,6 +641,7 @@ const NOT_WITH_AGENTS: { [Name in keyof RunOptions]?: string } = {
   replay: "an agent's requests to its model cannot be replayed",
   maxCostUsd: "an agent's spending is not known until it has ended",
   maxOutputTokens: "an agent sets its own limit",
+  reasoningEffort: "an agent sets its own",
 };
 
 function conflictsOfAgents(options: RunOptions): Conflict[] {

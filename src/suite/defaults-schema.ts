@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { text } from "../core/fields.js";
+import { REASONING_EFFORTS } from "../core/reasoning-effort.js";
 import { POLICY_MODES, type ToolPolicy } from "../core/tools.js";
 import { fraction, notBlank, shortId } from "./fields.js";
 import { conversationDefaultsShape, rubricSchema } from "./keys/conversation.js";
@@ -75,6 +76,7 @@ export const defaultsShape = {
   provider: text.optional().describe("Taken from the model id when absent."),
   systemPrompt: z.string().optional(),
   temperature: z.number().optional(),
+  reasoningEffort: z.enum(REASONING_EFFORTS).optional().describe("How hard the model under test reasons."),
   toolPolicy: toolPolicySchema
     .optional()
     .describe(

@@ -1,4 +1,9 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { checkOptions } from "../../src/engine/plan/check-options.js";
+import { bench } from "../support/engine.js";
 import { MODELS, openModel } from "./harness.js";
 
 const hello = () => ({ text: "Hello." });
@@ -39,4 +44,32 @@ test("a model that refuses the effort goes on without it, which is reported", as
   expect([await ask(), await ask()]).toMatchObject([{ reply: hello() }, { reply: hello() }]);
   expect(api.requests).toHaveLength(3);
   expect(warnings()).toContain('refused the reasoning effort "low"');
+});
+
+test("the option replaces the suite's effort, and a recording holds to it", async () => {
+  const { api, server, run } = await bench([{ name: "get" }], hello);
+  const dir = mkdtempSync(join(tmpdir(), "efforts-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const suite = JSON.stringify({
+    schemaVersion: "2",
+    mode: "agentWorkflow",
+    reportingMode: "standard",
+    suite: { id: "s", name: "S" },
+    target: { servers: Object.keys(server.servers).map((name) => ({ name })) },
+    defaults: { model: MODELS.openai, iterations: 1, passThreshold: 1, validity: {}, reasoningEffort: "low" },
+    cases: [{ id: "c", title: "C", steps: [{ id: "p", kind: "prompt", prompt: "Hello" }] }],
+  });
+  await run(suite);
+  const report = await run(suite, { reasoningEffort: "high", record: dir });
+  expect(api.requests.map(({ body }) => body.reasoning.effort)).toEqual(["low", "high"]);
+  expect(JSON.stringify(report)).toContain('"reasoningEffort":"high"');
+  const replayed = await run(suite, { reasoningEffort: "high", replay: dir });
+  expect(replayed.verdict).toBe("passed");
+  await expect(run(suite, { replay: dir })).rejects.toThrow("effort-low");
+  expect(api.requests).toHaveLength(2);
+});
+
+test("an agent takes no effort", () => {
+  const options = { agents: ["codex"], reasoningEffort: "low" };
+  expect(() => checkOptions(options, "command")).toThrow("--reasoning-effort");
 });

@@ -37,7 +37,7 @@ export async function openAgents(
     if (agent && !agents.has(modelId))
       agents.set(modelId, await findAgent(agent, settings.setupTimeoutMs, signal));
   }
-  const { systemPrompt, temperature } = suite.defaults;
+  const { systemPrompt } = suite.defaults;
   const withResources = await namesWithResources(connections, signal);
   return {
     driver: (loop) => (input) => {
@@ -46,9 +46,9 @@ export async function openAgents(
     },
     warnings: [
       ...[...agents.values()].flatMap(uncheckedVersion),
-      ...(temperature === undefined
-        ? []
-        : ["An agent sets its own temperature, so defaults.temperature is not used."]),
+      ...(["temperature", "reasoningEffort"] as const)
+        .filter((key) => suite.defaults[key] !== undefined)
+        .map((key) => `An agent sets its own ${key}, so defaults.${key} is not used.`),
     ],
     facts: () =>
       [...agents.values()].map(({ id, version, models }) => ({

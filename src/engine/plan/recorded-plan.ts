@@ -43,6 +43,7 @@ function definitionHash(defaults: SuiteDefaults, { testCase, judge, stateSteps, 
       mustAsk: testCase.mustAsk || undefined,
       systemPrompt: testCase.systemPrompt ?? defaults.systemPrompt,
       temperature: defaults.temperature,
+      reasoningEffort: defaults.reasoningEffort,
       // An advisory judge decides nothing, and one that the file does not name follows the run's model.
       judge:
         judge?.settings.role === "gating"
@@ -111,6 +112,7 @@ function scriptOf(
       modelId,
       systemPrompt,
       temperature,
+      reasoningEffort: settings.reasoningEffort ?? suite.defaults.reasoningEffort,
       maxSteps,
       wording: wording && wordingHash(wording),
     },
@@ -174,7 +176,12 @@ function executionFacts(
 ): Execution {
   const { hosts = [], environment } = suite.target;
   const { systemPrompt, temperature = host?.temperature ?? null } = suite.defaults;
-  const { iterationTimeoutMs, maxSteps, setupTimeoutMs } = settings;
+  const {
+    iterationTimeoutMs,
+    maxSteps,
+    setupTimeoutMs,
+    reasoningEffort = suite.defaults.reasoningEffort,
+  } = settings;
   return {
     mode: "local",
     engine: settings.agents ? "agent" : "emulated",
@@ -195,6 +202,7 @@ function executionFacts(
       setupTimeoutMs,
       systemPrompt: systemPrompt === undefined ? "default" : "authored",
       temperature: settings.agents ? null : temperature,
+      ...(reasoningEffort && !settings.agents && { reasoningEffort }),
     },
   };
 }

@@ -178,10 +178,17 @@ export async function setUp(
     checkVariants(plan.variants, toolbox);
     const warnings = preflight(cases, toolbox);
     const { systemPrompt: system = DEFAULT_SYSTEM_PROMPT, temperature = host?.temperature } = suite.defaults;
+    const { reasoningEffort = suite.defaults.reasoningEffort } = settings;
     const agents = await openModels(
       inference,
       cases.map(({ route }) => route),
-      { system, temperature, tools: toolbox.offered, maxOutputTokens },
+      {
+        system,
+        temperature,
+        ...(reasoningEffort && { reasoningEffort }),
+        tools: toolbox.offered,
+        maxOutputTokens,
+      },
       widestOffer(
         cases.flatMap((each) =>
           each.hasPrompt ? toolbox.offerFor(rowPlanOf(each, 0).testCase, each.wording) : [],

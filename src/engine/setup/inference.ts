@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { ConversationId, Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
@@ -154,7 +155,12 @@ export function openInference(
   const live = { ...plan, settings: { ...plan.settings, replay: undefined } };
   const providers = (): Promise<Inference> => openProviders(live, redactor, budget, observer);
   if (routesOf(plan.cases).length === 0) return providers();
-  return withRecordings(providers, plan.settings, { suiteId: plan.suite.suite.id, redactor, servers });
+  const { record, replay, reasoningEffort = plan.suite.defaults.reasoningEffort } = plan.settings;
+  // Each effort has recordings of its own.
+  const within = (dir?: string): string | undefined =>
+    dir && reasoningEffort ? join(dir, `effort-${reasoningEffort}`) : dir;
+  const settings = { ...plan.settings, record: within(record), replay: within(replay) };
+  return withRecordings(providers, settings, { suiteId: plan.suite.suite.id, redactor, servers });
 }
 
 /** The providers, a recording or both, as the settings say. */

@@ -65,6 +65,7 @@ const execution: z.ZodType<Execution> = z.object({
     setupTimeoutMs: amount,
     systemPrompt: z.enum(["authored", "host", "default"]),
     temperature: z.number().nullable(),
+    reasoningEffort: z.string().optional(),
   }),
 });
 

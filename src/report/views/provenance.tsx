@@ -64,7 +64,7 @@ export function Provenance({
             [
               "Settings",
               !run.origin &&
-                `${limits}, ${settings.systemPrompt} system prompt, temperature ${settings.temperature ?? "unset"}, ${run.scheduling.mode} scheduling`,
+                `${limits}, ${settings.systemPrompt} system prompt, temperature ${settings.temperature ?? "unset"}, ${settings.reasoningEffort ? `reasoning effort ${settings.reasoningEffort}, ` : ""}${run.scheduling.mode} scheduling`,
             ],
             ["Version", `mcp-verdict ${execution.sdkVersion}, ${metadata.verdictAuthority}`],
           ]}
