@@ -9,4 +9,6 @@ export interface ModelSetup {
   maxOutputTokens: number;
   /** Without the servers' instructions, and with the tools as first listed: what a recording of version 1 holds. */
   bare?: ModelSetup;
+  /** By each tool's real name, which such a recording holds, the one that a host gives it. */
+  hostNames?: ReadonlyMap<string, string>;
 }

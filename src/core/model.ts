@@ -6,6 +6,8 @@ export interface Offer {
   /** Empty when no server has any. */
   instructions: string;
   tools: readonly ToolDefinition[];
+  /** By each tool's real name, the one that a host gives it. */
+  hostNames?: ReadonlyMap<string, string>;
   /** What a case has in place of the run's system prompt and tools. */
   ofCase?: { system?: string; tools?: readonly ToolDefinition[] };
 }

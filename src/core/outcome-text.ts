@@ -1,8 +1,8 @@
-import { blockText, ownText } from "./content.js";
+import { blockText, isBinary, ownText } from "./content.js";
 import { fromJson, toJson } from "./exact-json.js";
 import { canonicalJson, isObject } from "./json.js";
 import type { ContentBlock, ToolResult } from "./tools.js";
-import type { CallEntry, CallOutcome } from "./transcript.js";
+import type { CallEntry, CallOutcome, HostTreatment, ResultCut } from "./transcript.js";
 
 /** The result that stands for an outcome in the conversation: what a model or a widget is told. */
 export function resultOf(outcome: CallOutcome): ToolResult {
@@ -56,10 +56,35 @@ function contentOf(result: ToolResult, only?: CallEntry["only"]): ContentBlock[]
   return only === "text" || textRepeats(result) ? content : [...content, json()];
 }
 
+function textIn(content: readonly ContentBlock[]): string {
+  return content.flatMap((block) => (isBinary(block) ? [] : blockText(block))).join("\n");
+}
+
+/** The text that a host measures, and cuts if it is too long. */
+export function shownText(result: ToolResult, only: HostTreatment["only"]): string {
+  return textIn(contentOf(result, only));
+}
+
+function withCut(content: readonly ContentBlock[], { head, tail }: ResultCut): ContentBlock[] {
+  const whole = textIn(content);
+  const note = `[This result is too long, so ${head + tail === 0 ? "all" : "a part"} of it is left out.]`;
+  const text = [whole.slice(0, head), note, tail > 0 && whole.slice(-tail)].filter(Boolean).join("\n");
+  return [{ type: "text", text }, ...content.filter(isBinary)];
+}
+
 /** The result of a call as its host shows it to a model. All of it is in `content`. */
-export function shownResult({ outcome, only }: Pick<CallEntry, "outcome" | "only">): ToolResult {
+export function shownResult({
+  outcome,
+  only,
+  cut,
+  unflagged,
+}: HostTreatment & { outcome: CallOutcome }): ToolResult {
   const result = resultOf(outcome);
-  return { content: contentOf(result, only), ...(result.isError && { isError: true }) };
+  const content = contentOf(result, only);
+  return {
+    content: cut ? withCut(content, cut) : content,
+    ...(result.isError && !unflagged && { isError: true }),
+  };
 }
 
 /** All of a result as a text-only reader gets it. */

@@ -110,6 +110,8 @@ export interface ServerConnection extends Listing {
   readonly worksOnCopy?: boolean;
   /** It declared that it may change its tools. */
   readonly announcesChanges?: boolean;
+  /** It declared that it has resources. */
+  readonly hasResources?: boolean;
   /** Tools that `mutate` took out of the listing. A case's `setup`, `verify` and `teardown` still reach them. */
   readonly unlisted?: readonly ToolDefinition[];
   /** The listing as it is now: the same object until it is read again. Absent where it cannot change. */
@@ -120,6 +122,8 @@ export interface ServerConnection extends Listing {
   readResource(uri: string, signal: AbortSignal): Promise<JsonObject[]>;
   /** One page of `resources/list`. It rejects in the same way. Absent where there is no real server. */
   listResources?(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject>;
+  /** The same for `resources/templates/list`. */
+  listTemplates?(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject>;
   /** Ends its process or session until the next request. Absent where there is no real server. */
   stop?(): Promise<void>;
   /** The answer to `prompts/get`, under the same terms. */

@@ -87,24 +87,51 @@ export type CallOutcome =
   /** No usable answer came. The iteration ends here and is not measured. */
   | { kind: "lost"; cause: (typeof LOSSES)[number]; message: string };
 
-export interface CallEntry extends StepEntry, RequestedCall {
+/** Of a result's text of `length` characters, the model gets the first `head` and the last `tail`. */
+export interface ResultCut {
+  head: number;
+  tail: number;
+  length: number;
+}
+
+/** What the emulated host does to a result before its model gets it. The outcome itself stays whole. */
+export interface HostTreatment {
+  /** The half of the result that it shows, if it does not show both. */
+  only?: "text" | "structuredContent";
+  cut?: ResultCut;
+  /** It does not say that the result is an error. */
+  unflagged?: true;
+}
+
+export interface CallEntry extends StepEntry, RequestedCall, HostTreatment {
   kind: "call";
   /** Who made the call. The model sees only its own. */
   origin: "model" | "step" | "widget";
   server?: string;
-  /** The name that the model used, where a variant has renamed the tool. */
+  /** The name that the model used, where a variant or the host has renamed the tool. */
   calledAs?: string;
   /** The tool as it was listed at the time, for grading. */
   tool?: ToolDefinition;
   outcome: CallOutcome;
   /** One of the case's mocks gave the outcome, in place of the server. */
   mocked?: true;
-  /** The half of the result that the emulated host shows its model, if it does not show both. */
-  only?: "text" | "structuredContent";
   durationMs: number;
   questions?: AnsweredQuestion[];
   /** What the `save` of its step found. Never reported or stored, since it follows from the outcome. */
   saved?: JsonObject;
+}
+
+export const HOST_ACTIONS = ["search", "listResources", "listTemplates", "readResource"] as const;
+export type HostAction = (typeof HOST_ACTIONS)[number];
+
+/** The model's use of one of the host's own tools. It is no call: no assertion counts it. */
+export interface HostEntry extends StepEntry, RequestedCall, HostTreatment {
+  kind: "host";
+  action: HostAction;
+  outcome: CallOutcome;
+  /** The real names of the tools that a search found. */
+  found?: string[];
+  durationMs: number;
 }
 
 /** An attempt to show a tool's widget. */
@@ -153,10 +180,15 @@ export interface StateEntry extends StepEntry {
 }
 
 /** One iteration's conversation is a list of these, in order. A reply's calls follow it. */
-export type Entry = PromptEntry | ReplyEntry | CallEntry | RenderEntry | WidgetEntry | StateEntry;
+export type Entry = PromptEntry | ReplyEntry | CallEntry | HostEntry | RenderEntry | WidgetEntry | StateEntry;
 
 export function callsOf(entries: readonly Entry[]): CallEntry[] {
   return entries.filter((entry) => entry.kind === "call");
+}
+
+/** Whether it holds what the model got for one of its own requests. */
+export function answersModel(entry: Entry): entry is CallEntry | HostEntry {
+  return entry.kind === "host" || (entry.kind === "call" && entry.origin === "model");
 }
 
 /** Only such a call shows anything about a server, or can have changed it. */

@@ -18,16 +18,24 @@ const TYPICAL_TRANSCRIPT = "word ".repeat(600);
 /** With `auto`, of the first round: that is all of a run in which everything passes. */
 export function estimate({ plan, agents, judges, redactor, lane }: RunContext): Cost {
   const cases = plan.cases.flatMap(rowPlansOf);
+  // A host's search takes a reply of its own before the first call.
+  const searches = plan.host?.profile?.search ? 1 : 0;
   const talking = [...agents].map(([model, open]) => {
     const conversations = cases
       .filter(({ hasPrompt, modelId }) => hasPrompt && modelId === model)
       .map((each) => ({
         prompts: promptsOf(each.testCase),
-        expectedCalls: new Set(each.scorers.expectedCalls.map(String)).size,
+        expectedCalls: Math.max(searches, new Set(each.scorers.expectedCalls.map(String)).size) + searches,
         count: each.iterations,
-        maxSteps: each.testCase.execute === false ? 1 : each.testCase.maxSteps,
+        maxSteps: (each.testCase.execute === false ? 1 : (each.testCase.maxSteps ?? Infinity)) + searches,
         stopsUnsent: stopsUnsent(each.testCase),
-        setup: open.setupFor?.(lane.toolbox.offerFor(each.testCase, each.wording)),
+        setup: open.setupFor?.(
+          lane.toolbox.offerFor(
+            each.testCase,
+            each.wording,
+            searches ? new Set(each.scorers.expectedTools) : undefined,
+          ),
+        ),
       }));
     return estimateCost({ ...open, conversations });
   });

@@ -49,13 +49,17 @@ function lineOf(entry: Entry, limit: number, redactor: Redactor): string[] {
       return line({ event: "widgetShown", tool: text(entry.toolName), status: entry.status });
     case "widget":
       return line({ event: "widgetStep", tool: text(entry.toolName), action: entry.action, ok: entry.ok });
+    case "host":
     case "call": {
-      // A half that the host kept from the model is no evidence for or against it.
-      const result = entry.only ? shownResult(entry) : resultOf(entry.outcome);
+      if (entry.kind === "host" && entry.action === "search") return [];
+      const origin = entry.kind === "host" ? "model" : entry.origin;
+      // What the host kept from the model is no evidence for or against it.
+      const result =
+        entry.only || entry.cut ? shownResult({ ...entry, unflagged: undefined }) : resultOf(entry.outcome);
       const alsoStructured = result.content.length > 0 && result.structuredContent !== undefined;
       return line({
         event: "toolCall",
-        by: entry.origin === "model" ? "assistant" : entry.origin === "step" ? "test" : "widget",
+        by: origin === "model" ? "assistant" : origin === "step" ? "test" : "widget",
         tool: text(entry.toolName),
         arguments: entry.rawArguments === undefined ? json(entry.arguments) : text(entry.rawArguments),
         status: ["blocked", "unsent"].includes(entry.outcome.kind)

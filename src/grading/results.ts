@@ -54,9 +54,9 @@ export function outcomeTextOf(call: CallEntry): string {
   return contentOf(call, toJson) ?? textOf(resultOf(call.outcome).content).join("\n");
 }
 
-/** What a host hands its model: the text, and binary data as base64. */
-export function sizeOf(call: CallEntry): number {
-  const result = shownResult(call);
+/** What a host has for its model: the text, and binary data as base64. A cut does not make a result small. */
+export function sizeOf({ outcome, only }: CallEntry): number {
+  const result = shownResult({ outcome, only });
   const binary = result.content.reduce((sum, block) => sum + 4 * Math.ceil((binarySize(block) ?? 0) / 3), 0);
   return Buffer.byteLength(resultText(result)) + binary;
 }

@@ -9,7 +9,14 @@ import type {
 import { blockText, imageOf, isBinary } from "../core/content.js";
 import { shownResult } from "../core/outcome-text.js";
 import type { ContentBlock, ToolResult } from "../core/tools.js";
-import type { CallEntry, Entry, PromptEntry, ReplyEntry } from "../core/transcript.js";
+import {
+  answersModel,
+  type CallEntry,
+  type Entry,
+  type HostEntry,
+  type PromptEntry,
+  type ReplyEntry,
+} from "../core/transcript.js";
 import type { Dialect } from "./dialects.js";
 import type { ToolList } from "./tools/list.js";
 
@@ -24,6 +31,8 @@ export interface PromptContext {
   tools: ToolList;
   warn(message: string): void;
 }
+
+type Answered = CallEntry | HostEntry;
 
 const PLAIN_CALL_ID = /^[\w-]{1,40}$/;
 const NOT_RUN: ToolResult = { content: [{ type: "text", text: "The call was not run." }], isError: true };
@@ -88,7 +97,7 @@ function partsOf({ native, text, calls }: ReplyEntry): NativePart[] {
 /** A reply and the results of its calls. APIs refuse a call without a result, and a turn with nothing in it. */
 function exchange(
   reply: ReplyEntry,
-  made: CallEntry[],
+  made: Answered[],
   ids: Set<string>,
   context: PromptContext,
 ): LanguageModelV3Message[] {
@@ -128,11 +137,11 @@ function exchange(
 
 /** The conversation as the model is shown it: prompts, its replies, and the results of its own calls. */
 export function messagesOf(entries: readonly Entry[], context: PromptContext): LanguageModelV3Message[] {
-  const turns: (PromptEntry | { reply: ReplyEntry; made: CallEntry[] })[] = [];
-  let made: CallEntry[] = [];
+  const turns: (PromptEntry | { reply: ReplyEntry; made: Answered[] })[] = [];
+  let made: Answered[] = [];
   for (const entry of entries) {
     if (entry.kind === "prompt") turns.push(entry);
-    else if (entry.kind === "call" && entry.origin === "model") made.push(entry);
+    else if (answersModel(entry)) made.push(entry);
     else if (entry.kind === "reply") {
       made = [];
       turns.push({ reply: entry, made });

@@ -148,6 +148,8 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
           outcome: cutter.outcome(outcome),
         };
       }
+      case "host":
+        return { ...entry, ...request(entry), outcome: cutter.outcome(entry.outcome) };
       case "call":
         return call(entry, cutter);
     }

@@ -11,6 +11,7 @@ import { cut, listSome } from "../core/text.js";
 import { caseRateText } from "./case-standing.js";
 import { decisionSection } from "./decision-summary.js";
 import { formatDuration, formatUsd } from "./format.js";
+import { hostLines } from "./host-words.js";
 import { type NoteSection, notesOf, setNotesOf } from "./notes.js";
 import {
   caseOutcomeOf,
@@ -51,6 +52,7 @@ export interface MarkdownOptions {
   decisionSummaries?: DecisionSummary[];
 }
 
+const MAX_HOST_LINES = 5;
 const MAX_QUOTE = 300;
 const WORST_FIRST: Outcome[] = ["failed", "unmeasured", "passed"];
 
@@ -156,6 +158,9 @@ function conductOf(iteration: IterationResult): string[] {
   const { toolCalls, reply } = iteration;
   const calls = toolCalls.map(({ toolName }, at) => [toolName, callerOf(iteration, at)].join(" ").trimEnd());
   return [
+    ...hostLines(iteration.transcript)
+      .slice(0, MAX_HOST_LINES)
+      .map((line) => cut(line, MAX_QUOTE)),
     `Calls: ${listSome(calls) || "none"}`,
     ...(reply ? [`${REPLY_LABEL} ${cut(reply, MAX_QUOTE)}`] : []),
   ];

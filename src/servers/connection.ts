@@ -51,7 +51,8 @@ export class McpConnection implements ServerConnection {
       await watch.read(session, options.signal).catch((error) => {
         throw new CatalogFailure(asLoss(error, log));
       });
-      return new McpConnection(supervisor, watch, options.worksOnCopy);
+      const hasResources = session.client.getServerCapabilities()?.resources !== undefined;
+      return new McpConnection(supervisor, watch, hasResources, options.worksOnCopy);
     };
     return supervise(endpoint, config, options, log, first);
   }
@@ -59,6 +60,7 @@ export class McpConnection implements ServerConnection {
   private constructor(
     supervisor: Supervisor,
     watch: ToolWatch,
+    readonly hasResources: boolean,
     readonly worksOnCopy?: boolean,
   ) {
     const { tools, firstPageSize, instructions } = watch.latest;
@@ -164,6 +166,10 @@ export class McpConnection implements ServerConnection {
 
   listResources(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject> {
     return this.ask("resources/list", params, signal);
+  }
+
+  listTemplates(params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject> {
+    return this.ask("resources/templates/list", params, signal);
   }
 
   getPrompt(params: JsonObject, signal: AbortSignal): Promise<JsonObject> {

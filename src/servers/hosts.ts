@@ -3,7 +3,14 @@ import type { JsonObject } from "../core/json.js";
 import type { Listing } from "../core/server.js";
 import { didYouMean } from "../core/text.js";
 import type { ToolDefinition } from "../core/tools.js";
-import type { CallEntry } from "../core/transcript.js";
+import {
+  CLAUDE_CODE_PROFILE,
+  CODEX_PROFILE,
+  GEMINI_CLI_PROFILE,
+  OPENCODE_PROFILE,
+} from "./profiles/checked.js";
+import type { HostProfile } from "./profiles/profile.js";
+import { MODERN_VERSION } from "./versions.js";
 import { WIDGET_MIME_TYPE } from "./widgets/resource.js";
 import { isVisibleTo } from "./widgets/tool-meta.js";
 
@@ -19,10 +26,8 @@ export interface HostTemplate {
   showsAppOnlyTools?: boolean;
   /** It ignores `nextCursor`. */
   firstPageOnly?: boolean;
-  /** The half that its model gets of a result with both text and structured content. */
-  showsOnly?: CallEntry["only"];
-  /** It cuts a server's instructions at this many characters. */
-  instructionsLimit?: number;
+  /** Only a template that was checked against the real client has one. */
+  profile?: HostProfile;
   /** It keeps the first tool list of a session. */
   ignoresListChanges?: boolean;
 }
@@ -34,7 +39,7 @@ export function withWidgets(extensions: JsonObject = {}): JsonObject {
   return { extensions: { [UI]: { mimeTypes: [WIDGET_MIME_TYPE] }, ...extensions } };
 }
 
-const [MARCH, JUNE, NOVEMBER] = ["2025-03-26", "2025-06-18", "2025-11-25"] as const;
+const [FIRST, MARCH, JUNE, NOVEMBER] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"] as const;
 const ALL_2025 = [NOVEMBER, JUNE, MARCH];
 const FORM = { elicitation: { form: {} } };
 const FORM_AND_URL = { elicitation: { form: {}, url: {} } };
@@ -49,7 +54,22 @@ function host(
   return { id, clientInfo, capabilities, protocolVersions: ALL_2025, temperature: 0.7, ...rest };
 }
 
-/** As observed on 2027-01-02 with Claude Code 2.1.358, Codex 0.177.4, Gemini CLI 0.72.0 and opencode 1.19.5. */
+function checked(
+  id: string,
+  clientName: string,
+  profile: HostProfile,
+  capabilities: JsonObject,
+  rest: Partial<HostTemplate> = {},
+): HostTemplate {
+  const protocolVersions = [...ALL_2025, FIRST];
+  return host(id, [clientName, profile.version], capabilities, {
+    profile,
+    protocolVersions,
+    temperature: 1,
+    ...rest,
+  });
+}
+
 export const HALVES_BY_HOST =
   "Claude Code, and Codex with gpt-5.5, drop the text; Gemini CLI and opencode drop structuredContent.";
 
@@ -62,34 +82,35 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
   ),
   host("claude", ["claude-ai", "0.1.0"], withWidgets(), { temperature: 1 }),
   host("claude-desktop", ["claude-ai", "0.1.0"], withWidgets(), { temperature: 1 }),
-  host(
+  checked(
     "claude-code",
-    ["claude-code", "2.1.310"],
-    { roots: {}, ...FORM_AND_URL, extensions: { "io.modelcontextprotocol/tasks": {} } },
-    { temperature: 1, showsOnly: "structuredContent", instructionsLimit: 4096 },
+    "claude-code",
+    CLAUDE_CODE_PROFILE,
+    { roots: { listChanged: true }, ...FORM_AND_URL },
+    { protocolVersions: [MODERN_VERSION, ...ALL_2025, FIRST] },
   ),
   host("chatgpt", ["openai-mcp", "1.0.0"], {
     ...withWidgets(),
     experimental: { "openai/visibility": { enabled: true } },
   }),
-  host(
+  checked(
     "codex",
-    ["openai-mcp (Codex)", "1.0.0"],
+    "codex-mcp-client",
+    CODEX_PROFILE,
     {
-      ...withWidgets({
-        [UI]: { mimeTypes: [WIDGET_MIME_TYPE, "text/html+skybridge"] },
-        "openai/elicitation": { form: {} },
-        "openai/form": {},
-      }),
-      ...FORM,
+      experimental: { "codex/auth-change": {} },
+      extensions: { "codex/connection-lease": {} },
+      ...FORM_AND_URL,
     },
-    { ignoresListChanges: true },
+    { protocolVersions: [MODERN_VERSION, JUNE, MARCH, FIRST], temperature: 0.7, ignoresListChanges: true },
   ),
+  checked("gemini-cli", "gemini-cli-mcp-client", GEMINI_CLI_PROFILE, { roots: { listChanged: true } }),
+  checked("opencode", "opencode", OPENCODE_PROFILE, { roots: {} }),
   host(
     "copilot",
     ["Sydney", "1.0.0"],
     { ...withWidgets(), experimental: { "microsoft/copilot": { enabled: true } } },
-    { protocolVersions: [...ALL_2025, "2024-11-05"] },
+    { protocolVersions: [...ALL_2025, FIRST] },
   ),
   host(
     "cursor",
@@ -134,7 +155,6 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
   host("notion", ["notion", "1.0.0"], {}, { protocolVersions: [NOVEMBER], temperature: 1 }),
   { id: "copilot-cli", capabilities: {}, temperature: 1, showsAppOnlyTools: true },
   { id: "cursor-cli", capabilities: {}, temperature: 1, showsAppOnlyTools: true },
-  { id: "opencode", capabilities: {}, temperature: 1, showsOnly: "text" },
 ];
 
 export function hostTemplate(id: string): HostTemplate {

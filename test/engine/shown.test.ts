@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { resultText, shownResult } from "../../src/core/outcome-text.js";
 import { dryRunSuiteFile, runSuiteFile } from "../../src/sdk/index.js";
 import { workspace } from "../support/command.js";
-import { bench, obedient } from "../support/engine.js";
+import { bench, obedientIn } from "../support/engine.js";
 import { startMcpServer } from "../support/mcp-server.js";
 import { check, prompt, suite, testCase } from "../support/suite.js";
 
@@ -81,7 +81,9 @@ describe("a server's instructions", () => {
 
 async function shownOf(result, options = {}, source = counting()) {
   const judged = (view) =>
-    view.tools.length > 0 ? obedient(view) : { text: '{"score": 1, "reason": "Ok."}' };
+    view.tools.length > 0
+      ? obedientIn(options.hostTemplateId)(view)
+      : { text: '{"score": 1, "reason": "Ok."}' };
   const { run, api } = await bench([{ name: "count", run: () => result }], judged);
   const { verdict, warnings, cases } = await run(source, options);
   const [, answering, judging] = api.requests;
@@ -95,7 +97,8 @@ describe("text beside structuredContent", () => {
 
   test.each([
     [undefined, `Found 2 jars.\n${JSON_TEXT}`, "both"],
-    ["codex", `Found 2 jars.\n${JSON_TEXT}`, "both"],
+    ["codex", JSON_TEXT, "only its structuredContent"],
+    ["gemini-cli", "Found 2 jars.", "only its text"],
     ["claude-code", JSON_TEXT, "only its structuredContent"],
     ["opencode", "Found 2 jars.", "only its text"],
   ])("under host %s, the model, the judge and the report agree", async (hostTemplateId, expected, said) => {

@@ -91,8 +91,9 @@ test.each([
 
 test("a host that ignores the announcement keeps its list, and that is named", async () => {
   const { run, api } = await inCellar(CELLARS["stdio 2025"]());
-  const { verdict, warnings } = await run(suite([COUNTS]), { hostTemplateId: "codex" });
-  expect(api.requests.map(namesIn)).toEqual([FIRST, FIRST, FIRST]);
+  const steps = [prompt('mcp__jars__open; tool_search {"query": "count"}'), called("count")];
+  const { verdict, warnings } = await run(suite([testCase("c", steps)]), { hostTemplateId: "codex" });
+  expect(api.requests.at(-1).results.at(-1).text).toBe("The search found no tool.");
   expect(verdict).toBe("failed");
   expect(warnings.join()).toContain('its tools changed, which host "codex" ignores');
 });

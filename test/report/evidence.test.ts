@@ -8,7 +8,7 @@ import {
   renderStructuredRunMarkdown,
 } from "../../src/sdk/index.js";
 import { launchChromium } from "../support/chromium.js";
-import { bench } from "../support/engine.js";
+import { bench, obedientIn } from "../support/engine.js";
 import { READ_ONLY } from "../support/mcp-server.js";
 import { answers, call, called, check, prompt, suite, testCase } from "../support/suite.js";
 
@@ -143,7 +143,12 @@ describe("the parts of a result", () => {
     ["claude-code", "Found 2 jars."],
   ])("are marked where %s keeps one from the model", async (hostTemplateId, dropped) => {
     const page = await opened(
-      (await ran(result, [prompt("look"), called("look")], { options: { hostTemplateId } })).report,
+      (
+        await ran(result, [prompt("look"), called("look")], {
+          options: { hostTemplateId },
+          script: obedientIn(hostTemplateId),
+        })
+      ).report,
     );
     expect(await page.locator(".call p:has(.flag) + *").allTextContents()).toEqual([
       expect.stringContaining(dropped),

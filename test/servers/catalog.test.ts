@@ -76,7 +76,7 @@ test.each(HOST_TEMPLATES)("host $id presents itself as its template says", async
   expect(seen.find(({ message }) => message.method === "initialize").message.params).toEqual({
     clientInfo: host.clientInfo ?? { name: "mcp-verdict", version: VERSION },
     capabilities: host.capabilities,
-    protocolVersion: host.protocolVersions?.[0] ?? "2025-11-25",
+    protocolVersion: host.protocolVersions?.find((version) => version < "2026") ?? "2025-11-25",
   });
 });
 

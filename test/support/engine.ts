@@ -8,10 +8,31 @@ import { type ModelApiOptions, type Script, startModelApi } from "./model-api.js
  * and then answer with their results.
  */
 export const obedient: Script = ({ prompt, step, results }) => {
-  const next = /^\s*([a-z_][\w-]*)\s*(\{.*\})?\s*$/.exec(prompt.split(";")[step] ?? "");
+  const next = /^\s*([a-z_][\w-]*|[A-Z]\w*Tool\b|ToolSearch)\s*(\{.*\})?\s*$/.exec(
+    prompt.split(";")[step] ?? "",
+  );
   if (next) return { calls: [{ name: next[1] ?? "", args: JSON.parse(next[2] ?? "{}") }] };
   return { text: results.map(({ text }) => text).join(" | ") || "Hello." };
 };
+
+const PREFIXES = {
+  "claude-code": "mcp__jars__",
+  codex: "mcp__jars__",
+  "gemini-cli": "mcp_jars_",
+  opencode: "jars_",
+};
+
+/** The same model under a host. It calls the server's tools by the host's names for them. */
+export const obedientIn =
+  (host?: string): Script =>
+  async (view) => {
+    const prompt = view.prompt.replace(/(?<=^|;\s*)\w+/g, (name) =>
+      /^[a-z]/.test(name) && !view.tools.some((tool) => tool.name === name)
+        ? `${PREFIXES[host] ?? ""}${name}`
+        : name,
+    );
+    return obedient({ ...view, prompt });
+  };
 
 /** A server and a model for one test, and a way to run suites against them. */
 export async function bench(tools: TestTool[], script = obedient, apiOptions?: ModelApiOptions) {

@@ -48,6 +48,8 @@ export function withBrokenTool(
     },
     readResource: (uri, signal) => real.readResource(uri, signal),
     listResources: real.listResources?.bind(real),
+    listTemplates: real.listTemplates?.bind(real),
+    hasResources: real.hasResources,
     getPrompt: real.getPrompt?.bind(real),
     restart: (signal) => real.restart(signal),
     close: () => real.close(),

@@ -10,6 +10,7 @@ import { type Inspection, inspectServer, toolsMetadata } from "../inspect/lists.
 import type { ServerTarget } from "../inspect/target.js";
 import { shownToModel } from "../inspect/tools.js";
 import { type DoctorFinding, type ToolTokens, toolFindings, toolTokens } from "./findings.js";
+import { type HostReport, hostReports } from "./host-reports.js";
 import type { OAuthProbe, ProbeAttempt } from "./probe.js";
 
 export interface DoctorCheck {
@@ -39,6 +40,8 @@ export interface DoctorReport extends Record<ListName, JsonObject[]> {
   checks: Record<"probe" | "connection" | "initialization" | "capabilities" | ListName, DoctorCheck>;
   findings: DoctorFinding[];
   toolTokens: ToolTokens | null;
+  /** They have no bearing on `status`. */
+  hosts: HostReport[];
   error: { code: string; message: string; details?: unknown } | null;
 }
 
@@ -139,6 +142,7 @@ async function connected(inspection: Inspection): Promise<Observed> {
     checks,
     findings,
     toolTokens: inspection.tools.error ? null : toolTokens(offered),
+    hosts: inspection.tools.error ? [] : hostReports(offered, initInfo),
     error: error ? { code: error.code, message: error.message } : null,
   };
 }
@@ -168,6 +172,7 @@ function unconnected({ code, message, details }: RunError, http: HttpServerConfi
     },
     findings: [],
     toolTokens: null,
+    hosts: [],
     error: needsLogin ? { code: "OAUTH_REQUIRED", message: login, details } : { code, message, details },
   };
 }

@@ -1,5 +1,6 @@
 import type { DoctorCheck, DoctorReport } from "../../checks/doctor/doctor.js";
 import type { DoctorFinding } from "../../checks/doctor/findings.js";
+import type { HostReport } from "../../checks/doctor/host-reports.js";
 import { listSome, plural } from "../../core/text.js";
 import { formatCount } from "../../report/format.js";
 import { brief, indent, type Paint, painter, type Style, some } from "../../report/terminal/style.js";
@@ -50,6 +51,25 @@ function costLines({ toolTokens }: DoctorReport, paint: Paint): string[] {
   ];
 }
 
+const HALVES = { text: "their text", structuredContent: "their structuredContent", both: "both halves" };
+
+function hostReportLines(host: HostReport, paint: Paint): string[] {
+  const { agent, version, tokens, deferredTools, results, losses } = host;
+  const later = `; ${plural(deferredTools, "tool")} behind a search, ${formatCount(tokens.allLoaded)} with all loaded`;
+  const lines = results.mostLines ? ` or ${formatCount(results.mostLines)} lines` : "";
+  const ofResults = `Cuts results over ${formatCount(results.cutOver)} ${results.unit}${lines}. Of structured ones it shows ${HALVES[results.half]}.`;
+  return [
+    `${paint(`${agent} ${version}`, "bold")}: about ${formatCount(tokens.upFront)} tokens on each request${deferredTools > 0 ? later : ""}.`,
+    ...indent([
+      ...losses.map(
+        ({ message, tools }) =>
+          `${paint(...MARKS.warning)} ${paint(brief(`It ${message}${tools ? `: ${listSome(tools)}` : ""}.`))}`,
+      ),
+      paint(ofResults, "dim"),
+    ]),
+  ];
+}
+
 function loginLines({ status, probe }: DoctorReport, paint: Paint): string[] {
   if (status !== "oauth_required" || !probe) return [];
   const { authorizationServerUrl, registrationStrategies, discoveryError } = probe.oauth;
@@ -77,6 +97,7 @@ export function doctorText(report: DoctorReport, color: boolean): string {
     [paint(brief(target.label), "bold"), ...indent(checkLines(report, paint))],
     indent(listed),
     indent([...costLines(report, paint), ...loginLines(report, paint)]),
+    indent(report.tools.length > 0 ? report.hosts.flatMap((host) => hostReportLines(host, paint)) : []),
     [warnings.length > 0 ? `${verdict} with ${plural(warnings.length, "warning")}` : verdict],
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");

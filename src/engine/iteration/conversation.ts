@@ -3,13 +3,14 @@ import type { JsonObject } from "../../core/json.js";
 import type { ModelAnswer, Offer } from "../../core/model.js";
 import type { ToolAnswer } from "../../core/server.js";
 import { classify, type ToolDefinition, type ToolResult } from "../../core/tools.js";
-import type { CallEntry, Entry, PromptEntry, RequestedCall } from "../../core/transcript.js";
+import type { CallEntry, Entry, HostAction, PromptEntry, RequestedCall } from "../../core/transcript.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { EarlyEnd } from "../../grading/grade.js";
 import type { CaseRules } from "../../grading/permission.js";
 import type { Settings } from "../../options/settings.js";
 import { CANCELLED, type Interruption } from "../../record/record.js";
+import type { Menu } from "../../servers/profiles/menu.js";
 import type { ConversationKeys } from "../../suite/keys/conversation.js";
 import type { DirectCall, DirectRead, StepRunner } from "../../suite/steps/define.js";
 import { behaviourOf } from "../../suite/steps/step.js";
@@ -17,11 +18,15 @@ import type { CasePlan } from "../plan/case-plan.js";
 import type { Caller, Toolbox, ToolTarget } from "../setup/toolbox.js";
 import { type CallContext, ruleOnCall } from "./call-ruling.js";
 import { readDirectly, takeMessages } from "./direct-read.js";
+import { answerSearch, askForResources, foundTools, type HostAnswer } from "./host-tools.js";
 import { failedModelCall, outOfTime, unansweredCall, unusableReply } from "./interruptions.js";
 import { withStateSteps } from "./state/around.js";
 import type { StateInput } from "./state/perform.js";
 import { saveAfter, stopBefore, type ValueStop, type ValuesInput, withSavedValues } from "./state/values.js";
 import { forbiddenAmongUnmade } from "./unmade-calls.js";
+
+/** Replies to one prompt that only search for tools, and that do not count as steps. Later ones do. */
+const FREE_SEARCHES = 5;
 
 export interface PendingCall {
   target: ToolTarget;
@@ -53,6 +58,7 @@ export interface ConversationInput extends Pick<StateInput, "runCommand">, Pick<
   plan: Pick<CasePlan, "serverOf" | "stateSteps" | "fill" | "saved" | "row" | "wording"> & {
     testCase: Pick<CasePlan["testCase"], "steps"> & ConversationKeys;
     rules?: CaseRules;
+    scorers?: Pick<CasePlan["scorers"], "expectedCalls">;
   };
   toolbox: Toolbox;
   /** Asked before each request and each call, since a server may change its tools. */
@@ -102,6 +108,9 @@ export class Conversation {
   async run(widgets?: WidgetScreen): Promise<void> {
     this.#widgets = widgets;
     await withStateSteps(this.#input, this, () => this.#takeSteps(widgets));
+    const { io, plan } = this.#input;
+    if (!io.isAhead && !this.interruption)
+      this.#toolbox.view.noteUnfound(plan.scorers?.expectedCalls ?? [], this.entries);
   }
 
   async #takeSteps(widgets?: WidgetScreen): Promise<void> {
@@ -197,8 +206,10 @@ export class Conversation {
   async #letModelWork(): Promise<void> {
     const { io, plan, settings, stop } = this.#input;
     const { maxSteps = settings.maxSteps } = plan.testCase;
-    for (let asked = 0; asked < maxSteps && !this.stopped && (await this.#mayAct()); asked++) {
-      const offer = this.#toolbox.offerFor(this.#input.plan.testCase, plan.wording);
+    let searches = 0;
+    for (let asked = 0; asked < maxSteps + searches && !this.stopped && (await this.#mayAct()); asked++) {
+      const found = this.#toolbox.view.host?.profile?.search && foundTools(this.entries);
+      const offer = this.#toolbox.offerFor(plan.testCase, plan.wording, found);
       const { reply, failure } = await io.ask(this.entries, this.remainingMs, offer);
       if (failure?.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
       if (failure) return this.interrupt(failedModelCall(failure, settings));
@@ -206,6 +217,9 @@ export class Conversation {
       this.elapsedMs += reply.durationMs;
       const unusable = unusableReply(reply, settings);
       if (unusable) return this.interrupt(unusable);
+      const onlySearches =
+        reply.calls.length > 0 && reply.calls.every((call) => this.#actionOf(call) === "search");
+      if (onlySearches && searches < FREE_SEARCHES) searches++;
       await this.#makeCalls(reply.calls);
       if (reply.calls.length === 0 && reply.finish !== "pause") return;
       if (stop && !this.interruption && (await stop(this.entries))) return;
@@ -213,14 +227,46 @@ export class Conversation {
   }
 
   async #makeCalls(calls: readonly RequestedCall[]): Promise<void> {
-    for (const [made, call] of calls.entries()) {
+    let made = 0;
+    for (const call of calls) {
       if (!(await this.#mayAct())) {
-        const attempt = forbiddenAmongUnmade(calls, made, this.#callContext);
+        const ofServers = calls.filter((each) => !this.#actionOf(each));
+        const attempt = forbiddenAmongUnmade(ofServers, made, this.#callContext);
         if (attempt) this.entries.push(attempt);
         return;
       }
-      await this.call(call, { origin: "model" });
+      const action = this.#actionOf(call);
+      if (action) await this.#useHostTool(call, action);
+      else {
+        await this.call(call, { origin: "model" });
+        made++;
+      }
     }
+  }
+
+  get #menu(): Menu {
+    const { testCase, wording } = this.#input.plan;
+    return this.#toolbox.menuFor(testCase, wording);
+  }
+
+  /** Set if the call is to one of the host's own tools. */
+  #actionOf({ toolName }: RequestedCall): HostAction | undefined {
+    return this.#toolbox.view.host?.profile && this.#menu.named(toolName)?.action;
+  }
+
+  async #useHostTool(call: RequestedCall, action: HostAction): Promise<void> {
+    const { plan, io, signal } = this.#input;
+    const { view, connections } = this.#toolbox;
+    const entry = { kind: "host", step: this.step, ...call, action } as const;
+    if (action === "search")
+      return void this.entries.push({ ...entry, ...answerSearch(this.#menu, call.arguments) });
+    if (plan.testCase.execute === false) this.stopped = true;
+    if (io.isAhead && !this.stopped) return this.interrupt(CANCELLED);
+    const answer: HostAnswer = this.stopped
+      ? { outcome: { kind: "unsent" }, durationMs: 0 }
+      : await askForResources(action, call.arguments, this.#menu, connections, signal);
+    this.entries.push(view.show({ ...entry, ...answer }));
+    this.#chargeRead(call.toolName, answer);
   }
 
   async #directCall(step: DirectCall): Promise<void> {
@@ -235,10 +281,14 @@ export class Conversation {
     if (io.isAhead) return this.interrupt(CANCELLED);
     const entry = await readDirectly(request, plan.serverOf(request), this.#toolbox.connections, signal);
     this.entries.push({ ...entry, id: `step-${this.step}`, step: this.step });
-    this.elapsedMs += entry.durationMs;
-    if (entry.outcome.kind !== "lost") return;
-    const error = `The request ${request.method} got no answer. ${entry.outcome.message}`;
-    this.interrupt(signal.aborted ? CANCELLED : { status: "failed", error, unanswered: true });
+    this.#chargeRead(request.method, entry);
+  }
+
+  #chargeRead(name: string, { outcome, durationMs }: Pick<CallEntry, "outcome" | "durationMs">): void {
+    this.elapsedMs += durationMs;
+    if (outcome.kind !== "lost") return;
+    const error = `The request ${name} got no answer. ${outcome.message}`;
+    this.interrupt(this.#input.signal.aborted ? CANCELLED : { status: "failed", error, unanswered: true });
   }
 
   async #promptFromServer(request: DirectRead): Promise<void> {

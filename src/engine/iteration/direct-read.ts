@@ -1,7 +1,7 @@
 import { blockText } from "../../core/content.js";
 import { messageOf } from "../../core/errors.js";
 import type { ServerConnection } from "../../core/server.js";
-import type { ContentBlock } from "../../core/tools.js";
+import type { ContentBlock, ToolResult } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, Entry, PromptEntry } from "../../core/transcript.js";
 import type { EarlyEnd } from "../../grading/grade.js";
 import type { DirectRead } from "../../suite/steps/define.js";
@@ -14,6 +14,18 @@ function outcomeOfRejection(error: unknown): CallOutcome {
     : { kind: "lost", cause: "connection", message };
 }
 
+/** Makes a request other than a tool call, and times it. */
+export async function outcomeOfRead(
+  send: () => Promise<ToolResult>,
+): Promise<Pick<CallEntry, "outcome" | "durationMs">> {
+  const started = performance.now();
+  const outcome = await send().then(
+    (result): CallOutcome => ({ kind: "result", result }),
+    outcomeOfRejection,
+  );
+  return { outcome, durationMs: Math.round(performance.now() - started) };
+}
+
 /** Sends a step's request, and describes it as a call. */
 export async function readDirectly(
   { method, params, send }: DirectRead,
@@ -23,12 +35,7 @@ export async function readDirectly(
 ): Promise<Omit<CallEntry, "id" | "step">> {
   const connection = connections.find(({ name }) => name === server);
   if (!connection) throw new Error(`The server "${server}" was not connected.`);
-  const started = performance.now();
-  const outcome = await send(connection, signal).then(
-    (result): CallOutcome => ({ kind: "result", result }),
-    outcomeOfRejection,
-  );
-  const durationMs = Math.round(performance.now() - started);
+  const { outcome, durationMs } = await outcomeOfRead(() => send(connection, signal));
   return { kind: "call", origin: "step", server, toolName: method, arguments: params, outcome, durationMs };
 }
 

@@ -70,7 +70,7 @@ export class Waste {
 function isSame(a: ShownEntry, b: ShownEntry | undefined): boolean {
   if (a.kind === "prompt") return b?.kind === "prompt" && a.text === b.text;
   if (a.kind === "reply") return b?.kind === "reply";
-  return b?.kind === "call" && a.only === b.only && fingerprint(a.outcome) === fingerprint(b.outcome);
+  return b?.kind === a.kind && a.only === b.only && fingerprint(a.outcome) === fingerprint(b.outcome);
 }
 
 /** Tells whether each next draft of a conversation was made on what the model is shown now. */

@@ -3,10 +3,10 @@ import type { Model, ModelAnswer, ModelRequest, Offer } from "../../core/model.j
 import type { ModelSetup } from "../../core/model-setup.js";
 
 /** `ofRun` has the user's own system prompt, and the tools as they were first listed. */
-export function setupWith(ofRun: ModelSetup, { instructions, tools, ofCase }: Offer): ModelSetup {
+export function setupWith(ofRun: ModelSetup, { instructions, tools, ofCase, hostNames }: Offer): ModelSetup {
   const bare = ofCase ? { ...ofRun, ...ofCase } : ofRun;
   const system = [bare.system, instructions].filter((part) => part !== "").join("\n\n");
-  return { ...bare, system, tools, bare };
+  return { ...bare, system, tools, bare, ...(hostNames && { hostNames }) };
 }
 
 export interface PreparedModel {

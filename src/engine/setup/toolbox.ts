@@ -1,3 +1,4 @@
+import { schemaViolation } from "../../core/bounded.js";
 import { toJson } from "../../core/exact-json.js";
 import type { Offer } from "../../core/model.js";
 import { refuse } from "../../core/refusal.js";
@@ -7,8 +8,9 @@ import { classify, type ToolDefinition, type ToolPolicy } from "../../core/tools
 import type { CallEntry, CallOutcome, RequestedCall } from "../../core/transcript.js";
 import type { Variant } from "../../core/variant.js";
 import { type HostTemplate, visibleTools } from "../../servers/hosts.js";
+import { Menu } from "../../servers/profiles/menu.js";
 import { isVisibleTo } from "../../servers/widgets/tool-meta.js";
-import { instructionsUnder, realToolName, reworded } from "../variants/overlay.js";
+import { instructionsUnder, reworded } from "../variants/overlay.js";
 import { HostView } from "./host-view.js";
 import { blockReason } from "./policy.js";
 
@@ -32,6 +34,12 @@ export interface CaseSetup {
   systemPrompt?: string;
 }
 
+function kept<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}
+
 /** The servers' tools at one time, and the one place that decides whether a call may be sent. */
 export class Toolbox {
   /** Everything the servers listed. */
@@ -42,7 +50,9 @@ export class Toolbox {
   readonly view: HostView;
   readonly warnings: string[] = [];
   readonly #listed: readonly { connection: ServerConnection; listing: Listing }[];
-  readonly #caseOffers = new Map<Variant | undefined, Map<string, Offer>>();
+  /** By wording, then by the case's tools. */
+  readonly #menus = new Map<Variant | undefined, Map<string, Menu>>();
+  readonly #offers = new Map<Menu, Map<string, Offer>>();
   readonly #forModel = new Map<string, ToolTarget>();
   readonly #byServer = new Map<string, Map<string, ToolTarget>>();
 
@@ -71,36 +81,49 @@ export class Toolbox {
       "Two servers have a tool of the same name, so neither a model nor an assertion could tell them apart. Rename one, or test the servers in separate suites.";
     refuse(conflicts, { code: "TOOL_NAME_CONFLICT", category: "setup", message });
     this.view = later?.first.view ?? new HostView(host);
-    this.offer = this.#offerOf(this.offered);
+    this.offer = this.offerFor({});
   }
 
-  #offerOf(listed: readonly ToolDefinition[], wording?: Variant): Offer {
-    const tools = wording ? reworded(listed, wording) : listed;
-    const sections = this.#listed.flatMap(({ connection: { name }, listing: { instructions } }) => {
-      const own = this.connections.length > 1 ? tools.filter(({ server }) => server === name) : [];
-      return this.view.instructions(name, instructionsUnder(wording, name) ?? instructions, own);
+  /** The tools and instructions of a case, as a variant words them and then as the host shows them. */
+  menuFor({ tools }: CaseSetup, wording?: Variant): Menu {
+    const menus = kept(this.#menus, wording, () => new Map<string, Menu>());
+    return kept(menus, tools ? toJson(tools.toSorted()) : "", () => {
+      const items = this.offered
+        .filter(({ name }) => tools?.includes(name) ?? true)
+        .flatMap((tool) =>
+          (wording ? reworded([tool], wording) : [tool]).map((shown) => ({ realName: tool.name, shown })),
+        );
+      const servers = this.#listed.map(({ connection: { name, hasResources }, listing }) => {
+        const instructions = instructionsUnder(wording, name) ?? listing.instructions ?? "";
+        return { name, hasResources, instructions: instructions.trim() };
+      });
+      const menu = new Menu(items, servers, this.view.host?.profile);
+      this.view.noteMenu(menu, items);
+      return menu;
     });
-    return { instructions: sections.join("\n\n"), tools };
   }
 
-  /** Cases that ask for the same get the same object, with the tools in one order, and so share a prompt cache. */
-  offerFor({ tools, systemPrompt: system }: CaseSetup, wording?: Variant): Offer {
-    if (!tools && system === undefined && !wording) return this.offer;
-    const key = toJson([tools?.toSorted(), system]);
-    const offers = this.#caseOffers.get(wording) ?? new Map<string, Offer>();
-    const known = offers.get(key);
-    if (known) return known;
-    const hasOwnTools = tools ?? wording;
-    const shared = hasOwnTools
-      ? this.#offerOf(
-          this.offered.filter(({ name }) => tools?.includes(name) ?? true),
-          wording,
-        )
-      : this.offer;
-    const ofCase = { ...(hasOwnTools && { tools: shared.tools }), ...(system !== undefined && { system }) };
-    const offer = { ...shared, ofCase };
-    this.#caseOffers.set(wording, offers.set(key, offer));
-    return offer;
+  /**
+   * Cases that ask for the same get the same object, with the tools in one order, and so share a prompt cache.
+   * `found` has the real names of the tools that the model's searches have loaded.
+   */
+  offerFor(setup: CaseSetup, wording?: Variant, found?: ReadonlySet<string>): Offer {
+    const { systemPrompt: system } = setup;
+    const menu = this.menuFor(setup, wording);
+    const offers = kept(this.#offers, menu, () => new Map<string, Offer>());
+    const key = system === undefined && !found?.size ? "" : toJson([system, [...(found ?? [])].sort()]);
+    return kept(offers, key, () => {
+      const hasOwnTools = setup.tools ?? wording;
+      const tools = hasOwnTools || menu.profile ? menu.toolsWith(found) : this.offered;
+      const ofCase = { ...(hasOwnTools && { tools }), ...(system !== undefined && { system }) };
+      const hostNames = menu.profile && menu.shownNames;
+      return {
+        instructions: menu.instructions,
+        tools,
+        hostNames,
+        ...((hasOwnTools || system !== undefined) && { ofCase }),
+      };
+    });
   }
 
   /** The same servers with other lists. Throws if two of them now have a tool of one name. */
@@ -158,8 +181,8 @@ export class Toolbox {
     wording?: Variant,
   ): ToolTarget | undefined {
     if (server !== undefined) return this.#byServer.get(server)?.get(name);
-    const real = realToolName(name, wording);
-    return real === undefined || tools?.includes(real) === false ? undefined : this.#forModel.get(real);
+    const item = this.menuFor({ tools }, wording).named(name);
+    return item && !item.action ? this.#forModel.get(item.realName) : undefined;
   }
 
   admit(
@@ -195,6 +218,11 @@ export class Toolbox {
     if (reason)
       return { target, refused: { kind: "blocked", reason, classification: classify(target.tool) } };
     if (call.rawArguments !== undefined) return invalid("The arguments are not a JSON object.");
+    if (origin === "model" && this.view.host?.profile?.checksArguments) {
+      const schema = this.menuFor({ tools }, wording).named(call.toolName)?.shown.inputSchema;
+      const violation = schemaViolation(schema, call.arguments).value;
+      if (violation) return invalid(`The host refused the arguments. ${violation}`);
+    }
     if (origin === "widget" && !isVisibleTo("app", target.tool)) {
       return invalid(`The visibility of "${call.toolName}" does not let a widget call it.`);
     }

@@ -68,8 +68,11 @@ function* toolProblems(variant: LoadedVariant, { offered, catalog }: Toolbox): G
 export function problemsOfVariant(variant: LoadedVariant, toolbox: Toolbox): Problem[] {
   const problems = [...instructionProblems(variant, toolbox), ...toolProblems(variant, toolbox)];
   if (problems.length > 0) return problems;
-  const { instructions, tools } = toolbox.offerFor({}, variant);
-  if (canonicalJson({ instructions, tools }) !== canonicalJson(toolbox.offer)) return [];
+  const shownUnder = (wording?: LoadedVariant): string => {
+    const { servers, items } = toolbox.menuFor({}, wording);
+    return canonicalJson([servers, items]);
+  };
+  if (shownUnder(variant) !== shownUnder()) return [];
   const why = "It changes nothing: the model is shown just this already. Reword something, or leave it out.";
   return [variant.problemAt(["name"], why)];
 }

@@ -35,12 +35,3 @@ export function instructionsUnder(variant: Variant | undefined, server: string):
   const given = variant?.instructions;
   return typeof given === "string" ? given : own(given, server);
 }
-
-/** The real name behind one that the model called. `undefined` for a name that the variant has taken away. */
-export function realToolName(called: string, variant: Variant | undefined): string | undefined {
-  if (!variant?.tools) return called;
-  const renamed = Object.entries(variant.tools).find(([, { name, hidden }]) => name === called && !hidden);
-  if (renamed) return renamed[0];
-  const { name, hidden } = own(variant.tools, called) ?? {};
-  return hidden || name !== undefined ? undefined : called;
-}

@@ -5,6 +5,7 @@ import type { ModelSetup } from "../../core/model-setup.js";
 import { resultText, shownResult } from "../../core/outcome-text.js";
 import type { ContentBlock } from "../../core/tools.js";
 import type { Entry, Usage } from "../../core/transcript.js";
+import { answersModel } from "../../core/transcript.js";
 import { ratesAt } from "./prices.js";
 
 // A token covers at least one byte, so bytes bound the tokens of text. The rest are allowances.
@@ -89,7 +90,7 @@ export class WorstCase {
       const reasoning = entry.native === undefined ? 0 : Math.max(bytesOf(entry.native), output);
       return FRAME_TOKENS + bytesOf(entry.text) + calls + reasoning;
     }
-    if (entry.kind !== "call" || entry.origin !== "model") return 0;
+    if (!answersModel(entry)) return 0;
     const result = shownResult(entry);
     const blocks = total(result.content, allowanceFor);
     return FRAME_TOKENS + total([entry.id, entry.toolName, resultText(result)], bytesOf) + blocks;

@@ -12,7 +12,7 @@ import { Volatile } from "./volatile.js";
 export { Freshness } from "./fresh/detect.js";
 
 function textOf(entry: ShownEntry): string {
-  if (entry.kind !== "call") return entry.kind === "prompt" ? `prompt\n${entry.text}` : "reply";
+  if (!("outcome" in entry)) return entry.kind === "prompt" ? `prompt\n${entry.text}` : "reply";
   const { text, isError } = recordedResult(entry);
   return `${isError ? "error" : "result"}\n${text}`;
 }

@@ -5,7 +5,7 @@ import { looksLikePassword } from "../../core/redaction/shapes.js";
 import type { ServerBinding } from "../../core/server.js";
 import { replaceSpans } from "../../core/spans.js";
 import { cut } from "../../core/text.js";
-import type { CallEntry, ModelReply } from "../../core/transcript.js";
+import type { CallEntry, HostEntry, ModelReply } from "../../core/transcript.js";
 import { liveName, textChanged } from "./changes.js";
 import {
   compareRecorded,
@@ -45,7 +45,7 @@ export interface PlaybackInit {
 
 function describe(item: RecordedTurn | ShownEntry): string {
   if (item.kind === "prompt" || item.kind === "reply") return `a ${item.kind}`;
-  return `a result of "${item.kind === "call" ? item.toolName : item.tool}"`;
+  return `a result of "${"toolName" in item ? item.toolName : item.tool}"`;
 }
 
 /** One live conversation, followed along its recording. Every method throws a `Miss` where they part. */
@@ -120,7 +120,7 @@ export class Playback {
       const turn = this.#nextTurn();
       if (entry.kind === "prompt" && turn.kind === "prompt") {
         this.#checkText(promptName(ordinal), turn.text, entry.text);
-      } else if (entry.kind === "call" && "tool" in turn) {
+      } else if ("outcome" in entry && "tool" in turn) {
         this.#checkResult(`The result of "${entry.toolName}" (call ${ordinal})`, turn, this.#resultOf(entry));
       } else if (entry.kind !== turn.kind) throw this.#parted(turn, describe(entry));
       this.#checked.push(entry);
@@ -130,9 +130,9 @@ export class Playback {
     return this.#reply(turn);
   }
 
-  #resultOf(call: CallEntry): ReturnType<typeof recordedResult> {
+  #resultOf(call: CallEntry | HostEntry): ReturnType<typeof recordedResult> {
     const now = recordedResult(call);
-    if (this.init.recording.version > 1) return now;
+    if (this.init.recording.version > 1 || call.kind === "host") return now;
     const then = recordedResult(callInVersion1(call));
     if (then.text !== now.text) this.init.onShownLess();
     return then;

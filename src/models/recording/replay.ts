@@ -20,7 +20,7 @@ import { Miss, RECORD_ANEW } from "./miss.js";
 import type { FinishedConversation, RecordingOptions } from "./options.js";
 import { Playback } from "./playback.js";
 import { type ShownEntry, shownEntries, shownTools } from "./shown.js";
-import { judgedInVersion1, SHOWN_LESS } from "./version-1.js";
+import { judgedInVersion1, SHOWN_LESS, withHostNames } from "./version-1.js";
 import { Volatile } from "./volatile.js";
 
 type Asked = Pick<ModelRequest, "conversation" | "entries" | "judged">;
@@ -144,7 +144,7 @@ export class Replay {
     const reply = playback.next(asked, (ordinal) => (isJudge ? "The judge's prompt" : `Prompt ${ordinal}`));
     if (first) this.#playing.set(first, { key, playback });
     if (!isJudge) this.#iterations.set(key, playback.values.pairs);
-    return reply;
+    return playback.version === 1 ? withHostNames(reply, setup) : reply;
   }
 
   async #start(model: string, conversation: ConversationId, fresh: FreshValues): Promise<Playback> {

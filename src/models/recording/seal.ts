@@ -4,7 +4,7 @@ import type { Redactor } from "../../core/redact.js";
 import { readsAsWords } from "../../core/redaction/shapes.js";
 import { merged, occurrences, replaceSpans, type Span } from "../../core/spans.js";
 import { cut } from "../../core/text.js";
-import type { CallEntry, ReplyEntry } from "../../core/transcript.js";
+import type { CallEntry, HostEntry, ReplyEntry } from "../../core/transcript.js";
 import { freshBeside } from "./compare.js";
 import { digestOf, EXCERPT_LENGTH } from "./digest.js";
 import type { RecordedTool, RecordedTurn, Recording, ReplyTurn } from "./format.js";
@@ -54,7 +54,7 @@ class Sealer {
 
   /** A password in a prompt gives itself away only when it is used, so everything is read before anything is sealed. */
   survey(systems: readonly string[], entries: readonly ShownEntry[]): void {
-    const texts = entries.map((entry) => (entry.kind === "call" ? recordedResult(entry).text : entry.text));
+    const texts = entries.map((entry) => ("outcome" in entry ? recordedResult(entry).text : entry.text));
     this.#read = [...systems, ...texts.filter((_, index) => entries[index]?.kind !== "reply")];
     for (const entry of entries) {
       if (entry.kind !== "reply") continue;
@@ -142,7 +142,7 @@ class Sealer {
     };
   }
 
-  #result(entry: CallEntry): RecordedTurn {
+  #result(entry: CallEntry | HostEntry): RecordedTurn {
     const { text, isError } = recordedResult(entry);
     const call = { tool: this.#redactor.text(entry.toolName), ...(isError && { isError }) };
     if (text.length <= LARGE_RESULT_LENGTH) return { kind: "result", ...call, text: this.shown(text) };

@@ -4,18 +4,22 @@ import { sha256 } from "../../core/hash.js";
 import { canonicalJson, isObject } from "../../core/json.js";
 import { shownResult } from "../../core/outcome-text.js";
 import type { ContentBlock, ToolDefinition } from "../../core/tools.js";
-import type { CallEntry, Entry, PromptEntry, ReplyEntry } from "../../core/transcript.js";
+import {
+  answersModel,
+  type CallEntry,
+  type Entry,
+  type HostEntry,
+  type PromptEntry,
+  type ReplyEntry,
+} from "../../core/transcript.js";
 import type { RecordedTool } from "./format.js";
 
-export type ShownEntry = PromptEntry | ReplyEntry | CallEntry;
+export type ShownEntry = PromptEntry | ReplyEntry | CallEntry | HostEntry;
 
 /** The entries that a model is shown. */
 export function shownEntries(entries: readonly Entry[]): ShownEntry[] {
   return entries.filter(
-    (entry): entry is ShownEntry =>
-      entry.kind === "prompt" ||
-      entry.kind === "reply" ||
-      (entry.kind === "call" && entry.origin === "model"),
+    (entry): entry is ShownEntry => entry.kind === "prompt" || entry.kind === "reply" || answersModel(entry),
   );
 }
 
@@ -28,7 +32,7 @@ function withImageHash(block: ContentBlock): string {
   return typeof uri === "string" ? `[${block.type}: ${uri}]\n${hashed}` : hashed;
 }
 
-export function recordedResult(call: CallEntry): { text: string; isError: boolean } {
+export function recordedResult(call: CallEntry | HostEntry): { text: string; isError: boolean } {
   const { content, isError = false } = shownResult(call);
   return { text: content.map(withImageHash).join("\n"), isError };
 }

@@ -3,12 +3,13 @@
 import { onceRounded } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
 import { isObject } from "../../core/json.js";
+import type { ModelSetup } from "../../core/model-setup.js";
 import type { ContentBlock } from "../../core/tools.js";
-import type { CallEntry, Entry } from "../../core/transcript.js";
+import type { CallEntry, Entry, ModelReply } from "../../core/transcript.js";
 import { recordedResult, type ShownEntry } from "./shown.js";
 
 export const SHOWN_LESS =
-  "The recording is of format version 1: its model was not shown all that it would be now (a server's instructions, a changed tool list, or part of a result).";
+  "The recording is of format version 1: its model was not shown all that it would be now (a server's instructions, a changed tool list, part of a result, or a host's names and search).";
 
 function blockText(block: ContentBlock, hashesImages: boolean): string {
   const { text, data, blob, mimeType, uri, name, description } = isObject(block.resource)
@@ -31,9 +32,18 @@ function withTextBlocks(call: CallEntry, hashesImages: boolean): CallEntry {
   return { ...call, outcome: { kind: "result", result: { ...result, content, structuredContent } } };
 }
 
-/** The model got the text alone, under every host. */
+/** The model got the text alone and whole, under every host. */
 export function callInVersion1(call: CallEntry): CallEntry {
-  return { ...withTextBlocks(call, true), only: "text" };
+  return { ...withTextBlocks(call, true), only: "text", cut: undefined, unflagged: undefined };
+}
+
+/** The model called tools by their real names, under every host. */
+export function withHostNames(reply: ModelReply, { hostNames }: ModelSetup): ModelReply {
+  const calls = reply.calls.map((call) => ({
+    ...call,
+    toolName: hostNames?.get(call.toolName) ?? call.toolName,
+  }));
+  return { ...reply, calls };
 }
 
 /** A call's large integer was stored rounded. It stands for the one in the conversation that rounds to it. */
@@ -44,7 +54,7 @@ export function unrounded(
 ): bigint {
   const near = Math.abs(Number(stored));
   const texts = entries.flatMap((entry) =>
-    entry.kind === "reply" ? [] : entry.kind === "call" ? recordedResult(entry).text : entry.text,
+    entry.kind === "reply" ? [] : "outcome" in entry ? recordedResult(entry).text : entry.text,
   );
   const [digits, other] = new Set(
     texts
@@ -60,7 +70,12 @@ export function unrounded(
 export function judgedInVersion1(entries: readonly Entry[]): Entry[] {
   return entries.map((entry) =>
     entry.kind === "call"
-      ? { ...withTextBlocks(entry, false), arguments: onceRounded(entry.arguments), only: undefined }
+      ? {
+          ...withTextBlocks(entry, false),
+          arguments: onceRounded(entry.arguments),
+          only: undefined,
+          cut: undefined,
+        }
       : entry,
   );
 }

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { REFUSALS } from "../../core/model.js";
 import type { CaseSummary, IterationResult, ReportCase } from "../../core/result.js";
 import { BLOCK_REASONS } from "../../core/tools.js";
-import { type Entry, FINISHES, LOSSES, STATE_PHASES } from "../../core/transcript.js";
+import { type Entry, FINISHES, HOST_ACTIONS, LOSSES, STATE_PHASES } from "../../core/transcript.js";
 import { iterationStatus, stageChainSchema } from "../../verdict/stage-schema.js";
 
 // Schemas hold no state, so one of each kind serves every field and start-up stays short.
@@ -71,6 +71,11 @@ const question = z.object({
 
 const placed = { step: count, omitted: count.optional() };
 const timed = { ...placed, durationMs: amount };
+const treatment = {
+  only: z.enum(["text", "structuredContent"]).optional(),
+  cut: z.object({ head: count, tail: count, length: count }).optional(),
+  unflagged: mark,
+};
 
 export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
   z.object({
@@ -101,8 +106,18 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     calledAs: maybeText,
     server: maybeText,
     outcome,
-    only: z.enum(["text", "structuredContent"]).optional(),
+    ...treatment,
     questions: z.array(question).optional(),
+  }),
+  z.object({
+    kind: z.literal("host"),
+    ...timed,
+    id: anyText,
+    ...callFields,
+    action: z.enum(HOST_ACTIONS),
+    outcome,
+    ...treatment,
+    found: texts.optional(),
   }),
   z.object({
     kind: z.literal("state"),

@@ -1,6 +1,7 @@
 import type { IterationResult, LocalRunReport, ReportCase, SourceFrame } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import { cut, listSome, plural } from "../../core/text.js";
+import { hostLines } from "../host-words.js";
 import {
   failedScores,
   failureText,
@@ -152,10 +153,17 @@ function iterationLines(
       paint(`${cut(toolName, MAX_WIDTH)} (blocked: ${BLOCK_WORDS[reason]})`, "yellow"),
     (count) => paint(`and ${count} more blocked`, "dim"),
   );
+  const ofHost = some(
+    hostLines(iteration.transcript),
+    MAX_CALLS,
+    (line) => paint(brief(line), "yellow"),
+    (count) => paint(`and ${count} more`, "dim"),
+  );
   const heading = calls.length + blocked.length === 0 ? "No tool was called." : "Calls:";
   return [
     ...scores,
     ...stateStepLines(iteration, "setup", paint),
+    ...ofHost,
     heading,
     ...indent([...calls, ...blocked]),
     ...replyLines(iteration, paint),

@@ -4,6 +4,7 @@ import { toJson } from "../../core/exact-json.js";
 import { halvesDiffer } from "../../core/outcome-text.js";
 import type { ContentBlock } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, StateEntry } from "../../core/transcript.js";
+import { cutText } from "../host-words.js";
 import { type Marked, markQuotes, type Quote } from "../quotes.js";
 import { argumentsText, BLOCK_WORDS } from "../wording.js";
 import { Anchors, MarkedText, TextBlock } from "./marked-text.js";
@@ -13,7 +14,15 @@ const INLINE_ARGUMENTS = 70;
 
 type ShownCall = Pick<
   CallEntry,
-  "toolName" | "arguments" | "rawArguments" | "outcome" | "only" | "questions" | "mocked"
+  | "toolName"
+  | "arguments"
+  | "rawArguments"
+  | "outcome"
+  | "only"
+  | "cut"
+  | "unflagged"
+  | "questions"
+  | "mocked"
 > &
   Pick<StateEntry, "command">;
 
@@ -108,6 +117,8 @@ export function CallView({ call, quotes }: { call: ShownCall; quotes: Quote[] })
           <span class="flag">Mocked: the server was not called</span>
         </>
       )}
+      {call.cut && <p class="callout">Too long: {cutText(call.cut)}.</p>}
+      {call.unflagged && <p class="muted">The host does not tell the model that this is an error.</p>}
       {parts.map((part, index) => (
         <PartView key={index} part={part} source={sources[index]} />
       ))}

@@ -86,6 +86,12 @@ function EntryView({ entry, quotes }: { entry: Entry; quotes: Quote[] }): VNode 
           <CallView call={entry} quotes={quotes} />
         </Turn>
       );
+    case "host":
+      return (
+        <Turn who="Model uses the host's" toolName={entry.toolName} durationMs={entry.durationMs}>
+          <CallView call={entry} quotes={quotes} />
+        </Turn>
+      );
     case "state":
       return (
         <Turn who={PHASE_WORDS[entry.phase]} toolName={entry.toolName} durationMs={entry.durationMs}>

@@ -59,8 +59,9 @@ class FreshDetector {
 
   read(entry: Entry, now: number): void {
     if (entry.kind === "prompt") this.#take(entry.text);
-    if (entry.kind !== "call" && entry.kind !== "state") return;
+    if (!("outcome" in entry)) return;
     this.#readCall({ id: "", origin: "step", ...entry, kind: "call" }, now);
+    if (entry.kind === "host") return;
     for (const [name, found] of Object.entries(entry.saved ?? {}))
       this.#addSaved(name, found, entry.toolName);
   }
@@ -79,7 +80,8 @@ class FreshDetector {
   #readCall(entry: CallEntry, now: number): void {
     const args = this.#take(toJson(entry.arguments));
     const { text, isError } = recordedResult(entry);
-    const mayWrite = !isError && (entry.tool && hintsOf(entry.tool))?.readOnlyHint !== true;
+    const mayWrite =
+      !isError && !("action" in entry) && (entry.tool && hintsOf(entry.tool))?.readOnlyHint !== true;
     const maker = mayWrite ? makerIn(entry.toolName, text) : undefined;
     const nouns = maker === undefined ? undefined : nounsOf(maker);
     const made = new Set<string>();
