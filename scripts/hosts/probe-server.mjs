@@ -1,7 +1,8 @@
-// A stdio MCP server with one tool for each thing that hosts treat differently. It appends all that it receives to
-// the file named by its argument. Written without an SDK, which would tidy what a host sends.
-import { appendFileSync } from "node:fs";
-import { createInterface } from "node:readline";
+// An MCP server with one tool for each thing that hosts treat differently. It uses no SDK, which would tidy what a
+// host sends.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 
 /** A text of numbered marks, so that any part of it says where it came from. */
 function marked(letter, length) {
@@ -12,7 +13,8 @@ function marked(letter, length) {
 const text = (value) => ({ content: [{ type: "text", text: value }] });
 const NONE = { type: "object", properties: {} };
 const tool = (name, description, inputSchema = NONE) => ({ name, description, inputSchema });
-const TOOLS = [
+export const INSTRUCTIONS = marked("I", 5000);
+export const TOOLS = [
   tool("sized", "Probe: gives a text of a size.", {
     type: "object",
     properties: { size: { type: "number" }, lines: { type: "boolean" } },
@@ -20,7 +22,7 @@ const TOOLS = [
   }),
   tool("halves", "Probe: gives text and structured content."),
   tool("fails", "Probe: gives an error."),
-  tool("dotted.name", "Probe: has a dot."),
+  tool("dot.and-dash", "Probe: has a dot and a dash."),
   tool(`long_${"abcdefghij".repeat(6)}_tail`, "Probe: has a long name."),
   tool("wordy", `Probe: ${marked("D", 20_000)}`),
   tool("strict", "Probe: has many keywords.", {
@@ -42,8 +44,9 @@ const TOOLS = [
   }),
 ];
 
-function called({ name, arguments: args }) {
-  if (name === "sized") return text(args.lines ? "line\n".repeat(args.size / 5) : marked("R", args.size));
+export function answerOf({ name, arguments: args }) {
+  if (name === "sized")
+    return text(args.lines ? marked("R", args.size).replaceAll(" ", "\n") : marked("R", args.size));
   const both = { ...text("TEXT_HALF"), structuredContent: { half: "DATA_HALF" } };
   if (name === "halves") return both;
   return name === "fails" ? { ...both, isError: true } : text(`GOT ${JSON.stringify(args)}`);
@@ -54,24 +57,29 @@ const ANSWERS = {
     protocolVersion,
     capabilities: { tools: {}, resources: {} },
     serverInfo: { name: "probe", version: "1.0.0" },
-    instructions: marked("I", 5000),
+    instructions: INSTRUCTIONS,
   }),
   ping: () => ({}),
   "tools/list": () => ({ tools: TOOLS }),
-  "tools/call": called,
+  "tools/call": answerOf,
   "resources/list": () => ({ resources: [{ uri: "probe://note", name: "note" }] }),
   "resources/templates/list": () => ({ resourceTemplates: [{ uriTemplate: "probe://{id}", name: "any" }] }),
   "resources/read": ({ uri }) => ({ contents: [{ uri, text: "NOTE_TEXT" }] }),
 };
 
-const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
-let hasRoots = false;
-for await (const line of createInterface({ input: process.stdin })) {
-  if (process.argv[2]) appendFileSync(process.argv[2], `${line}\n`);
-  const { id, method, params } = JSON.parse(line);
-  if (method === "initialize") hasRoots = "roots" in params.capabilities;
-  if (method === "notifications/initialized" && hasRoots) send({ id: "roots", method: "roots/list" });
-  if (id === undefined || method === undefined) continue;
-  const answer = ANSWERS[method];
-  send(answer ? { id, result: answer(params) } : { id, error: { code: -32601, message: "No such method" } });
+export async function startProbeServer() {
+  const greetings = [];
+  const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const { id, method, params } = await json(request);
+    if (id === undefined) return response.writeHead(202).end();
+    if (method === "initialize" || method === "server/discover") greetings.push({ method, params });
+    const result = ANSWERS[method]?.(params);
+    const answer = result ? { result } : { error: { code: -32601, message: "No such method" } };
+    response.writeHead(200, { "content-type": "application/json" });
+    response.end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const close = () => server.close().closeAllConnections();
+  return { url: `http://127.0.0.1:${server.address().port}/mcp`, greetings, close };
 }

@@ -93,17 +93,11 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
     ...withWidgets(),
     experimental: { "openai/visibility": { enabled: true } },
   }),
-  checked(
-    "codex",
-    "codex-mcp-client",
-    CODEX_PROFILE,
-    {
-      experimental: { "codex/auth-change": {} },
-      extensions: { "codex/connection-lease": {} },
-      ...FORM_AND_URL,
-    },
-    { protocolVersions: [MODERN_VERSION, JUNE, MARCH, FIRST], temperature: 0.7, ignoresListChanges: true },
-  ),
+  checked("codex", "codex-mcp-client", CODEX_PROFILE, FORM_AND_URL, {
+    protocolVersions: [MODERN_VERSION, JUNE, MARCH, FIRST],
+    temperature: 0.7,
+    ignoresListChanges: true,
+  }),
   checked("gemini-cli", "gemini-cli-mcp-client", GEMINI_CLI_PROFILE, { roots: { listChanged: true } }),
   checked("opencode", "opencode", OPENCODE_PROFILE, { roots: {} }),
   host(
