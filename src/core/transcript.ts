@@ -121,7 +121,7 @@ export interface CallEntry extends StepEntry, RequestedCall, HostTreatment {
   saved?: JsonObject;
 }
 
-export const HOST_ACTIONS = ["search", "listResources", "listTemplates", "readResource"] as const;
+export const HOST_ACTIONS = ["search", "listResources", "listTemplates", "read"] as const;
 export type HostAction = (typeof HOST_ACTIONS)[number];
 
 /** The model's use of one of the host's own tools. It is no call: no assertion counts it. */

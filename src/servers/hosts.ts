@@ -94,7 +94,7 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
     experimental: { "openai/visibility": { enabled: true } },
   }),
   checked("codex", "codex-mcp-client", CODEX_PROFILE, FORM_AND_URL, {
-    protocolVersions: [MODERN_VERSION, JUNE, MARCH, FIRST],
+    protocolVersions: [JUNE, MARCH, FIRST],
     temperature: 0.7,
     ignoresListChanges: true,
   }),

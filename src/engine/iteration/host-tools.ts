@@ -92,7 +92,7 @@ export async function askForResources(
   const named = connections.filter(({ name }) => !server || name === server);
   if (named.length === 0) return invalid(`There is no server named ${toJson(server)}.`);
   const asked = named.filter(({ hasResources }) => hasResources);
-  if (action === "readResource")
+  if (action === "read")
     return typeof uri === "string" ? readAny(uri, asked, signal) : invalid('The call needs a "uri".');
   return outcomeOfRead(() =>
     listAll(action === "listResources" ? "resources" : "resourceTemplates", asked, signal),

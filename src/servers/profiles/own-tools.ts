@@ -46,7 +46,7 @@ function resourceTools({ list, templates, read, serverArgument, readsByUri }: Re
       narrowed,
     ),
     ...(templates ? [own("listTemplates", templates, aboutTemplates, narrowed)] : []),
-    own("readResource", read, "Gives the content of one of a server's resources.", place, Object.keys(place)),
+    own("read", read, "Gives the content of one of a server's resources.", place, Object.keys(place)),
   ];
 }
 
