@@ -86,7 +86,11 @@ test("doctor says what each checked host loses of a server, and what it costs", 
     { name: "wordy", description: words(20_000), inputSchema: SCHEMA },
     { name: "n".repeat(60), inputSchema: { type: "object" } },
   ];
-  const reports = hostReports(tools, { serverVersion: { name: "@a/jars" }, instructions: words(1000) });
+  const reports = hostReports(
+    tools,
+    { serverVersion: { name: "@a/jars" }, instructions: words(1000) },
+    10_000,
+  );
   expect(
     reports.map(({ id, deferredTools, losses }) => [id, deferredTools, losses.map((loss) => loss.id)]),
   ).toEqual([

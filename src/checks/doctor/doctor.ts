@@ -132,6 +132,7 @@ async function connected(inspection: Inspection): Promise<Observed> {
   const findings = [...ofOutput, ...Object.values(ofLists).flat()];
   const finding = findings.find(({ severity }) => severity === "error");
   const error = listError ?? (finding && { code: "OPERATIONAL_ERROR", message: finding.message });
+  const tokens = inspection.tools.error ? null : toolTokens(offered);
   return {
     status: error ? "partial" : "ready",
     connection: { status: "connected", detail },
@@ -141,8 +142,8 @@ async function connected(inspection: Inspection): Promise<Observed> {
     toolsMetadata: toolsMetadata(inspection.tools.items),
     checks,
     findings,
-    toolTokens: inspection.tools.error ? null : toolTokens(offered),
-    hosts: inspection.tools.error ? [] : hostReports(offered, initInfo),
+    toolTokens: tokens,
+    hosts: tokens ? hostReports(offered, initInfo, tokens.total) : [],
     error: error ? { code: error.code, message: error.message } : null,
   };
 }

@@ -1,10 +1,10 @@
+import { toJson } from "../../core/exact-json.js";
 import type { JsonObject } from "../../core/json.js";
-import type { ToolDefinition } from "../../core/tools.js";
 import { prefixTokens } from "../../models/cost/estimate.js";
 import { HOST_TEMPLATES } from "../../servers/hosts.js";
 import type { InitInfo } from "../../servers/plain-connection.js";
 import { type HostLoss, lossesIn } from "../../servers/profiles/losses.js";
-import { Menu } from "../../servers/profiles/menu.js";
+import { Menu, type MenuItem } from "../../servers/profiles/menu.js";
 import type { HostProfile, ResultRules } from "../../servers/profiles/profile.js";
 import { toToolDefinition } from "../inspect/tools.js";
 
@@ -25,11 +25,24 @@ function likelyName({ serverVersion }: InitInfo): string {
   return String(serverVersion?.name ?? "server").replace(/^.*\//, "");
 }
 
-function tokensOf(system: string, tools: ToolDefinition[] = []): number {
-  return prefixTokens({ system, tools, maxOutputTokens: 0 });
+function tokensOf(system: string): number {
+  return prefixTokens({ system, tools: [], maxOutputTokens: 0 });
 }
 
-export function hostReports(listed: readonly JsonObject[], initInfo: InitInfo): HostReport[] {
+function lengthOf(items: readonly MenuItem[]): number {
+  return items.reduce(
+    (sum, { shown: { name, description, inputSchema } }) =>
+      sum + toJson({ name, description, inputSchema }).length,
+    0,
+  );
+}
+
+/** `listTokens` is the cost of `listed` as it is. Each host's is scaled from it, since counting takes long. */
+export function hostReports(
+  listed: readonly JsonObject[],
+  initInfo: InitInfo,
+  listTokens: number,
+): HostReport[] {
   const server = { name: likelyName(initInfo), instructions: initInfo.instructions?.trim() ?? "" };
   // A repeated name has its own finding.
   const byName = new Map(listed.map(toToolDefinition).map((tool) => [tool.name, tool]));
@@ -37,15 +50,13 @@ export function hostReports(listed: readonly JsonObject[], initInfo: InitInfo): 
     realName,
     shown: { ...tool, server: server.name },
   }));
+  const tokensPerCharacter = listTokens / (lengthOf(tools) || 1);
   return HOST_TEMPLATES.flatMap(({ id, profile }) => {
     if (!profile) return [];
     const { agent, version, checkedOn, search, results } = profile;
     const menu = new Menu(tools, [server], profile);
     const own = menu.items.filter(({ action }) => !action);
-    const ofTools = tokensOf(
-      "",
-      own.map(({ shown }) => shown),
-    );
+    const ofTools = Math.round(lengthOf(own) * tokensPerCharacter);
     const ofPrompt = tokensOf(menu.instructions);
     const { cuts, unit, mostLines, half } = results;
     return {
