@@ -54,6 +54,7 @@ const FAILED = '"failed":{failures}';
 // biome-ignore format: a table
 const FUNCTIONS = [
   ["runSuiteFile", "cases", '"verdict":"failed"', "{source}", "{options}"],
+  ["improveSuiteFile", "cases", '"outcome"', "{source}", "{options}"],
   ["dryRunSuiteFile", "cases", '"cases":{cases}', "{source}", "{options}"],
   ["renderStructuredRunJson", "cases", "{lastCase}", "{reportJson}", { transcripts: true }],
   ["toJson", "cases", "{lastCase}", "{reportJson}"],
