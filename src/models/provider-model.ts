@@ -99,7 +99,7 @@ export class ProviderModel implements Model {
 
   constructor(
     route: Route,
-    setup: ModelSetup & { reasoningEffort?: ReasoningEffort },
+    setup: ModelSetup,
     sdk: Pick<Prepared, "dialect" | "create"> & { custom: boolean },
     account: Account,
     redactor: Redactor,

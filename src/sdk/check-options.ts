@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { text } from "../core/fields.js";
 import { isObject } from "../core/json.js";
+import { REASONING_EFFORTS } from "../core/reasoning-effort.js";
 import { refuse } from "../core/refusal.js";
 import { jsonObject } from "../grading/define.js";
 import { MAX_IN_FLIGHT, MAX_MS } from "../options/kinds.js";
@@ -88,6 +89,7 @@ const SCHEMAS = {
       ),
       systemPrompt: z.string(),
       temperature: z.number().min(0).max(2),
+      reasoningEffort: z.enum(REASONING_EFFORTS),
       maxSteps: count(1000),
       maxOutputTokens: count(1_000_000),
       mcpClientManager: any(),

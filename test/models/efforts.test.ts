@@ -3,7 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { checkOptions } from "../../src/engine/plan/check-options.js";
+import { EvalTest, HostRunner } from "../../src/sdk/index.js";
 import { bench } from "../support/engine.js";
+import { startModelApi } from "../support/model-api.js";
 import { MODELS, openModel } from "./harness.js";
 
 const hello = () => ({ text: "Hello." });
@@ -67,6 +69,24 @@ test("the option replaces the suite's effort, and a recording holds to it", asyn
   expect(replayed.verdict).toBe("passed");
   await expect(run(suite, { replay: dir })).rejects.toThrow("effort-low");
   expect(api.requests).toHaveLength(2);
+});
+
+test("a HostRunner has an effort, and its recording holds to it", async () => {
+  const api = await startModelApi(hello);
+  const dir = mkdtempSync(join(tmpdir(), "efforts-"));
+  onTestFinished(() => api.close().then(() => rmSync(dir, { recursive: true })));
+  const { providerKeys, baseUrls } = api.inference;
+  const runner = new HostRunner({ model: MODELS.openai, tools: [], apiKey: providerKeys.openai, baseUrls });
+  const greets = new EvalTest({
+    name: "greets",
+    test: async (each) => (await each.run("Hi")).text === "Hello.",
+  });
+  const run = (reasoningEffort, options) =>
+    greets.run(runner.withOptions({ reasoningEffort }), { iterations: 1, ...options });
+  await run("low", { record: dir });
+  expect(api.requests.map(({ body }) => body.reasoning.effort)).toEqual(["low"]);
+  expect((await run("low", { replay: dir })).successes).toBe(1);
+  expect(JSON.stringify(await run("high", { replay: dir }).catch(String))).toContain("was low, now high");
 });
 
 test("an agent takes no effort", () => {

@@ -67,6 +67,7 @@ export const conversationFile = z.object({
   system: hash,
   tools: hash,
   temperature: z.number().optional(),
+  reasoningEffort: z.string().optional(),
   volatile: z.array(z.string()),
   fresh: z.record(z.string(), origin).optional(),
   /** What the case saved, as far as the turns show it. */

@@ -94,10 +94,9 @@ export class Playback {
     const known = this.#inForce;
     if (known?.setup === setup && known.recordedSystem === recordedSystem && known.inTools === inTools)
       return;
-    const { temperature } = this.init.recording;
-    if (temperature !== setup.temperature) {
-      const [was, now] = [temperature, setup.temperature].map((value) => value ?? "not set");
-      throw new Miss(`The temperature changed: was ${was}, now ${now}.`);
+    for (const key of ["temperature", "reasoningEffort"] as const) {
+      const [was = "not set", now = "not set"] = [this.init.recording[key], setup[key]];
+      if (was !== now) throw new Miss(`The ${key} changed: was ${was}, now ${now}.`);
     }
     this.values.learn(inTools, "A tool");
     const instructed = setup.system !== (setup.bare ?? setup).system;

@@ -170,6 +170,7 @@ export function createRecorder(options: RecordingOptions): Recorder {
       iteration: conversation.row?.tryNumber ?? conversation.iterationNumber,
       ...hashesOf(0),
       temperature: setup.temperature,
+      reasoningEffort: setup.reasoningEffort,
       volatile: volatile.patterns,
       fresh: sealed.fresh,
       saved: sealed.saved,

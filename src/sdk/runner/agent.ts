@@ -141,14 +141,17 @@ export class Agent {
   }
 
   async #converse(prompt: string, options: PromptOptions, turn: Turn): Promise<void> {
-    const { temperature, maxOutputTokens = DEFAULTS.maxOutputTokens } = this.config;
+    const { temperature, reasoningEffort, maxOutputTokens = DEFAULTS.maxOutputTokens } = this.config;
     const session = this.#line.session();
     const run = Scope.current?.models.run;
     run?.checkPolicy(this.toolNames);
     const lists = await this.#listsUnder(run?.toolPolicy);
     const toolbox = lists.latest;
     const { offer } = toolbox;
-    const setup = setupWith({ system: this.system, temperature, tools: offer.tools, maxOutputTokens }, offer);
+    const setup = setupWith(
+      { system: this.system, temperature, reasoningEffort, tools: offer.tools, maxOutputTokens },
+      offer,
+    );
     const { open } = session;
     const model = new OfferedModel({ model: await open(setup), setup, offer }, open);
     const earlier = [options.context ?? []].flat().map(turnOf);

@@ -1,3 +1,4 @@
+import type { ReasoningEffort } from "../../core/reasoning-effort.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
 import type { MCPClientManager } from "../manager/manager.js";
 import type { RunnerTools } from "../manager/types.js";
@@ -8,6 +9,8 @@ export interface HostRunnerConfig extends ModelSource {
   tools: RunnerTools;
   systemPrompt?: string;
   temperature?: number;
+  /** How hard the model reasons. By default, as its provider sets. */
+  reasoningEffort?: ReasoningEffort;
   /** Model calls for one prompt. Default 10. */
   maxSteps?: number;
   /** Bounds each reply, reasoning included. Default 8192. */

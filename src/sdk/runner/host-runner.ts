@@ -25,16 +25,26 @@ const mocks = new WeakSet<HostExecutor>();
 /** What a run's record can tell of its executor. */
 export function describeExecutor(executor: HostExecutor): {
   route?: ModelOfPrompt;
-  settings: Pick<Execution["settings"], "maxSteps" | "systemPrompt" | "temperature">;
+  settings: Pick<Execution["settings"], "maxSteps" | "systemPrompt" | "temperature" | "reasoningEffort">;
   toolNames: readonly string[];
   tools: RunnerTools;
   isMock: boolean;
 } {
   const agent = agentOf(executor);
-  const { maxSteps = DEFAULTS.maxSteps, systemPrompt, temperature = null } = agent?.config ?? {};
+  const {
+    maxSteps = DEFAULTS.maxSteps,
+    systemPrompt,
+    temperature = null,
+    reasoningEffort,
+  } = agent?.config ?? {};
   return {
     route: agent?.route,
-    settings: { maxSteps, systemPrompt: systemPrompt === undefined ? "default" : "authored", temperature },
+    settings: {
+      maxSteps,
+      systemPrompt: systemPrompt === undefined ? "default" : "authored",
+      temperature,
+      ...(reasoningEffort && { reasoningEffort }),
+    },
     toolNames: agent?.toolNames ?? [],
     tools: agent?.config.tools ?? [],
     isMock: mocks.has(executor),
