@@ -64,7 +64,8 @@ export interface ModelFailure {
   /**
    * `contextOverflow`: the provider refused the request as longer than the model's context.
    * `forbidden`: whatever the key, calls from here are not let in, as from a region that is not served.
-   * `noKey`, `unopened`: an update opens its model at the first miss, and could not.
+   * `noKey`: no credentials were found, where that shows only at a call.
+   * `unopened`: an update opens its model at the first miss, and could not.
    * `ownTool`: an agent used a tool of its own that was switched off.
    */
   cause:

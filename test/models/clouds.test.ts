@@ -151,20 +151,20 @@ test.each([
   [AZURE, { AZURE_OPENAI_API_KEY: "wrong-key-1234" }, "Check AZURE_OPENAI_API_KEY"],
   [AZURE, { AZURE_OPENAI_AD_TOKEN: "wrong-key-1234" }, "Check AZURE_OPENAI_AD_TOKEN"],
   [AZURE, { ...PRINCIPAL, AZURE_CLIENT_SECRET: "wrong-key-1234" }, "AADSTS7000215"],
-  [AZURE, { ...PRINCIPAL, AZURE_CLIENT_CERTIFICATE_PATH: join(home, "none") }, "no such file"],
+  [AZURE, { ...PRINCIPAL, AZURE_CLIENT_CERTIFICATE_PATH: join(home, "none") }, "no such file", "noKey"],
   [BEDROCK, { AWS_BEARER_TOKEN_BEDROCK: "wrong-key-1234" }, "Check AWS_BEARER_TOKEN_BEDROCK"],
   [BEDROCK, { ...AWS_KEYS, AWS_SECRET_ACCESS_KEY: "wrong-key-1234" }, "signature we calculated"],
   [BEDROCK, webIdentity("wrong-key-1234"), "Incorrect token audience"],
-  [BEDROCK, {}, "Could not load credentials"],
+  [BEDROCK, {}, "Could not load credentials", "noKey"],
   [GEMINI, { GOOGLE_VERTEX_API_KEY: "wrong-key-1234" }, "Check GOOGLE_VERTEX_API_KEY"],
   [GEMINI, serviceAccount({ private_key: otherKey() }), "Invalid JWT Signature"],
-  [GEMINI, serviceAccount({ project_id: undefined }), "set GOOGLE_CLOUD_PROJECT"],
-  [GEMINI, { GOOGLE_APPLICATION_CREDENTIALS: file("wrong-key-1234") }, "not JSON"],
-  [CLAUDE, KEYS, "Could not load the default credentials"],
-])("credentials that do not open %s (%#)", async (model, variables, said) => {
+  [GEMINI, serviceAccount({ project_id: undefined }), "set GOOGLE_CLOUD_PROJECT", "noKey"],
+  [GEMINI, { GOOGLE_APPLICATION_CREDENTIALS: file("wrong-key-1234") }, "not JSON", "noKey"],
+  [CLAUDE, KEYS, "Could not load the default credentials", "noKey"],
+])("credentials that do not open %s (%#)", async (model, variables, said, cause = "credentials") => {
   const { api, ask } = await open(model, variables);
   const { failure } = await ask();
-  expect(failure).toMatchObject({ cause: "credentials", message: expect.stringContaining(said) });
+  expect(failure).toMatchObject({ cause, message: expect.stringContaining(said) });
   expect(failure.message).not.toContain("wrong-key-1234");
   expect(api.requests).toEqual([]);
 });

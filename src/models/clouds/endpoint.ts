@@ -29,6 +29,8 @@ const ACCESS: Record<CloudId, (context: CloudContext) => Promise<CloudAccess>> =
 class TokenClient {
   /** Set while the latest request has met one. */
   outage: string | undefined;
+  /** Whether the latest request was turned down. Credentials that no service has refused are only missing. */
+  wasRefused = false;
   readonly #client = new HttpClient();
 
   readonly fetch: typeof fetch = async (url, init) => {
@@ -36,6 +38,7 @@ class TokenClient {
     try {
       // A redirect would carry the secret in the body to another host.
       const reply = await this.#client.fetch(url, { ...init, redirect: "manual" });
+      this.wasRefused = !reply.ok;
       const isDown = reply.status >= 500 || reply.status === 429;
       this.outage = isDown ? `${host} answered HTTP ${reply.status}` : undefined;
       return reply;
@@ -118,7 +121,7 @@ export class CloudEndpoint {
   }
 
   #failedSignIn(error: unknown): Refused {
-    const { outage } = this.#tokens;
+    const { outage, wasRefused } = this.#tokens;
     const said = this.#redactor
       .text(outage ?? messageOf(error))
       .replace(UNFILLED, "")
@@ -129,6 +132,6 @@ export class CloudEndpoint {
       return { refused: { failure: { cause: "unavailable", message }, retry: { unreached: true } } };
     }
     const message = `${failed} Check ${SIGN_IN_NAMES[this.#cloud]}.`;
-    return { refused: { failure: { cause: "credentials", message } } };
+    return { refused: { failure: { cause: wasRefused ? "credentials" : "noKey", message } } };
   }
 }
