@@ -1,7 +1,6 @@
 # The stand-in model makes the calls that stand between [[ and ]]. What stands before them must stay text.
 schemaVersion: "3"
 defaults:
-  model: anthropic/claude-haiku-4.5
   iterations: 1
   systemPrompt: You keep the pantry.
 cases:

@@ -4,7 +4,7 @@ import { listSome } from "../core/text.js";
 import type { Version } from "./file-schema.js";
 import type { Path, SuiteFault } from "./findings.js";
 import { CONVERSATION_KEYS } from "./keys/shorthands.js";
-import { checksSomething, lacksServer, writtenTraits } from "./steps/short.js";
+import { checksSomething, lacksServer } from "./steps/short.js";
 
 /** Each of these can fail a case by itself, unless it is `false`. */
 const CHECK_KEYS = ["calls", "answer", "mustAsk", "isNegativeTest"];
@@ -33,7 +33,6 @@ function canFail(testCase: JsonObject, defaults: JsonObject): boolean {
 
 export function* lackFaults(file: JsonObject, version: Version): Generator<SuiteFault> {
   const defaults = isObject(file.defaults) ? file.defaults : {};
-  if (version === "3") yield* modelFaults(file.cases, defaults);
   for (const [index, testCase] of Array.isArray(file.cases) ? file.cases.entries() : []) {
     if (!isObject(testCase)) continue;
     const path = ["cases", index];
@@ -58,15 +57,4 @@ export function* serverFaults(
     const message = `"serverName" is missing, and the suite has several servers. Set it to one of ${listSome(names)}.`;
     yield { path: [...path, "steps", at, "serverName"], message };
   }
-}
-
-function* modelFaults(cases: unknown, defaults: JsonObject): Generator<SuiteFault> {
-  if (defaults.model !== undefined) return;
-  const needsModel = ({ model, prompt, phrasings, rubric, steps }: JsonObject): boolean =>
-    model === undefined &&
-    ((prompt ?? phrasings ?? rubric ?? defaults.judge) !== undefined ||
-      mappings(steps).some((step) => writtenTraits(step)?.asksModel));
-  if (!mappings(cases).some(needsModel)) return;
-  const message = `"model" is missing. Name one under "defaults", as in "model: anthropic/claude-haiku-4.5".`;
-  yield { path: ["defaults", "model"], message };
 }

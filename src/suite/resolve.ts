@@ -5,6 +5,9 @@ import { longCases, suiteNames } from "./long-form.js";
 import type { AuthoredSuite, LongCase, ResolvedCase, ResolvedSuite, SuiteDefaults } from "./types.js";
 import { holdsMarks, withTemplate } from "./values.js";
 
+/** Only a run can tell whether a model is needed, since an option or an agent may take its place. */
+export const UNNAMED_MODEL = "none";
+
 /** `file` names a suite that does not name itself. */
 export function resolveSuite(
   authored: AuthoredSuite,
@@ -39,8 +42,13 @@ function withSystemPrompt(testCase: ResolvedCase, { systemPrompt }: SuiteDefault
 }
 
 function resolveDefaults({ repetitions, ...written }: AuthoredSuite["defaults"] = {}): SuiteDefaults {
-  // Only a suite in which no case needs the default model may leave it out.
-  return { model: "none", iterations: repetitions ?? "auto", passThreshold: 0.8, validity: {}, ...written };
+  return {
+    model: UNNAMED_MODEL,
+    iterations: repetitions ?? "auto",
+    passThreshold: 0.8,
+    validity: {},
+    ...written,
+  };
 }
 
 function resolveCase(authored: LongCase, index: number, defaults: SuiteDefaults): ResolvedCase {

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -13,12 +13,16 @@ const CLAUDE = fileURLToPath(new URL("../../.cache/agents/node_modules/.bin/clau
 export const obey = obeying("mcp__jars__");
 
 export function suiteOf(...cases: object[]): string {
-  const defaults = { model: "anthropic/claude-haiku-4.5", iterations: 1 };
+  const defaults = { iterations: 1 };
   return JSON.stringify({ schemaVersion: 3, defaults, cases });
 }
 
 /** Claude Code with a home of its own, a server and a model. `before` is shell code that runs ahead of it. */
 export async function agentBench(tools: TestTool[], script: AgentScript = obey, before = "") {
+  if (!existsSync(CLAUDE))
+    throw new Error(
+      "The tests' own copy of Claude Code is missing. Run scripts/test.sh once, which installs it.",
+    );
   const [server, model] = await Promise.all([startMcpServer(tools), startAgentModel(script)]);
   const dir = mkdtempSync(join(tmpdir(), "agent-test-"));
   onTestFinished(async () => {

@@ -140,7 +140,6 @@ test.each([
     one("steps: [{ prompt: a, calls: [{ tool: b, optional: true }] }]"),
     "steps[0].calls[0].optional: Other calls",
   ],
-  ["schemaVersion: 3\ncases: [{ prompt: a, calls: [] }]", `defaults.model: "model" is missing.`],
   [
     one("steps: [{ toolName: a }], calls: []", "target: { servers: [{ name: x }, { name: y }] }"),
     "Set it to one of x, y.",

@@ -1,5 +1,5 @@
 import { type AgentOptions, agentId, agentOptionsOf } from "../../core/agent.js";
-import { optionsError } from "../../core/errors.js";
+import { optionsError, RunError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { CaseResult, JudgeState } from "../../core/result.js";
 import type { TableRow } from "../../core/rows.js";
@@ -9,9 +9,11 @@ import { type CaseRules, rulesOf } from "../../grading/permission.js";
 import { buildScorers, type CaseScorers } from "../../grading/scorers.js";
 import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
+import { advised } from "../../options/advice.js";
 import type { Settings } from "../../options/settings.js";
 import { serverNameOf, stepChecksOf } from "../../suite/case-steps.js";
 import { stopsUnsent } from "../../suite/keys/conversation.js";
+import { UNNAMED_MODEL } from "../../suite/resolve.js";
 import { markLacking, refillableChecks, savedNames } from "../../suite/saved-values.js";
 import { type StateSteps, stateStepsOf } from "../../suite/state-steps.js";
 import type { ServerReference } from "../../suite/steps/define.js";
@@ -114,6 +116,17 @@ function planJudge(
   return { route, settings };
 }
 
+function lackOfModel({ id }: ResolvedCase, { agents, audience }: Settings): RunError {
+  const example = 'as in "model: anthropic/claude-haiku-4.5"';
+  const message = agents
+    ? `The judge of case "${id}" has no model, and an agent does not judge. Name one under "defaults.judge", ${example}.`
+    : advised(`Case "${id}" has no model. Name one under "defaults", ${example}.`, audience, {
+        option: "models",
+        say: "Or use {}.",
+      });
+  return new RunError({ code: "CASE_INVALID", category: "usage", message });
+}
+
 /** The case under each of the run's models. A case without a prompt is the same under all, so it runs once. */
 export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings: Settings): CasePlan[] {
   const { provider, judge: authored } = suite.defaults;
@@ -125,8 +138,14 @@ export function planCase(suite: ResolvedSuite, testCase: ResolvedCase, settings:
     audience: settings.audience,
   };
   // The file's `provider` goes with the file's `model`; any other id that names its provider stands alone.
-  const route = (model: string): Route =>
-    routeModel(model, model === testCase.model || !model.includes("/") ? provider : undefined, inference);
+  const route = (model: string): Route => {
+    if (model === UNNAMED_MODEL) throw lackOfModel(testCase, settings);
+    return routeModel(
+      model,
+      model === testCase.model || !model.includes("/") ? provider : undefined,
+      inference,
+    );
+  };
   const models = settings.models ?? [testCase.model];
 
   const judgeState = judgeStateOf(suite, testCase, settings.judge === true);
