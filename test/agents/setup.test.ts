@@ -1,8 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { agentKeys } from "../../src/agents/keys.js";
 import { openProxy } from "../../src/agents/proxy.js";
 import { launchRunRequest } from "../../src/cloud/wire/launch.js";
 import { keylessEnvironment } from "../../src/core/secrets.js";
 import { layoutOf } from "../../src/engine/lanes/layout.js";
+import { runSuiteFile } from "../../src/sdk/index.js";
 import { agentBench, suiteOf } from "./support.js";
 
 const SUITE = suiteOf({ prompt: "Hello.", calls: [] });
@@ -18,6 +20,8 @@ describe("a run with agents", () => {
     [{ agents: ["codex", "codex"] }, /same agent is given twice/],
     [{ agents: ["cursor"] }, /claude-code, codex, gemini, opencode/],
     [{ agents: ["codex:"] }, /NAME:MODEL/],
+    [{ agents: undefined }, /has no model. Name one under "defaults"/],
+    [{ judge: true }, /judge of case "hello" has no model/],
   ])("refuses %j", async (options, message) => {
     const { run } = await agentBench([]);
     await expect(run(SUITE, options)).rejects.toMatchObject({
@@ -61,6 +65,39 @@ describe("a run with agents", () => {
     vi.stubEnv("CLAUDE_CODE_OAUTH_TOKEN", "made-up").stubEnv("CODEX_API_KEY", "made-up");
     onTestFinished(() => void vi.unstubAllEnvs());
     expect(Object.values(keylessEnvironment())).not.toContain("made-up");
+  });
+});
+
+describe("what an agent signs in with", () => {
+  const env = {
+    GROQ_API_KEY: "groq",
+    HF_TOKEN: "hf",
+    JARS_KEY: "jars",
+    AWS_SECRET_ACCESS_KEY: "aws",
+    GROQ_URL: "url",
+  };
+  test.each([
+    ["opencode", "groq/llama", {}, ["groq"]],
+    ["opencode", "huggingface/qwen", {}, ["hf"]],
+    ["opencode", "amazon-bedrock/claude", {}, ["aws"]],
+    ["opencode", undefined, {}, ["groq", "hf", "jars", "aws"]],
+    ["claude-code", undefined, {}, []],
+    ["claude-code", undefined, { CLAUDE_CODE_USE_BEDROCK: "1" }, ["aws"]],
+  ])("%s:%s with %j", (name, model, more, keys) => {
+    expect(new Set(agentKeys([{ name, model, env: { ...env, ...more } }]))).toEqual(new Set(keys));
+  });
+
+  test("is not inherited by a server", async () => {
+    vi.stubEnv("GROQ_API_KEY", "groq").stubEnv("JARS_KEY", "jars");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const config = {
+      command: "sh",
+      args: ["-c", 'echo "It got <$GROQ_API_KEY> and $' + '{#JARS_KEY} letters" >&2'],
+    };
+    const agents = [{ name: "opencode", model: "groq/llama", env }];
+    await expect(runSuiteFile(SUITE, { servers: { jars: { config } }, agents })).rejects.toThrow(
+      "It got <> and 4 letters",
+    );
   });
 });
 

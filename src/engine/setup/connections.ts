@@ -1,3 +1,4 @@
+import { agentKeys } from "../../agents/keys.js";
 import { RunError } from "../../core/errors.js";
 import type { Redactor } from "../../core/redact.js";
 import { refusal } from "../../core/refusal.js";
@@ -42,6 +43,7 @@ export async function connectAll(
     withheldKeys: [
       ...providerSecrets(settings.inference),
       ...cloudCredentials(routesOf(cases), settings.inference),
+      ...agentKeys(settings.agents),
     ],
   };
   const bound = targets.toSorted((a, b) => serverNames.indexOf(a.name) - serverNames.indexOf(b.name));

@@ -15,20 +15,25 @@ export function cloudKey(cloud: CloudId, inference: InferenceOptions): string | 
   );
 }
 
+type ModelOnCloud = Pick<Route, "provider" | "apiModel">;
+
 /** An express key opens only Google's own models. */
-export function isClaudeOnVertex({ provider, apiModel }: Pick<Route, "provider" | "apiModel">): boolean {
+export function isClaudeOnVertex({ provider, apiModel }: ModelOnCloud): boolean {
   return provider === "vertex" && apiModel.startsWith("claude");
 }
 
 /** The key that a cloud's model is called with. Without one it takes a sign-in. */
-export function keyForCloudModel(route: Route, inference: InferenceOptions): string | undefined {
+export function keyForCloudModel(route: ModelOnCloud, inference: InferenceOptions): string | undefined {
   return isCloud(route.provider) && !isClaudeOnVertex(route)
     ? cloudKey(route.provider, inference)
     : undefined;
 }
 
 /** The values with which these models sign in to their clouds. The other credentials are left to the servers. */
-export function cloudCredentials(routes: readonly Route[], inference: InferenceOptions = {}): string[] {
+export function cloudCredentials(
+  routes: readonly ModelOnCloud[],
+  inference: InferenceOptions = {},
+): string[] {
   return routes.flatMap((route) => {
     if (!isCloud(route.provider)) return [];
     const { secrets, pointers } = CLOUD_VARIABLES[route.provider];
