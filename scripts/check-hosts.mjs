@@ -1,25 +1,20 @@
 // Holds each host profile to what a pinned copy of its agent sends to a stand-in model on loopback. The agents get an
 // empty home and environment, and a made-up key. Usage: node scripts/check-hosts.mjs [FOLDER_WITH_THE_AGENTS]
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { dirname, join } from "node:path";
 import { answerOf, INSTRUCTIONS, startProbeServer, TOOLS } from "./hosts/probe-server.mjs";
+import { AGENTS } from "./real-agents/agents.mjs";
+import { INSTALLED, importSources, pinnedCommand } from "./real-agents/pinned.mjs";
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const installed = resolve(process.argv[2] ?? join(ROOT, ".cache/agents"));
-const outfile = join(ROOT, ".cache/check-hosts.mjs");
-const sources = `src/agents/installed test/support/agent-model src/servers/hosts src/servers/profiles/menu
-  src/servers/profiles/shown-result src/core/outcome-text`.split(/\s+/);
-const stdin = { contents: sources.map((path) => `export * from "./${path}.ts";`).join(""), resolveDir: ROOT };
-await build({ stdin, outfile, bundle: true, format: "esm", packages: "external", platform: "node" });
-const { AGENT_DEFINITIONS, startAgentModel, hostTemplate, Menu, treatmentOf, shownResult } = await import(
-  outfile
-);
+const { AGENT_DEFINITIONS, startAgentModel, hostTemplate, Menu, treatmentOf, shownResult } =
+  await importSources(
+    ...["src/agents/installed", "test/support/agent-model", "src/servers/hosts", "src/servers/profiles/menu"],
+    ...["src/servers/profiles/shown-result", "src/core/outcome-text"],
+  );
 
 const HOSTS = {
   "claude-code": { agent: "claude-code", env: () => ({ ENABLE_TOOL_SEARCH: "true" }) },
@@ -28,7 +23,7 @@ const HOSTS = {
   opencode: {
     agent: "opencode",
     model: "anthropic/claude-sonnet-4-5",
-    env: (url) => ({ ANTHROPIC_BASE_URL: `${url}/v1` }),
+    env: AGENTS.opencode.env,
   },
 };
 const CALLS = [
@@ -56,10 +51,8 @@ function searchItem(args) {
 async function capture(id, menu) {
   const { agent, model: modelName, env } = HOSTS[id];
   const definition = AGENT_DEFINITIONS[agent];
-  const bin = join(installed, "node_modules/.bin", definition.command);
-  const { version, search } = menu.profile;
-  if (!existsSync(bin))
-    execFileSync("npm", ["install", "--prefix", installed, "-E", `${definition.package}@${version}`]);
+  const bin = pinnedCommand(definition, process.argv[2] ?? INSTALLED);
+  const { search } = menu.profile;
   const args = search && { query: "probe", [search.limitArgument]: 20 };
   const replies = [
     ...(search ? [id === "codex" ? searchItem(args) : { calls: [{ name: search.toolName, args }] }] : []),

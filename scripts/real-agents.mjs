@@ -1,10 +1,9 @@
 // Runs one suite and each fault through pinned copies of the four agents, against a stand-in model on loopback.
 // The agents get a home, an environment and a key that are made up. It needs Linux and a build.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import {
-  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -14,20 +13,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 import { Option, program } from "commander";
-import { build } from "esbuild";
 import { AGENTS, HOME_FILES, PRIVATE } from "./real-agents/agents.mjs";
 import { CHECKS } from "./real-agents/checks.mjs";
+import { INSTALLED, importSources, pinnedCommand, ROOT } from "./real-agents/pinned.mjs";
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
 program
   .name("node scripts/real-agents.mjs")
   .addOption(new Option("--agent <name...>", "only these").choices(Object.keys(AGENTS)))
   .addOption(new Option("--check <name...>", "only these").choices(Object.keys(CHECKS)))
-  .option("--installed <dir>", "the folder whose node_modules has the agents", join(ROOT, ".cache/agents"))
+  .option("--installed <dir>", "the folder whose node_modules has the agents", INSTALLED)
   .option("--verbose", "print what each run printed")
   .parse();
 const {
@@ -37,29 +34,11 @@ const {
   verbose,
 } = program.opts();
 
-async function importSource(path) {
-  const outfile = join(ROOT, ".cache/real-agents", `${process.pid}-${basename(path)}.mjs`);
-  await build({
-    entryPoints: [join(ROOT, path)],
-    outfile,
-    bundle: true,
-    format: "esm",
-    packages: "external",
-    platform: "node",
-  });
-  return import(outfile).finally(() => rmSync(outfile));
-}
-const { AGENT_DEFINITIONS } = await importSource("src/agents/installed.ts");
-const { obeying, startAgentModel } = await importSource("test/support/agent-model.ts");
-
-const binOf = (name) => resolve(installed, "node_modules/.bin", AGENT_DEFINITIONS[name].command);
-const lacking = names.filter((name) => !existsSync(binOf(name))).map((name) => AGENT_DEFINITIONS[name]);
-if (lacking.length > 0) {
-  const packages = lacking.map((each) => `${each.package}@${each.checked.at(-1)}`);
-  execFileSync("npm", ["install", "--prefix", installed, "--save-exact", "--no-audit", ...packages], {
-    stdio: "inherit",
-  });
-}
+const { AGENT_DEFINITIONS, obeying, startAgentModel } = await importSources(
+  "src/agents/installed",
+  "test/support/agent-model",
+);
+const commands = new Map(names.map((name) => [name, pinnedCommand(AGENT_DEFINITIONS[name], installed)]));
 
 function write(path, content, mode) {
   mkdirSync(dirname(path), { recursive: true });
@@ -85,14 +64,14 @@ async function runCheck(name, check, dir) {
   // The PATH has nothing else, so that an agent of the machine's own is never found.
   for (const tool of ["sh", "bash", "sed"]) symlinkSync(`/bin/${tool}`, join(bin, tool));
   symlinkSync(process.execPath, join(bin, "node"));
-  const shim = `#!/bin/sh\n${check.unswitched ? agent.unswitch : ""}\nexec "${binOf(name)}" "$@"\n`;
+  const shim = `#!/bin/sh\n${check.unswitched ? agent.unswitch : ""}\nexec "${commands.get(name)}" "$@"\n`;
   if (!check.missing) write(join(bin, definition.command), shim, 0o755);
   const jars = { command: "node", args: [join(ROOT, "scripts/real-agents/server.mjs")] };
   write(join(dir, ".mcp.json"), JSON.stringify({ mcpServers: { jars } }));
 
   const obey = obeying(definition.toolPrefix("jars"));
   const model = await startAgentModel(check.model?.(obey, agent, () => run) ?? obey);
-  const suite = join(ROOT, "scripts/real-agents/suite.yaml");
+  const suite = join(ROOT, "scripts/real-agents", check.suite ?? "suite.yaml");
   const run = spawn(
     "node",
     [

@@ -1,4 +1,4 @@
-// Each check is one run of suite.yaml. `model` gets a model that obeys the prompts, the agent, and the run's process.
+// Each check is one run of suite.yaml, unless it names another. `model` gets a model that obeys the prompts, the agent, and the run's process.
 const error = (status, type, message) => ({
   status,
   headers: { "retry-after": "1" },
@@ -13,6 +13,15 @@ export const CHECKS = {
     exit: 1,
     says: /sugar/,
     model: (obey) => (view) => obey({ ...view, prompt: view.prompt.replace("sugar", "sand") }),
+  },
+  unsent: {
+    suite: "unsent.yaml",
+    exit: 1,
+    says: /put was called once/,
+    model: (obey) => (view) => {
+      const callsFor = (prompt) => obey({ ...view, prompt, results: [] }).calls;
+      return { calls: view.results.length === 0 ? ["look", "put"].flatMap(callsFor) : callsFor("put") };
+    },
   },
   "dead-server": { exit: 4, says: /jars/, env: { DEAD: "1" } },
   "server-dies": {

@@ -1,10 +1,19 @@
 import { join } from "node:path";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
-import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+import { CLAUDE_CODE_PROFILE } from "../servers/profiles/checked.js";
+import {
+  type AgentDefinition,
+  type AgentEvent,
+  countAt,
+  fieldsAt,
+  profileFacts,
+  resourceToolsOf,
+  textAt,
+} from "./define.js";
 
 /** With no tools of its own at all, it would no longer hide a server's tools behind its search. */
-const KEPT_TOOLS = ["ToolSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"];
+const KEPT_TOOLS = ["ToolSearch", ...resourceToolsOf(CLAUDE_CODE_PROFILE)];
 const TURNED_DOWN = /^<tool_use_error>(?:Error: No such tool|InputValidationError)/;
 
 function blocksOf({ message }: JsonObject): JsonObject[] {
@@ -24,7 +33,7 @@ function afterCall({ name: given, input }: JsonObject, { content, is_error }: Js
 function afterTurn(line: JsonObject): AgentEvent[] {
   if (line.is_error) {
     const message = textAt(line.result) || toJson(line.errors ?? line.subtype);
-    const status = /not logged in|\/login/i.test(message) ? 401 : undefined;
+    const status = /not logged in/i.test(message) ? "noLogin" : /\/login/.test(message) ? 401 : undefined;
     return [{ kind: "fault", message, status: countAt(line.api_error_status) || status }];
   }
   const counts = fieldsAt(line.usage);
@@ -36,16 +45,16 @@ function afterTurn(line: JsonObject): AgentEvent[] {
 }
 
 export const claudeCode: AgentDefinition = {
-  title: "Claude Code",
+  ...profileFacts(CLAUDE_CODE_PROFILE),
   command: "claude",
   package: "@anthropic-ai/claude-code",
-  checked: ["2.1.358"],
   signIn: 'Run "claude auth login", or set ANTHROPIC_API_KEY.',
-  toolPrefix: (server) => `mcp__${server}__`,
   // It keeps the user's own folder, to which a login in the keychain is tied, and reads no settings from it.
   launch: ({ dir, env, model, servers, systemPrompt, timeoutMs }) => ({
     args: () => [
       ...["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+      // Only these show where a reply ends. It starts a call while the model is still writing the next.
+      "--include-partial-messages",
       ...["--setting-sources", "", "--disable-slash-commands", "--no-session-persistence"],
       ...["--strict-mcp-config", "--mcp-config", join(dir, "mcp.json")],
       ...["--tools", KEPT_TOOLS.join(), "--permission-mode", "dontAsk"],
@@ -77,13 +86,23 @@ export const claudeCode: AgentDefinition = {
   promptLine: (content) => toJson({ type: "user", message: { role: "user", content } }),
   reader() {
     const calls = new Map<unknown, JsonObject>();
+    let isWriting = false;
+    const ended = (): AgentEvent[] => (isWriting || calls.size > 0 ? [] : [{ kind: "replyEnded" }]);
     return (line) => {
       if (line.type === "result") return afterTurn(line);
       if (line.subtype === "init") return [{ kind: "model", model: textAt(line.model) }];
+      const { type: edge } = fieldsAt(line.event);
+      if (edge === "message_start" || edge === "message_stop") {
+        isWriting = edge === "message_start";
+        return ended();
+      }
       return blocksOf(line).flatMap((block): AgentEvent[] => {
         if (block.type === "tool_use") calls.set(block.id, block);
-        if (block.type === "tool_result")
-          return [{ kind: "step" }, ...afterCall(fieldsAt(calls.get(block.tool_use_id)), block)];
+        if (block.type === "tool_result") {
+          const call = fieldsAt(calls.get(block.tool_use_id));
+          calls.delete(block.tool_use_id);
+          return [{ kind: "step" }, ...afterCall(call, block), ...ended()];
+        }
         return line.type === "assistant" ? [{ kind: "text", text: textAt(block.text) }] : [];
       });
     };

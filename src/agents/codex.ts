@@ -1,30 +1,44 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { JsonObject } from "../core/json.js";
-import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+import { CODEX_PROFILE } from "../servers/profiles/checked.js";
+import {
+  type AgentDefinition,
+  type AgentEvent,
+  countAt,
+  fieldsAt,
+  profileFacts,
+  resourceToolsOf,
+  textAt,
+} from "./define.js";
 
 const OWN_TOOLS = ["command_execution", "file_change", "web_search", "collab_tool_call"];
-const RESOURCE_TOOLS = /^(?:list_mcp_resources|list_mcp_resource_templates|read_mcp_resource)$/;
+const RESOURCE_TOOLS = resourceToolsOf(CODEX_PROFILE);
 const FEATURES_OFF = ["shell_tool", "view_image", "apps", "plugins", "hooks", "memories", "image_generation"];
+const LOGGED_CALL = /"payload":\{"type":"(?:function|custom_tool)_call(_output)?"/g;
+
+function sessionLog(dir: string): string {
+  const sessions = join(dir, "sessions");
+  const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: "utf8" }) : [];
+  const log = names.find((name) => name.endsWith(".jsonl"));
+  return log ? readFileSync(join(sessions, log), "utf8") : "";
+}
 
 function afterItem({ type, text, tool, error, status }: JsonObject): AgentEvent[] {
   if (type === "agent_message") return [{ kind: "step" }, { kind: "text", text: textAt(text) }];
   // Its patch tool has no switch, so the read-only sandbox is what refuses it.
   if (type === "file_change" && status !== "completed") return [];
   if (OWN_TOOLS.includes(textAt(type))) return [{ kind: "ownTool", name: textAt(type) }];
-  if (type !== "mcp_tool_call" || RESOURCE_TOOLS.test(textAt(tool))) return [];
+  if (type !== "mcp_tool_call" || RESOURCE_TOOLS.includes(textAt(tool))) return [];
   return [{ kind: "step" }, { kind: "called", error: textAt(fieldsAt(error).message) }];
 }
 
 export const codex: AgentDefinition = {
-  title: "Codex",
+  ...profileFacts(CODEX_PROFILE),
   command: "codex",
   package: "@openai/codex",
-  checked: ["0.177.4"],
   signIn: 'Run "codex login", or set CODEX_API_KEY.',
-  toolPrefix: (server) => `mcp__${server}__`,
   launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
     const login = join(env.CODEX_HOME ?? join(home, ".codex"), "auth.json");
     const { OPENAI_BASE_URL: base_url } = env;
@@ -93,12 +107,10 @@ export const codex: AgentDefinition = {
       return [{ kind: "usage", usage }, { kind: "done" }];
     };
   },
-  async findModel(dir) {
-    const sessions = join(dir, "sessions");
-    const log = (await readdir(sessions, { recursive: true })).find((name) => name.endsWith(".jsonl"));
-    return (
-      log &&
-      /"type":"turn_context".*?"model":"([^"]+)"/.exec(await readFile(join(sessions, log), "utf8"))?.[1]
-    );
-  },
+  // A reply's calls are all logged before the first of their results.
+  countReplies: (dir) =>
+    [...sessionLog(dir).matchAll(LOGGED_CALL)].filter(
+      ([, isResult], at, all) => !isResult && (at === 0 || all[at - 1]?.[1]),
+    ).length,
+  findModel: async (dir) => /"type":"turn_context".*?"model":"([^"]+)"/.exec(sessionLog(dir))?.[1],
 };

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Usage } from "../core/transcript.js";
+import type { HostProfile } from "../servers/profiles/profile.js";
 
 export type AgentEnvironment = Readonly<Record<string, string | undefined>>;
 
@@ -30,6 +31,8 @@ export interface AgentLaunch {
   logins?: Record<string, string>;
 }
 
+type FaultStatus = number | "noLogin";
+
 /** What an agent tells of its work, in the same words for all. */
 export type AgentEvent =
   | { kind: "session"; id: string }
@@ -41,12 +44,14 @@ export type AgentEvent =
   | { kind: "usage"; usage: Usage }
   /** It has finished a call that it meant for a server. `error` is why that failed, if it did. */
   | { kind: "called"; error?: string }
+  /** Every call of the model's latest reply has had its result. */
+  | { kind: "replyEnded" }
   /** It turned down a call of the model's, for an unknown name or bad arguments. */
   | { kind: "refused"; name: string; arguments: JsonObject; message: string }
   /** It ran one of the tools that were switched off. */
   | { kind: "ownTool"; name: string }
-  /** The turn has failed. `status` is the provider's. */
-  | { kind: "fault"; message: string; status?: number }
+  /** The turn has failed. `status` is the provider's, unless the agent had no login to send. */
+  | { kind: "fault"; message: string; status?: FaultStatus }
   | { kind: "done" };
 
 /** All that differs between agents. */
@@ -55,8 +60,8 @@ export interface AgentDefinition {
   command: string;
   /** Its name on npm. */
   package: string;
-  /** The versions that `scripts/real-agents.mjs` has passed with, the latest last. */
-  checked: readonly string[];
+  /** The version that `scripts/real-agents.mjs` has passed with. */
+  checked: string;
   /** How to give it a login. */
   signIn: string;
   /** What it puts before the names of a server's tools. */
@@ -66,10 +71,29 @@ export interface AgentDefinition {
   promptLine?(prompt: string): string;
   /** Makes the reader of one conversation's lines of output. */
   reader(setting: AgentSetting): (line: JsonObject) => AgentEvent[];
+  /** For one whose output has no `replyEnded`: how many replies with calls the files in `dir` hold so far. */
+  countReplies?(dir: string): number;
   /** The provider's status behind an exit that no event explains. */
-  statusOfExit?(code: number): number | undefined;
+  statusOfExit?(code: number): FaultStatus | undefined;
   /** For one whose output does not name its model: finds that among the files in `dir`. */
   findModel?(dir: string): Promise<string | undefined>;
+}
+
+/** What an agent's host profile already says of it. */
+export function profileFacts({
+  agent,
+  version,
+  names,
+}: HostProfile): Pick<AgentDefinition, "title" | "checked" | "toolPrefix"> {
+  return {
+    title: agent,
+    checked: version,
+    toolPrefix: (server) => names.pattern.replace("{tool}", "").replace("{server}", server),
+  };
+}
+
+export function resourceToolsOf({ resources: { list, templates, read } }: HostProfile): string[] {
+  return [list, templates ?? [], read].flat();
 }
 
 // An agent's output is read leniently, since its shape changes between versions.

@@ -15,15 +15,20 @@ export function failureOfTurn(
   const status = fault?.status ?? (exit?.code ? statusOfExit?.(exit.code) : undefined);
   // Without a status, only the provider's own words in the agent's report can name the cause.
   // Google's rules are the others' too, but take no per-minute quota for a matter of billing.
-  const cause = status || fault ? causeOf({ provider: "google" }, status ?? 400, said ?? "") : "other";
+  const cause =
+    status === "noLogin"
+      ? "noKey"
+      : status || fault
+        ? causeOf({ provider: "google" }, status ?? 400, said ?? "")
+        : "other";
   const what = fault ? "got no answer from its model" : `ended without an answer (status ${exit?.code})`;
-  const fix = cause === "credentials" ? ` ${signIn}` : "";
+  const fix = cause === "credentials" || cause === "noKey" ? ` ${signIn}` : "";
   return { cause, message: `${title} ${what}${said ? `: ${said.replace(/(?<![.!?])$/, ".")}` : "."}${fix}` };
 }
 
 export function usedOwnTool({ title, package: name, checked }: AgentDefinition, tool: string): ModelFailure {
   return {
     cause: "ownTool",
-    message: `${title} used its own tool "${tool}", which was switched off, so the run was stopped. Use a checked version: "npm install --global ${name}@${checked.at(-1)}".`,
+    message: `${title} used its own tool "${tool}", which was switched off, so the run was stopped. Use a checked version: "npm install --global ${name}@${checked}".`,
   };
 }

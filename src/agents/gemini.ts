@@ -3,16 +3,19 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
+import { GEMINI_CLI_PROFILE } from "../servers/profiles/checked.js";
 import {
   type AgentDefinition,
   type AgentEnvironment,
   type AgentEvent,
   countAt,
   fieldsAt,
+  profileFacts,
+  resourceToolsOf,
   textAt,
 } from "./define.js";
 
-const KEPT_TOOLS = ["list_mcp_resources", "read_mcp_resource"];
+const KEPT_TOOLS = resourceToolsOf(GEMINI_CLI_PROFILE);
 const TURNED_DOWN = ["tool_not_registered", "invalid_tool_params"];
 const LOGIN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
 /** Its exit code for a login that it lacks. */
@@ -45,12 +48,10 @@ function afterTurn({ status, error, stats }: JsonObject): AgentEvent[] {
 }
 
 export const geminiCli: AgentDefinition = {
-  title: "Gemini CLI",
+  ...profileFacts(GEMINI_CLI_PROFILE),
   command: "gemini",
   package: "@google/gemini-cli",
-  checked: ["0.72.0"],
   signIn: 'Run "gemini" and sign in, or set GEMINI_API_KEY.',
-  toolPrefix: (server) => `mcp_${server}_`,
   launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
     const folder = join(env.GEMINI_CLI_HOME ?? home, ".gemini");
     const settings = {
@@ -94,11 +95,18 @@ export const geminiCli: AgentDefinition = {
       if (line.type === "init") return [{ kind: "session", id: textAt(line.session_id) }];
       if (line.type === "result") return afterTurn(line);
       if (line.type === "tool_use") calls.set(line.tool_id, line);
-      if (line.type === "tool_result")
-        return [{ kind: "step" }, ...afterCall(fieldsAt(calls.get(line.tool_id)), line)];
+      if (line.type === "tool_result") {
+        const events: AgentEvent[] = [
+          { kind: "step" },
+          ...afterCall(fieldsAt(calls.get(line.tool_id)), line),
+        ];
+        calls.delete(line.tool_id);
+        // It names all of a reply's calls before it makes one.
+        return calls.size > 0 ? events : [...events, { kind: "replyEnded" }];
+      }
       return line.role === "assistant" ? [{ kind: "text", text: textAt(line.content) }] : [];
     };
   },
   // It exits with the provider's status, of which a process keeps only the low byte.
-  statusOfExit: (code) => (code === NO_LOGIN ? 401 : code >= 144 ? code + 256 : undefined),
+  statusOfExit: (code) => (code === NO_LOGIN ? "noLogin" : code >= 144 ? code + 256 : undefined),
 };

@@ -69,8 +69,8 @@ export async function findAgent(
 
 /** A warning, if its switches may not do what they did. */
 export function uncheckedVersion({ definition: { title, checked }, version }: InstalledAgent): string[] {
-  if (checked.includes(version)) return [];
+  if (checked === version) return [];
   return [
-    `${title} ${version} has not been checked with this release (${checked.join(", ")} has). The run stops if it uses a tool of its own.`,
+    `${title} ${version} has not been checked with this release (${checked} has). The run stops if it uses a tool of its own.`,
   ];
 }

@@ -2,7 +2,8 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
-import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, textAt } from "./define.js";
+import { OPENCODE_PROFILE } from "../servers/profiles/checked.js";
+import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, profileFacts, textAt } from "./define.js";
 
 const TURNED_DOWN = /unavailable tool|invalid input for tool/i;
 
@@ -25,16 +26,14 @@ function afterStep({ tokens, reason }: JsonObject): AgentEvent[] {
   const usage = { input, output: countAt(counts.output) + countAt(counts.reasoning), cacheRead, cacheWrite };
   if (reason === "length" || reason === "content-filter")
     return [{ kind: "fault", message: `The model's reply was cut short (${reason}).` }];
-  return [{ kind: "usage", usage }, ...(reason === "stop" ? [{ kind: "done" } as const] : [])];
+  return [{ kind: "usage", usage }, { kind: reason === "stop" ? "done" : "replyEnded" }];
 }
 
 export const opencode: AgentDefinition = {
-  title: "opencode",
+  ...profileFacts(OPENCODE_PROFILE),
   command: "opencode",
   package: "opencode-ai",
-  checked: ["1.19.5"],
   signIn: 'Run "opencode auth login", or set your provider\'s key.',
-  toolPrefix: (server) => `${server}_`,
   launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
     const allowed = Object.keys(servers).map((name) => [`${name}_*`, "allow"]);
     const config = {
@@ -91,7 +90,7 @@ export const opencode: AgentDefinition = {
       if (line.type !== "error") return [];
       const { name, data } = fieldsAt(line.error);
       const { message = name, statusCode } = fieldsAt(data);
-      const status = name === "ProviderAuthError" ? 401 : countAt(statusCode) || undefined;
+      const status = name === "ProviderAuthError" ? "noLogin" : countAt(statusCode) || undefined;
       return [{ kind: "fault", message: textAt(message), status }];
     },
   async findModel(dir) {

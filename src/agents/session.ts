@@ -15,6 +15,7 @@ import { type AgentProxy, openProxy, type ProxiedServer, type ProxyAnswer } from
 export type AgentMove =
   | { kind: "call"; text: string; call: RequestedCall; answer(answer: ProxyAnswer): void }
   | { kind: "refused"; call: RequestedCall; message: string }
+  | { kind: "replyEnded" }
   /** `usage` is of the whole turn. */
   | { kind: "answer"; text: string; usage?: Usage }
   | { kind: "failure"; failure: ModelFailure };
@@ -42,6 +43,7 @@ export class AgentSession {
   #wake = (): void => {};
   #turn: AgentTurn = { text: "", usages: [], received: 0, reported: [] };
   #calls = 0;
+  #replies?: number;
   #id?: string;
   #process?: AgentProcess;
   #folder?: AgentFolder;
@@ -138,6 +140,9 @@ export class AgentSession {
     const { text } = turn;
     turn.text = "";
     turn.received++;
+    const replies = this.#folder && this.agent.definition.countReplies?.(this.#folder.dir);
+    if (replies !== this.#replies) this.#move({ kind: "replyEnded" });
+    this.#replies = replies;
     return new Promise((answer) =>
       this.#move({ kind: "call", text, call: this.#callOf(name, args), answer }),
     );
@@ -152,6 +157,7 @@ export class AgentSession {
     else if (event.kind === "text") turn.text += event.text;
     else if (event.kind === "usage") turn.usages.push(event.usage);
     else if (event.kind === "called") turn.reported.push(event.error);
+    else if (event.kind === "replyEnded") this.#move(event);
     else if (event.kind === "refused") {
       const prefixes = Object.keys(this.#proxy?.urls ?? {}).map(definition.toolPrefix);
       const { length } = prefixes.find((prefix) => event.name.startsWith(prefix)) ?? "";

@@ -75,13 +75,14 @@ describe("a suite under Claude Code", () => {
   });
 
   test("counts a call that the agent turns down, and measures only what a stop lets it see", async () => {
-    const { run, server } = await agentBench(jars());
+    const both = { calls: ["put", "look"].map((name) => ({ name: `mcp__jars__${name}` })) };
+    const { run, server } = await agentBench(jars(), (view) => (view.prompt === "both" ? both : obey(view)));
     const put = { tool: "put" };
     const { cases } = await run(
       suiteOf(
         { prompt: "[[!Bash; nosuch]]", calls: [] },
-        { prompt: "[[put]]", execute: false, calls: [put] },
-        { prompt: "[[put; look]]", execute: false, calls: [put, { tool: "look" }] },
+        { prompt: "[[put; look]]", execute: false, calls: [put] },
+        { prompt: "[[both]]", execute: false, assertions: [{ type: "toolNeverCalled", toolName: "look" }] },
         { prompt: "[[price; price; look]]", maxSteps: 2, calls: [{ tool: "look" }] },
       ),
     );
@@ -90,13 +91,11 @@ describe("a suite under Claude Code", () => {
     expect([unknown, unsent, several, limited].map((each) => each.taskVerdict)).toEqual([
       "failed",
       "passed",
-      undefined,
+      "failed",
       undefined,
     ]);
-    expect([several.error, limited.error]).toEqual([
-      expect.stringContaining("Mock the calls"),
-      expect.stringContaining("Raise the case's maxSteps"),
-    ]);
+    expect([unsent, several].map(({ toolCalls }) => toolCalls.length)).toEqual([1, 2]);
+    expect(limited.error).toContain("Raise the case's maxSteps");
     expect(server.calls.map(({ name }) => name)).toEqual(["price", "price"]);
   });
 });

@@ -31,11 +31,44 @@ test.each([
   ["opencode", [{ type: "error", error: { data: { statusCode: 401 } } }], { kind: "fault", status: 401 }],
 ])("%s: %j ends in %j", (name, lines, event) => {
   const events = lines.flatMap(AGENT_DEFINITIONS[name].reader(SETTING));
-  expect(events.findLast(({ kind }) => kind !== "done")).toMatchObject(event);
+  expect(events.findLast(({ kind }) => kind !== "done" && kind !== "replyEnded")).toMatchObject(event);
 });
 
 test.each([
-  [41, "credentials"],
+  [
+    "gemini",
+    [
+      { type: "tool_use", tool_id: "b" },
+      ...geminiCall("mcp_jars_look"),
+      { type: "tool_result", tool_id: "b" },
+    ],
+  ],
+  ["opencode", [...opencodeCall("jars_look"), { type: "step_finish", part: { reason: "tool-calls" } }]],
+])("%s ends a reply only with its last call", (name, lines) => {
+  const events = lines.flatMap(AGENT_DEFINITIONS[name].reader(SETTING));
+  expect(events.findIndex(({ kind }) => kind === "replyEnded")).toBe(events.length - 1);
+});
+
+test("Codex's log tells its replies apart", () => {
+  const dir = mkdtempSync(join(tmpdir(), "agent-log-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  mkdirSync(join(dir, "sessions"));
+  const types = [
+    "function_call",
+    "function_call",
+    "function_call_output",
+    "function_call_output",
+    "custom_tool_call",
+  ];
+  writeFileSync(
+    join(dir, "sessions/a.jsonl"),
+    types.map((type) => JSON.stringify({ payload: { type } })).join("\n"),
+  );
+  expect(AGENT_DEFINITIONS.codex.countReplies?.(dir)).toBe(2);
+});
+
+test.each([
+  [41, "noKey"],
   [145, "credentials"],
   [173, "rateLimited"],
   [244, "unavailable"],
@@ -66,5 +99,5 @@ test.each([
 
 test("CI installs the version of Claude Code that is called checked", () => {
   const script = readFileSync(new URL("../../scripts/test.sh", import.meta.url), "utf8");
-  expect(script).toContain(`agent=${AGENT_DEFINITIONS["claude-code"].checked.at(-1)}\n`);
+  expect(script).toContain(`agent=${AGENT_DEFINITIONS["claude-code"].checked}\n`);
 });

@@ -15,12 +15,17 @@ import { lacksCalls } from "../../grading/calls/progress.js";
 import { readsContent } from "../../grading/scorers.js";
 import { advised } from "../../options/advice.js";
 import type { Interruption } from "../../record/record.js";
+import { stopsUnsent } from "../../suite/keys/conversation.js";
+import { ruleOnCall } from "../iteration/call-ruling.js";
 import type { Driver } from "../iteration/driver.js";
 import { failedModelCall } from "../iteration/interruptions.js";
 import { planAfter } from "../plan/with-values.js";
 import { instructionsUnder } from "../variants/overlay.js";
 
 type DriverInput = Parameters<Driver>[0];
+type CallMove = Extract<AgentMove, { kind: "call" }>;
+
+const NOT_SENT: ProxyAnswer = { result: { content: [{ type: "text", text: "Not sent." }] } };
 
 export interface AgentRun {
   agent: InstalledAgent;
@@ -40,7 +45,7 @@ function proxyAnswerOf({ outcome }: CallEntry): ProxyAnswer {
 /** Stands where the model does in the agent loop: each call that reaches the proxy is one reply. */
 class AgentAsModel {
   /** The call whose result the agent is waiting for. */
-  waiting?: Extract<AgentMove, { kind: "call" }>;
+  waiting?: CallMove;
   session?: AgentSession;
   #offer?: Offer;
 
@@ -55,6 +60,7 @@ class AgentAsModel {
     this.session ??= this.#open(offer);
     const refusal = await this.#tell(this.session, entries);
     if (refusal) return { failure: { cause: "other", message: refusal } };
+    const unsent: CallMove[] = [];
     for (;;) {
       const move = await this.session.next(started + timeoutMs - performance.now(), this.input.signal);
       if (move.kind === "failure") return { failure: move.failure };
@@ -62,15 +68,31 @@ class AgentAsModel {
         entries.push(this.#entryOf(move, entries.at(-1)?.step ?? 0));
         continue;
       }
-      const reply = {
-        text: move.text,
-        finish: "stop",
-        durationMs: Math.round(performance.now() - started),
-      } as const;
+      // The case is graded on the whole reply, and an agent shows its next call only after a result.
+      if (move.kind === "call" && (unsent.length > 0 || (await this.#stopsAt(move, entries)))) {
+        unsent.push(move);
+        move.answer(NOT_SENT);
+        continue;
+      }
+      const ending = { finish: "stop", durationMs: Math.round(performance.now() - started) } as const;
+      if (unsent[0])
+        return { reply: { ...ending, text: unsent[0].text, calls: unsent.map(({ call }) => call) } };
+      if (move.kind === "replyEnded") continue;
+      const reply = { ...ending, text: move.text };
       if (move.kind === "answer") return { reply: { ...reply, calls: [], ...counted(entries, move.usage) } };
       this.waiting = move;
       return { reply: { ...reply, calls: [move.call] } };
     }
+  }
+
+  /** Whether the conversation ends at this call. */
+  async #stopsAt({ call }: CallMove, earlier: readonly Entry[]): Promise<boolean> {
+    const { plan, toolbox: first, currentTools } = this.input;
+    if (!stopsUnsent(plan.testCase)) return false;
+    // The loop reports a list that cannot be had.
+    const toolbox = await currentTools().catch(() => first);
+    const context = { plan: planAfter(plan, earlier), toolbox, step: earlier.at(-1)?.step ?? 0, earlier };
+    return ruleOnCall(call, { origin: "model" }, { ...context, stopped: false }).stops === true;
   }
 
   #open({ ofCase }: Offer): AgentSession {
@@ -139,19 +161,13 @@ function atStepLimit({ plan, settings }: DriverInput): string {
     : `${cause} Raise the case's maxSteps.`;
 }
 
-/** A conversation that was ended at a call cannot show what else the model's reply held. */
+/** A conversation that the step limit ended at a call cannot show what else the model's reply held. */
 function unseenCalls(input: DriverInput, entries: readonly Entry[]): Interruption | undefined {
   const { scorers } = planAfter(input.plan, entries);
-  const calls = callsOf(entries).filter(({ origin }) => origin === "model");
-  const { step = 0, outcome } = calls.at(-1) ?? {};
+  const { step = 0, outcome } = callsOf(entries).findLast(({ origin }) => origin === "model") ?? {};
   if (outcome?.kind === "blocked" && outcome.reason === "forbiddenByCase") return undefined;
-  const lacks = lacksCalls(scorers, entries, step);
-  if (outcome?.kind !== "unsent")
-    return lacks || readsContent(scorers) ? { status: "failed", error: atStepLimit(input) } : undefined;
-  if (!lacks || calls.length >= scorers.expectedCalls.length) return undefined;
-  const error =
-    "The case expects several calls and sends none of them, but an agent shows its next call only after a result. Mock the calls instead.";
-  return { status: "failed", error };
+  const lacks = lacksCalls(scorers, entries, step) || readsContent(scorers);
+  return lacks ? { status: "failed", error: atStepLimit(input) } : undefined;
 }
 
 /** Runs `loop`, the product's own, with the agent in place of the model. */
