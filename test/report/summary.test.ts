@@ -149,7 +149,7 @@ test("sets models side by side", () => {
     row("a", [fail()], { executionVariant: { model: "y/two" }, cost: cost(null) }),
   ];
   expect(summary(report(rows))).toMatch(
-    /needs +x\/one +y\/two\n +title of a +100% +✓ 1\/1 \$0.0012 +✗ 0\/1 unknown\n +Cases passed +1\/1 +0\/1\n +Cost +\$0.0012 +unknown\n/,
+    /needs +x\/one +y\/two\n +title of a +100% +✓ 1\/1 \$0.0012 +✗ 0\/1\n +Cases passed +1\/1 +0\/1\n +Cost +\$0.0012 +unknown\n/,
   );
 });
 

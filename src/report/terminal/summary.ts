@@ -151,7 +151,7 @@ function gridLines({ models, lines }: ModelGrid, paint: Paint): string[] {
     if (!row) return [""];
     const caseOutcome = caseOutcomeOf(row);
     return [
-      `${OUTCOME_MARKS[caseOutcome]} ${passFraction(row)} ${formatUsd(row.cost.usd)}`,
+      `${OUTCOME_MARKS[caseOutcome]} ${passFraction(row)}${row.cost.usd === null ? "" : ` ${formatUsd(row.cost.usd)}`}`,
       OUTCOME_COLORS[caseOutcome],
     ];
   };

@@ -104,7 +104,7 @@ export function Models({ grid: { models, lines }, linkTo }: ModelsProps): VNode 
                     {row && (
                       <>
                         <Mark outcome={caseOutcomeOf(row)} /> <a href={linkTo(row)}>{passFraction(row)}</a>{" "}
-                        <small>{formatUsd(row.cost.usd)}</small>
+                        {row.cost.usd !== null && <small>{formatUsd(row.cost.usd)}</small>}
                       </>
                     )}
                   </td>
