@@ -10,7 +10,7 @@ import { answerOf, INSTRUCTIONS, startProbeServer, TOOLS } from "./hosts/probe-s
 import { AGENTS } from "./real-agents/agents.mjs";
 import { INSTALLED, importSources, pinnedCommand } from "./real-agents/pinned.mjs";
 
-const { AGENT_DEFINITIONS, startAgentModel, hostTemplate, Menu, treatmentOf, shownResult } =
+const { AGENT_DEFINITIONS, startAgentModel, hostTemplate, visibleTools, Menu, treatmentOf, shownResult } =
   await importSources(
     ...["src/agents/installed", "test/support/agent-model", "src/servers/hosts", "src/servers/profiles/menu"],
     ...["src/servers/profiles/shown-result", "src/core/outcome-text"],
@@ -129,6 +129,7 @@ function checksOf(host, menu, { requests, greetings }) {
       );
       assert.deepEqual(offered, host.protocolVersions.slice(0, offered.length));
     },
+    "app-only tools": () => assert.equal(last.raw.includes("app_only"), host.showsAppOnlyTools === true),
     instructions: () => sameMarks(first.raw, menu.instructions, "I"),
   };
   for (const { realName, shown, action, deferred } of menu.items) {
@@ -164,7 +165,10 @@ function checksOf(host, menu, { requests, greetings }) {
 await Promise.all(
   Object.keys(HOSTS).map(async (id) => {
     const host = hostTemplate(id);
-    const tools = TOOLS.map((tool) => ({ realName: tool.name, shown: { ...tool, server: "probe" } }));
+    const tools = visibleTools({ tools: TOOLS }, host).map((tool) => ({
+      realName: tool.name,
+      shown: { ...tool, server: "probe" },
+    }));
     const menu = new Menu(
       tools,
       [{ name: "probe", instructions: INSTRUCTIONS, hasResources: true }],

@@ -24,6 +24,7 @@ export const TOOLS = [
   tool("fails", "Probe: gives an error."),
   tool("dot.and-dash", "Probe: has a dot and a dash."),
   tool(`long_${"abcdefghij".repeat(6)}_tail`, "Probe: has a long name."),
+  { ...tool("app_only", "Probe: is meant only for a widget."), _meta: { ui: { visibility: ["app"] } } },
   tool("wordy", `Probe: ${marked("D", 20_000)}`),
   tool("strict", "Probe: has many keywords.", {
     type: "object",

@@ -1,3 +1,4 @@
+import { type AgentOptions, agentOptionsOf } from "../core/agent.js";
 import { RunError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Listing } from "../core/server.js";
@@ -98,8 +99,14 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
     temperature: 0.7,
     ignoresListChanges: true,
   }),
-  checked("gemini-cli", "gemini-cli-mcp-client", GEMINI_CLI_PROFILE, { roots: { listChanged: true } }),
-  checked("opencode", "opencode", OPENCODE_PROFILE, { roots: {} }),
+  checked(
+    "gemini-cli",
+    "gemini-cli-mcp-client",
+    GEMINI_CLI_PROFILE,
+    { roots: { listChanged: true } },
+    { showsAppOnlyTools: true },
+  ),
+  checked("opencode", "opencode", OPENCODE_PROFILE, { roots: {} }, { showsAppOnlyTools: true }),
   host(
     "copilot",
     ["Sydney", "1.0.0"],
@@ -161,6 +168,13 @@ export function hostTemplate(id: string): HostTemplate {
     message: `There is no host template "${id}".${didYouMean(id, ids)}`,
     fix: `Use one of: ${ids.join(", ")}.`,
   });
+}
+
+/** Agents get every tool that any of them would show. The others hide it themselves. */
+export function templateOfAgents(agents: readonly (string | AgentOptions)[] = []): HostTemplate | undefined {
+  const ids = agents.map(agentOptionsOf).map(({ name }) => (name === "gemini" ? "gemini-cli" : name));
+  const showing = ids.map(hostTemplate).find(({ showsAppOnlyTools }) => showsAppOnlyTools);
+  return showing && { ...showing, profile: undefined };
 }
 
 /** The tools that the model is offered. */

@@ -52,6 +52,19 @@ describe("a run with agents", () => {
     );
   });
 
+  test.each([
+    ["gemini", true],
+    ["claude-code", false],
+  ])("offers %s an app-only tool as it would show one: %s", async (name, isOffered) => {
+    const { run, agent } = await agentBench(
+      [{ name: "repaint", _meta: { ui: { visibility: ["app"] } } }],
+      undefined,
+      "echo 1.0.0; exit",
+    );
+    const { report } = await run(SUITE, { agents: [{ ...agent, name }] });
+    expect(report.run.coverage).toMatchObject({ tools: Number(isOffered) });
+  });
+
   test("starts few at once, and only where iterations are declared apart", () => {
     const agents = ["codex"];
     const servers = { jars: { command: "jars", args: ["$" + "{MCP_VERDICT_DIR}"] } };

@@ -85,6 +85,7 @@ test("doctor says what each checked host loses of a server, and what it costs", 
   const tools = [
     { name: "wordy", description: words(20_000), inputSchema: SCHEMA },
     { name: "n".repeat(60), inputSchema: { type: "object" } },
+    { name: "repaint", _meta: { ui: { visibility: ["app"] } } },
   ];
   const reports = hostReports(
     tools,
@@ -94,8 +95,8 @@ test("doctor says what each checked host loses of a server, and what it costs", 
   expect(
     reports.map(({ id, deferredTools, losses }) => [id, deferredTools, losses.map((loss) => loss.id)]),
   ).toEqual([
-    ["claude-code", 2, ["description-cut"]],
-    ["codex", 2, ["instructions-cut", "keywords-dropped"]],
+    ["claude-code", 2, ["description-cut", "app-only-hidden"]],
+    ["codex", 2, ["instructions-cut", "keywords-dropped", "app-only-hidden"]],
     ["gemini-cli", 0, ["name-shortened"]],
     ["opencode", 0, []],
   ]);

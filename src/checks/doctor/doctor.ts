@@ -143,7 +143,7 @@ async function connected(inspection: Inspection): Promise<Observed> {
     checks,
     findings,
     toolTokens: tokens,
-    hosts: tokens ? hostReports(offered, initInfo, tokens.total) : [],
+    hosts: tokens ? hostReports(inspection.tools.items, initInfo, tokens.total) : [],
     error: error ? { code: error.code, message: error.message } : null,
   };
 }

@@ -1,11 +1,12 @@
 import { toJson } from "../../core/exact-json.js";
 import type { JsonObject } from "../../core/json.js";
 import { prefixTokens } from "../../models/cost/estimate.js";
-import { HOST_TEMPLATES } from "../../servers/hosts.js";
+import { HOST_TEMPLATES, type HostTemplate, visibleTools } from "../../servers/hosts.js";
 import type { InitInfo } from "../../servers/plain-connection.js";
 import { type HostLoss, lossesIn } from "../../servers/profiles/losses.js";
 import { Menu, type MenuItem } from "../../servers/profiles/menu.js";
 import type { HostProfile, ResultRules } from "../../servers/profiles/profile.js";
+import { isVisibleTo } from "../../servers/widgets/tool-meta.js";
 import { toToolDefinition } from "../inspect/tools.js";
 
 /** What one of the checked hosts would make of a server. */
@@ -37,7 +38,7 @@ function lengthOf(items: readonly MenuItem[]): number {
   );
 }
 
-/** `listTokens` is the cost of `listed` as it is. Each host's is scaled from it, since counting takes long. */
+/** `listTokens` is the cost of those of `listed` that are meant for a model. Each host's is scaled from it, since counting takes long. */
 export function hostReports(
   listed: readonly JsonObject[],
   initInfo: InitInfo,
@@ -46,13 +47,20 @@ export function hostReports(
   const server = { name: likelyName(initInfo), instructions: initInfo.instructions?.trim() ?? "" };
   // A repeated name has its own finding.
   const byName = new Map(listed.map(toToolDefinition).map((tool) => [tool.name, tool]));
-  const tools = [...byName].map(([realName, tool]) => ({
-    realName,
-    shown: { ...tool, server: server.name },
-  }));
-  const tokensPerCharacter = listTokens / (lengthOf(tools) || 1);
-  return HOST_TEMPLATES.flatMap(({ id, profile }) => {
+  const all = [...byName.values()].map((tool) => ({ ...tool, server: server.name }));
+  const toolsUnder = (host?: HostTemplate): MenuItem[] =>
+    visibleTools({ tools: all }, host).map((shown) => ({ realName: shown.name, shown }));
+  const tokensPerCharacter = listTokens / (lengthOf(toolsUnder()) || 1);
+  const appOnly = all.flatMap((tool) => (isVisibleTo("model", tool) ? [] : tool.name));
+  const hidden: HostLoss = {
+    id: "app-only-hidden",
+    message: "hides the tools that are meant for widgets",
+    tools: appOnly,
+  };
+  return HOST_TEMPLATES.flatMap((host) => {
+    const { id, profile, showsAppOnlyTools } = host;
     if (!profile) return [];
+    const tools = toolsUnder(host);
     const { agent, version, checkedOn, search, results } = profile;
     const menu = new Menu(tools, [server], profile);
     const own = menu.items.filter(({ action }) => !action);
@@ -70,7 +78,7 @@ export function hostReports(
       },
       deferredTools: search ? own.length : 0,
       results: { cutOver: Math.min(...cuts.map(({ over }) => over)), unit, mostLines, half },
-      losses: [...lossesIn(menu, tools)],
+      losses: [...lossesIn(menu, tools), ...(appOnly.length > 0 && !showsAppOnlyTools ? [hidden] : [])],
     };
   });
 }

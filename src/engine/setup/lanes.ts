@@ -3,6 +3,7 @@ import { DIR_VARIABLE, LANE_VARIABLE, laneVariablesIn, withLaneDefaults } from "
 import type { Redactor } from "../../core/redact.js";
 import { secretsInServer } from "../../core/secrets.js";
 import type { Listing, ServerBinding, ServerConnection } from "../../core/server.js";
+import { templateOfAgents } from "../../servers/hosts.js";
 import { type Fixture, readFixture } from "../../servers/scratch/fixture.js";
 import { Lane, type LaneServers } from "../lane.js";
 import { allEnded } from "../lanes/base-lane.js";
@@ -78,7 +79,9 @@ export async function openLanes(
       });
       own.connections = await connectAll(plan, targets, redactor, stop);
       const seen = own.connections.map((connection) => intercept?.(connection) ?? connection);
-      const toolbox = first ? toolboxBeside(first, seen) : new Toolbox(seen, host, suite.defaults.toolPolicy);
+      const toolbox = first
+        ? toolboxBeside(first, seen)
+        : new Toolbox(seen, host ?? templateOfAgents(plan.settings.agents), suite.defaults.toolPolicy);
       return new Lane(toolbox, cases, slots, own);
     } catch (error) {
       await allEnded(own.connections.map((each) => each.close())).finally(() => place?.scratch.remove());

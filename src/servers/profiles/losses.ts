@@ -4,7 +4,13 @@ import { droppedKeywords } from "./shown-tool.js";
 
 /** Something of a server's that a host keeps from its model. */
 export interface HostLoss {
-  id: "instructions-cut" | "description-cut" | "keywords-dropped" | "name-shortened" | "name-taken";
+  id:
+    | "instructions-cut"
+    | "description-cut"
+    | "keywords-dropped"
+    | "name-shortened"
+    | "name-taken"
+    | "app-only-hidden";
   /** A sentence without its subject, the host. */
   message: string;
   tools?: string[];
