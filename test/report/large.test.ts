@@ -13,13 +13,13 @@ import { INGEST, stored } from "../upload/support.js";
 import { fail, pass, report, row } from "./fixtures.js";
 
 test.each([true, false])(
-  "a report's pieces are its JSON, and none holds two cases (indent: %s)",
+  "a report's pieces are its JSON, and none holds two iterations (indent: %s)",
   (indent) => {
     const run = report([row("c_one", [pass(), fail()]), row("c_two", [pass()])]);
     const set = assembleRunSet([run, run], [], 1);
     const pieces = [...reportJsonPieces(set, { transcripts: true, indent })];
     expect(pieces.join("")).toBe(`${toJson(set, indent ? 2 : 0)}\n`);
-    expect(pieces.filter((piece) => piece.includes("iterationNumber"))).toHaveLength(4);
+    expect(pieces.filter((piece) => piece.includes("iterationNumber"))).toHaveLength(6);
   },
 );
 
