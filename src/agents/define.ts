@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../core/json.js";
+import type { ModelFailure } from "../core/model.js";
 import type { Usage } from "../core/transcript.js";
 import type { HostProfile } from "../servers/profiles/profile.js";
 
@@ -73,6 +74,8 @@ export interface AgentDefinition {
   reader(setting: AgentSetting): (line: JsonObject) => AgentEvent[];
   /** For one whose output has no `replyEnded`: how many replies with calls the files in `dir` hold so far. */
   countReplies?(dir: string): number;
+  /** A failure whose cause it gives only in its log, on stderr. */
+  failureInLog?(stderr: string): ModelFailure | undefined;
   /** The provider's status behind an exit that no event explains. */
   statusOfExit?(code: number): FaultStatus | undefined;
   /** For one whose output does not name its model: finds that among the files in `dir`. */

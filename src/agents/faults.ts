@@ -7,10 +7,12 @@ export type AgentFault = Extract<AgentEvent, { kind: "fault" }>;
 
 /** Why a turn gave no answer, from what the agent said and how it exited. */
 export function failureOfTurn(
-  { title, signIn, statusOfExit }: AgentDefinition,
+  { title, signIn, statusOfExit, failureInLog }: AgentDefinition,
   fault: AgentFault | undefined,
   exit?: AgentExit,
 ): ModelFailure {
+  const logged = exit && failureInLog?.(exit.stderr);
+  if (logged) return logged;
   const said = fault?.message || exit?.error?.message || exit?.stderr.trim().split("\n").slice(-8).join("\n");
   const status = fault?.status ?? (exit?.code ? statusOfExit?.(exit.code) : undefined);
   // Without a status, only the provider's own words in the agent's report can name the cause.

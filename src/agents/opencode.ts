@@ -5,6 +5,8 @@ import type { JsonObject } from "../core/json.js";
 import { OPENCODE_PROFILE } from "../servers/profiles/checked.js";
 import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, profileFacts, textAt } from "./define.js";
 
+const SIGN_IN = 'Run "opencode auth login", or set your provider\'s key.';
+const UNKNOWN_MODEL = /Model not found: [^/\s]*\/([^\s"]*?)\.?(?: Did you mean: ([^?"]*)\?|(?="))/;
 const TURNED_DOWN = /unavailable tool|invalid input for tool/i;
 
 function afterCall({ tool, state }: JsonObject, servers: string[]): AgentEvent {
@@ -33,7 +35,7 @@ export const opencode: AgentDefinition = {
   ...profileFacts(OPENCODE_PROFILE),
   command: "opencode",
   package: "opencode-ai",
-  signIn: 'Run "opencode auth login", or set your provider\'s key.',
+  signIn: SIGN_IN,
   launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
     const allowed = Object.keys(servers).map((name) => [`${name}_*`, "allow"]);
     const config = {
@@ -52,7 +54,14 @@ export const opencode: AgentDefinition = {
     return {
       // With a title, it does not ask a second model for one.
       args: (session) => [
-        ...["run", "--pure", "--format", "json", ...(session ? ["--session", session] : ["--title", "Test"])],
+        ...[
+          "run",
+          "--pure",
+          "--print-logs",
+          "--format",
+          "json",
+          ...(session ? ["--session", session] : ["--title", "Test"]),
+        ],
         ...(model ? [`--model=${model}`] : []),
       ],
       env: {
@@ -93,6 +102,17 @@ export const opencode: AgentDefinition = {
       const status = name === "ProviderAuthError" ? "noLogin" : countAt(statusCode) || undefined;
       return [{ kind: "fault", message: textAt(message), status }];
     },
+  failureInLog(stderr) {
+    const [said, model, suggested = ""] = UNKNOWN_MODEL.exec(stderr) ?? [];
+    if (!said) return undefined;
+    // It lists no model of a provider that it has no key for, and then suggests the very one that was named.
+    return suggested.split(", ").includes(model ?? "")
+      ? { cause: "noKey", message: `opencode has no login for the provider of ${model}. ${SIGN_IN}` }
+      : {
+          cause: "unknownModel",
+          message: `opencode: ${said} "opencode models" lists those that you can use.`,
+        };
+  },
   async findModel(dir) {
     const logs = join(dir, "data/opencode/log");
     const [log = ""] = await readdir(logs);

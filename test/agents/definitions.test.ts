@@ -68,6 +68,16 @@ test("Codex's log tells its replies apart", () => {
 });
 
 test.each([
+  ["groq/qwen3. Did you mean: qwen3, qwen3-32b?", "noKey"],
+  ["groq/qwen. Did you mean: qwen3, qwen3-32b?", "unknownModel"],
+  ["groq/gpt-5.5.", "unknownModel"],
+])("opencode's log of %s is a matter of %s", (said, cause) => {
+  const stderr = `level=ERROR error="ProviderModelNotFoundError: Model not found: ${said}" cause=""`;
+  const fault = { kind: "fault", message: "Unexpected server error." } as const;
+  expect(failureOfTurn(AGENT_DEFINITIONS.opencode, fault, { code: 1, stderr }).cause).toBe(cause);
+});
+
+test.each([
   [41, "noKey"],
   [145, "credentials"],
   [173, "rateLimited"],
