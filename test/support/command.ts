@@ -43,7 +43,8 @@ interface CommandOptions {
 /** Starts the built command. `done` resolves when it has exited. */
 export function startCommand(args: string[], { cwd = tmpdir(), env, input = "" }: CommandOptions = {}) {
   const flags = PGLITE_COMMANDS.includes(args[0]) ? [PGLITE_FLAG] : [];
-  const child = spawn(process.execPath, [...flags, join(ROOT, "dist/cli.js"), ...args], {
+  // A test's command ends before V8's optimiser has repaid its work.
+  const child = spawn(process.execPath, ["--no-opt", ...flags, join(ROOT, "dist/cli.js"), ...args], {
     cwd,
     env: { PATH: process.env.PATH, XDG_STATE_HOME: stateFolder(cwd), ...env },
   });
