@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { clientAddress } from "../../src/hub/db/postgres.js";
 import { connectRepo } from "../../src/hub/github/repos.js";
 import { openHub } from "../../src/hub/hub.js";
 import { startWorker } from "../../src/hub/worker/worker.js";
@@ -13,15 +12,6 @@ import { ended, hubFor, launch, P, reads, relayTo, SOON, startBackends, store } 
 const SERVER = process.env.TEST_DATABASE_URL;
 /** It does not compress, so an index must hold all of it. */
 const noise = (length: number) => randomBytes(length).toString("base64url");
-
-test.each([
-  ["", "?uselibpqcompat=true"],
-  ["?sslmode=require", "?sslmode=require&uselibpqcompat=true"],
-  ["?sslrootcert=system&user=a", "?user=a&sslmode=verify-full&uselibpqcompat=true"],
-  ["?sslrootcert=system&sslmode=require", "?sslmode=verify-full&uselibpqcompat=true"],
-])("the TLS settings %j mean what they mean to psql", (given, passedOn) => {
-  expect(clientAddress(`postgres://hub@db/hub${given}`)).toBe(`postgres://hub@db/hub${passedOn}`);
-});
 
 test("a password that breaks the address is named as the cause, and not shown", async () => {
   const databaseUrl = "postgres://hub:hush#1/2@127.0.0.1:1/hub";

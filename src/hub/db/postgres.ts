@@ -2,6 +2,7 @@ import pg from "pg";
 import { fromJson } from "../../core/exact-json.js";
 import type { Log } from "../log.js";
 import { BIGINT_TYPE, JSON_TYPE, type SqlConnection, type SqlDriver } from "./driver.js";
+import { offersNoTls, readConnectionWays, wantsOtherWay } from "./postgres-tls.js";
 
 /** A process that vanishes must not keep its locks. Not set for the session, which a pooler shares. */
 const BEGIN = "begin; set local idle_in_transaction_session_timeout = '60s'";
@@ -15,39 +16,50 @@ const SESSION_ENDED = /^(?:08|57P|25P0[34])/;
 const QUERY_TIMEOUT_MS = 120_000;
 /** node-postgres gives that error no code. */
 const TIMED_OUT = "Query read timeout";
+const MAX_CONNECTIONS = 10;
 
-/** The address for node-postgres, which otherwise reads TLS settings differently from `psql` and `pg_dump`. */
-export function clientAddress(url: string): string {
-  const [base, query] = url.split(/\?(.*)/s);
-  const settings = new URLSearchParams(query?.replaceAll("+", "%2B"));
-  if (settings.get("sslrootcert") === "system") {
-    settings.delete("sslrootcert");
-    settings.set("sslmode", "verify-full");
+/** A pool has one way to connect, so there is one for each. A new connection tries them in order. */
+async function borrow(pools: pg.Pool[]): Promise<pg.PoolClient> {
+  const open = pools.find((pool) => pool.idleCount > pool.waitingCount || pool.totalCount >= MAX_CONNECTIONS);
+  // Connections that are still being made count too, and may yet be turned down.
+  const order = open ? [open, ...pools.filter((pool) => pool !== open)] : pools;
+  let refusal: Error | undefined;
+  for (const pool of order) {
+    try {
+      return await pool.connect();
+    } catch (caught) {
+      const error = caught as pg.DatabaseError;
+      if (!wantsOtherWay(error)) throw error;
+      // Of two refusals, the one from `pg_hba.conf` says more.
+      if (!refusal || offersNoTls(refusal)) refusal = error;
+    }
   }
-  settings.set("uselibpqcompat", "true");
-  return `${base}?${settings}`;
+  throw refusal;
 }
 
 export function openPostgres(url: string, log: Log): SqlDriver {
   const types = new pg.TypeOverrides();
   types.setTypeParser(BIGINT_TYPE, Number);
   types.setTypeParser(JSON_TYPE, (text) => fromJson(text));
-  const pool = new pg.Pool({
-    connectionString: clientAddress(url),
-    types,
-    application_name: "mcp-verdict",
-    connectionTimeoutMillis: 10_000,
-    query_timeout: QUERY_TIMEOUT_MS,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-  });
-  // Unheard, either event would end the process. The pool replaces the connection, and a query on it rejects.
-  pool.on("error", () => {});
-  pool.on("connect", (client) => client.on("error", ({ message }) => log.warn("database.lost", { message })));
+  const pools = readConnectionWays(url, process.env).map((way) =>
+    new pg.Pool({
+      ...way,
+      types,
+      application_name: "mcp-verdict",
+      max: MAX_CONNECTIONS,
+      connectionTimeoutMillis: 10_000,
+      query_timeout: QUERY_TIMEOUT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+    })
+      // Unheard, either event would end the process. The pool replaces the connection, and a query on it rejects.
+      .on("error", () => {})
+      .on("connect", (client) => client.on("error", ({ message }) => log.warn("database.lost", { message }))),
+  );
   return {
     kind: "server",
     async connect(): Promise<SqlConnection> {
-      const client = await pool.connect();
+      const client = await borrow(pools);
       let ended = false;
       const fail = (error: pg.DatabaseError): never => {
         // The server says so before it closes the socket, and until then the pool would lend it again.
@@ -75,6 +87,6 @@ export function openPostgres(url: string, log: Log): SqlDriver {
         },
       };
     },
-    close: () => pool.end(),
+    close: async () => void (await Promise.all(pools.map((pool) => pool.end()))),
   };
 }

@@ -24,6 +24,15 @@ const FIXES: [RegExp, string][] = [
   [/^ERR_INVALID_URL$|URI malformed/, "Percent-encode any # / ? or % in its password: # is %23."],
   [/does not support SSL/, "Turn TLS on in the server, or put sslmode=disable in DATABASE_URL."],
   [/SELF_SIGNED|^UNABLE_TO_(?:VERIFY|GET_ISSUER)/, TRUST],
+  [/^ERR_TLS_CERT_ALTNAME/, "Give a host that the certificate names, or use sslmode=verify-ca."],
+  [
+    /^(?:CERT|CRL)_/,
+    "Renew the server's certificate, or check this machine's clock, sslrootcert and sslcrl.",
+  ],
+  [
+    /^ERR_O?SSL_|^EPROTO$/,
+    "The TLS handshake failed. Check the server's TLS settings (1.2 or newer), and any sslcert and sslkey.",
+  ],
   [/^28/, "Check its user and password, and whether the server asks for TLS (sslmode=verify-full)."],
   [/^42(?:P07|723)$/, "It seems to hold the tables of another program. Give the hub a database of its own."],
 ];
