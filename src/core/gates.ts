@@ -1,5 +1,6 @@
 import type { DecisionVerdict } from "./decision.js";
 import type { RunEvidence } from "./evidence.js";
+import type { ToolChange } from "./run-tools.js";
 
 /** Rates are fractions from 0 to 1. */
 export interface GatePolicy {
@@ -133,6 +134,8 @@ export interface RunComparison {
   };
   /** As `server/tool`. Null when a run does not know its tools. */
   tools: { added: string[]; removed: string[]; changed: string[] } | null;
+  /** The same tools, each with what differs. */
+  toolChanges: ToolChange[] | null;
   cases: CaseComparison[];
 }
 

@@ -13,6 +13,7 @@ import type { ErrorPhase, IssueCategory } from "./errors.js";
 import type { JsonObject } from "./json.js";
 import type { Refusal } from "./model.js";
 import type { ReportRow, RowTry } from "./rows.js";
+import type { RunTool } from "./run-tools.js";
 import type { Score, ScorerRole, StageChain } from "./scores.js";
 import type { ToolChoice } from "./tool-choice.js";
 import type { BlockReason, ToolClassification, ToolPolicy } from "./tools.js";
@@ -378,8 +379,7 @@ export interface RunFacts {
   coverage: Coverage;
   /** Reports of 0.1.0 and of uploaded results lack it. */
   calls?: CallCounts;
-  /** Each tool that was offered, with the sha256 of its definition. */
-  tools: { server: string; name: string; hash: string }[];
+  tools: RunTool[];
 }
 
 /** What came of a variant. None of it plays a part in the run's verdict. */

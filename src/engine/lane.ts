@@ -1,6 +1,7 @@
 import { sha256 } from "../core/hash.js";
 import { laneEnvironment } from "../core/isolation.js";
 import { canonicalJson } from "../core/json.js";
+import type { Redactor } from "../core/redact.js";
 import type { RunFacts } from "../core/result.js";
 import type { ServerConnection } from "../core/server.js";
 import type { Tools } from "../grading/evidence.js";
@@ -11,12 +12,17 @@ import type { CasePlan } from "./plan/case-plan.js";
 import { ToolLists } from "./setup/tool-lists.js";
 import type { Toolbox } from "./setup/toolbox.js";
 
-export function hashedTools(tools: Tools["tools"]): RunFacts["tools"] {
-  return tools.map(({ server, declaredReadOnly: _, ...tool }) => ({
-    server,
-    name: tool.name,
-    hash: sha256(canonicalJson(tool)),
-  }));
+/** Characters of a definition that a report keeps. */
+const MAX_DEFINITION = 100_000;
+
+/** With `redactor`, each has its definition too, so that a later run can be told what changed. */
+export function hashedTools(tools: Tools["tools"], redactor?: Redactor): RunFacts["tools"] {
+  return tools.map(({ server, declaredReadOnly: _, ...tool }) => {
+    const { name, ...definition } = tool;
+    const text = canonicalJson(tool);
+    const kept = redactor && text.length <= MAX_DEFINITION && { definition: redactor.value(definition) };
+    return { server, name, hash: sha256(text), ...kept };
+  });
 }
 
 /** A lane's servers, connected. */

@@ -5,6 +5,7 @@ import { listSome } from "../core/text.js";
 import { redactedTools } from "../record/allowance.js";
 import { conclude } from "../record/conclude.js";
 import { RunLoop } from "./execution.js";
+import { hashedTools } from "./lane.js";
 import type { Plan } from "./plan/plan.js";
 import { recordedPlan } from "./plan/recorded-plan.js";
 import { type Parts, setUp } from "./setup/context.js";
@@ -47,7 +48,8 @@ export async function runPlan(
   } finally {
     for (const message of await context.close()) loop.issues.add("CLEANUP_FAILED", message);
   }
-  const state = { ...loop.state(), termination: loop.termination };
+  const tools = hashedTools(lanes.listed.offered, redactor);
+  const state = { ...loop.state(), tools, termination: loop.termination };
   store?.end?.(state);
   return conclude({ plan: recorded, iterations: loop.log.iterations, state });
 }

@@ -27,21 +27,13 @@ function statusTotals({ cases }: RunComparison): string {
   return `${parts.join(", ") || "none"}${flaky > 0 ? `; ${flaky} flaky` : ""}`;
 }
 
+/** The cases first. The tools have a section of their own, `toolChangeSection`. */
 export function comparisonSections(comparison: RunComparison): Section[] {
-  const { tools } = comparison;
   const cases = caseTable(comparison);
-  const changes = Object.entries(tools ?? {}).flatMap(([label, names]) =>
-    names.length > 0 ? { label, text: listSome(names, 30) } : [],
-  );
   return [
     { heading: `Cases: ${statusTotals(comparison)}`, table: cases.rows.length > 0 ? cases : undefined },
     ...rowSections(comparison),
     { heading: "Measures", table: measureTable(comparison) },
-    {
-      heading: "Tool definitions",
-      items:
-        changes.length > 0 ? changes : [{ text: tools ? "None changed." : "Not recorded in both runs." }],
-    },
   ];
 }
 

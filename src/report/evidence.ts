@@ -9,6 +9,7 @@ import type {
   LocalRunReport,
   ReportCase,
   ReportDocument,
+  RunFacts,
   Termination,
 } from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
@@ -165,6 +166,11 @@ function integrityOf(rows: readonly ReportCase[]): RunEvidence["scoreIntegrity"]
   return measured.some(({ scores }) => scores.length === 0) ? "unknown" : "valid";
 }
 
+/** Null for uploaded results, and for a run that never listed any: its tools were not removed. */
+export function knownTools({ origin, tools }: RunFacts): RunEvidence["tools"] {
+  return origin === "upload" || tools.length === 0 ? null : tools;
+}
+
 /** What gates and comparisons need of a report. Several suites become one body of evidence, tested once. */
 export function evidenceOfReport(
   report: ReportDocument,
@@ -190,7 +196,7 @@ export function evidenceOfReport(
       const suiteId = ids.indexOf(id) === ids.lastIndexOf(id) ? id : `${id} (${runName(run)})`;
       return run.metadata.cases.map((row) => caseEvidence(suiteId, row, run));
     }),
-    tools: runs.some(({ run }) => run.origin === "upload") ? null : runs.flatMap(({ run }) => run.tools),
+    tools: runs.every(({ run }) => knownTools(run)) ? runs.flatMap(({ run }) => run.tools) : null,
     totalTokens: tokensOf(runs),
     costUsd: sumCosts(runs.map(({ run }) => run.cost)).usd,
     durationMs: report.durationMs,

@@ -9,6 +9,7 @@ import { comparisonSections } from "./comparison.js";
 import { decisionSection } from "./decision-summary.js";
 import { tallyOf, verdictOutcome } from "./outcomes.js";
 import type { Sheet } from "./sheet.js";
+import { toolChangeSection } from "./tool-changes.js";
 
 /** What `gate` or `compare` found. Every format restates it. */
 export interface GateResult {
@@ -62,7 +63,7 @@ export function gateSheet({ command, report, run, baseline, comparison, summarie
     callouts: calloutsOf(report),
     sections: [
       checks,
-      ...(comparison ? comparisonSections(comparison) : []),
+      ...(comparison ? [...comparisonSections(comparison), toolChangeSection(comparison.toolChanges)] : []),
       ...summaries.map(decisionSection),
     ],
   };

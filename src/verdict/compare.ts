@@ -1,5 +1,6 @@
 import type { CaseEvidence, IterationEvidence, RunEvidence } from "../core/evidence.js";
 import type { CaseSide, CaseStatus, ComparedRun, MetricChange, RunComparison } from "../core/gates.js";
+import { type DifferingTool, differingTools, type ToolChange } from "../core/run-tools.js";
 import {
   type CasePair,
   eligible,
@@ -13,8 +14,15 @@ import {
 } from "./pairing.js";
 import { newcombe, pool, sum } from "./statistics.js";
 
-/** What differs between two runs. It restates their cases' verdicts and decides nothing. */
-export function compareRuns(base: RunEvidence, compare: RunEvidence): RunComparison {
+/**
+ * What differs between two runs. It restates their cases' verdicts and decides nothing. `toolChanges` are those of
+ * `toolChangesBetween`, for a caller that shows them.
+ */
+export function compareRuns(
+  base: RunEvidence,
+  compare: RunEvidence,
+  toolChanges: ToolChange[] | null = null,
+): RunComparison {
   const pairs = pairCases(base, compare);
   const shared = pairs.filter(isShared).filter((pair) => !pair.compare.knownFailure);
   const [before, after] = [matchedIterations(shared, "base"), matchedIterations(shared, "compare")];
@@ -32,7 +40,8 @@ export function compareRuns(base: RunEvidence, compare: RunEvidence): RunCompari
       costUsd: ofRuns(({ costUsd }) => costUsd),
       totalTokens: ofRuns(({ totalTokens }) => totalTokens),
     },
-    tools: base.tools && compare.tools && toolChanges(hashes(base.tools), hashes(compare.tools)),
+    tools: base.tools && compare.tools && toolNames(differingTools(base.tools, compare.tools)),
+    toolChanges,
     cases: pairs.map((pair) => ({
       caseKey: pair.key,
       suiteId: pair.subject.suiteId,
@@ -97,25 +106,8 @@ function sideOf(row: CaseEvidence | undefined): CaseSide {
   };
 }
 
-/** Suites that ran together may each have seen a definition of their own under one name. */
-function hashes(tools: NonNullable<RunEvidence["tools"]>): Map<string, Set<string>> {
-  const byName = new Map<string, Set<string>>();
-  for (const { server, name, hash } of tools) {
-    const key = `${server}/${name}`;
-    byName.set(key, (byName.get(key) ?? new Set<string>()).add(hash));
-  }
-  return byName;
-}
-
-function toolChanges(
-  before: Map<string, Set<string>>,
-  after: Map<string, Set<string>>,
-): RunComparison["tools"] {
-  const text = (seen: Set<string> = new Set()): string => [...seen].sort().join();
-  const names = [...after.keys()];
-  return {
-    added: names.filter((name) => !before.has(name)),
-    removed: [...before.keys()].filter((name) => !after.has(name)),
-    changed: names.filter((name) => before.has(name) && text(before.get(name)) !== text(after.get(name))),
-  };
+function toolNames(changes: readonly DifferingTool[]): RunComparison["tools"] {
+  const named = (wanted: ToolChange["change"]): string[] =>
+    changes.flatMap(({ tool, change }) => (change === wanted ? tool : []));
+  return { added: named("added"), removed: named("removed"), changed: named("changed") };
 }

@@ -77,7 +77,7 @@ test("a View: link leads through the sign-in to the run, and one click to the fa
 test("two runs are compared, down to their transcripts", async () => {
   await open(fixture.red);
   await page.getByRole("button", { name: "Compare" }).click();
-  await shows("main", /Run 2 against run 1.*1 regressed, 1 still passing.*Estimated cost.*None changed/s);
+  await shows("main", /Run 2 against run 1.*1 regressed, 1 still passing.*No tool changed.*Estimated cost/s);
   await expectSoundPage();
   await page.getByRole("link", { name: "Opens a jar" }).click();
   await shows(

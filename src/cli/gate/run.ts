@@ -1,3 +1,4 @@
+import { toolChangesBetween } from "../../checks/diff/run-tools.js";
 import type { DecisionSummary } from "../../core/decision-summary.js";
 import { messageOf, RunError, usageError } from "../../core/errors.js";
 import type { RunEvidence } from "../../core/evidence.js";
@@ -106,6 +107,8 @@ async function conclude(
   const report = applyGates(run, policy, { baseline, optionalBaseline, waiver });
   const comparable =
     baseline && report.outcome !== "usage_error" && baseline.cases.length > 0 && run.cases.length > 0;
-  const comparison = comparable ? compareRuns(baseline, run) : undefined;
+  const comparison = comparable
+    ? compareRuns(baseline, run, toolChangesBetween(baseline.tools, run.tools))
+    : undefined;
   return deliverGate({ command, report, run, baseline, comparison, summaries }, flags);
 }

@@ -3,6 +3,7 @@ import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from
 import { count } from "../../core/fields.js";
 import type { RunComparison } from "../../core/gates.js";
 import { INFERENCE_KINDS } from "../../core/result.js";
+import type { RunTool } from "../../core/run-tools.js";
 import { id, stored } from "./common.js";
 import { run } from "./runs.js";
 import { waiver } from "./waivers.js";
@@ -45,6 +46,13 @@ const testCase = z.object({
   costUsd: z.number().nullable(),
 } satisfies EveryKey<CaseEvidence>);
 
+const tool = z.object({
+  server: z.string(),
+  name: z.string(),
+  hash: z.string(),
+  definition: z.record(z.string(), z.unknown()).optional(),
+} satisfies EveryKey<RunTool>);
+
 const evidence: z.ZodType<RunEvidence> = z.object({
   runId: id,
   label: z.string(),
@@ -55,7 +63,7 @@ const evidence: z.ZodType<RunEvidence> = z.object({
   partial: z.boolean().optional().describe("--failed, --bail or a regrade left some of it out"),
   scoreIntegrity: z.enum(["valid", "invalid", "unknown"]),
   cases: z.array(testCase),
-  tools: z.array(z.object({ server: z.string(), name: z.string(), hash: z.string() })).nullable(),
+  tools: z.array(tool).nullable(),
   totalTokens: z.number().nullable(),
   costUsd: z.number().nullable(),
   durationMs: z.number(),

@@ -1,3 +1,4 @@
+import { toolChangesBetween } from "../../checks/diff/run-tools.js";
 import { isLive } from "../../cloud/wire/runs.js";
 import type { CaseEvidence, RunEvidence } from "../../core/evidence.js";
 import { toJson } from "../../core/exact-json.js";
@@ -93,7 +94,8 @@ export async function getEvidence(db: Db, run: RunRow): Promise<RunEvidence> {
 }
 
 export async function compareStoredRuns(db: Db, base: RunRow, run: RunRow): Promise<RunComparison> {
-  return compareRuns(await getEvidence(db, base), await getEvidence(db, run));
+  const [before, after] = [await getEvidence(db, base), await getEvidence(db, run)];
+  return compareRuns(before, after, toolChangesBetween(before.tools, after.tools));
 }
 
 /** The first of `candidates` that has as many of the run's cases as any. */

@@ -163,7 +163,14 @@ const runFacts: z.ZodType<RunFacts> = z.object({
       errors: z.array(z.object({ toolName: anyText, errors: count, sent: count })),
     })
     .optional(),
-  tools: z.array(z.object({ server: anyText, name: anyText, hash: anyText })),
+  tools: z.array(
+    z.object({
+      server: anyText,
+      name: anyText,
+      hash: anyText,
+      definition: z.record(anyText, z.unknown()).optional(),
+    }),
+  ),
 });
 
 const tally = { total: count, passed: count, failed: count };

@@ -210,7 +210,7 @@ export function stateOfTests(
     cost: { ...paid, pricesAsOf: PRICES_AS_OF, ...(budgetUsd !== undefined && { budgetUsd }) },
     discarded: sumCosts([]),
     heldBackBy: [],
-    tools: hashedTools(joined("offered")),
+    tools: hashedTools(joined("offered"), progress.termination && redactor),
     policy: toolPolicy && snapshotPolicy(toolPolicy, joined("catalog")),
   };
 }

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import * as z from "zod";
+import { toolChangesBetween } from "../../../checks/diff/run-tools.js";
 import type { CaseComparison } from "../../../core/gates.js";
 import { plural } from "../../../core/text.js";
 import { alwaysPassed, comparisonSections } from "../../../report/comparison.js";
 import { Callouts } from "../../../report/views/parts.js";
 import { SectionView } from "../../../report/views/sheet.js";
+import { ToolChanges } from "../../../report/views/tool-changes.js";
 import { compareRuns } from "../../../verdict/compare.js";
 import { applyGates } from "../../../verdict/gates.js";
 import type { Db } from "../../db/database.js";
@@ -123,6 +125,8 @@ export const COMPARE_PAGES: ApiRoute[] = [
               </ul>
             </details>
           )}
+          <h2>Tool definitions</h2>
+          <ToolChanges changes={toolChangesBetween(baseline.tools, evidence.tools)} />
           {rest.map((section) => (
             <SectionView key={section.heading} section={section} />
           ))}

@@ -1,0 +1,24 @@
+import { sql } from "kysely";
+import { toolChangesBetween } from "../../checks/diff/run-tools.js";
+import type { RunFacts } from "../../core/result.js";
+import type { RunTool, ToolChange } from "../../core/run-tools.js";
+import { knownTools } from "../../report/evidence.js";
+import type { Db } from "../db/database.js";
+
+async function readTools(db: Db, runId: string): Promise<RunTool[] | null> {
+  const row = await db
+    .selectFrom("runDetails")
+    .select(sql<RunFacts | null>`report->'run'`.as("facts"))
+    .where("runId", "=", runId)
+    .executeTakeFirst();
+  return row?.facts ? knownTools(row.facts) : null;
+}
+
+/** What became of the tools from one stored run to another, for `ToolChanges`. Null when a run does not know its tools. */
+export async function readToolChanges(
+  db: Db,
+  baseRunId: string,
+  runId: string,
+): Promise<ToolChange[] | null> {
+  return toolChangesBetween(await readTools(db, baseRunId), await readTools(db, runId));
+}
