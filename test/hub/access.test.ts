@@ -76,7 +76,8 @@ test("a revoked key opens nothing", async () => {
 test("a viewer reads a project and changes nothing in it", async () => {
   const reads = inProject.filter(({ method, access }) => method === "GET" && access === "viewer");
   const rest = [
-    ...inProject.filter((route) => !reads.includes(route)),
+    // Anyone may make a key with their own role.
+    ...inProject.filter((route) => !reads.includes(route) && route.path !== "/keys"),
     ...guarded.filter(({ access }) => access === "hubAdmin"),
   ];
   for (const key of [(await hub.addUser("viewer")).apiKey, await keyOf({ role: "viewer" })]) {

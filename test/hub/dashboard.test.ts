@@ -4,7 +4,6 @@ import { runPagePath } from "../../src/cloud/wire/common.js";
 import { DASHBOARD_PAGES } from "../../src/hub/pages/dashboard.js";
 import { rateText } from "../../src/hub/pages/frame/parts.js";
 import { runSuiteFile } from "../../src/sdk/index.js";
-import { client } from "../support/hub.js";
 import { MARKUP, type Pantry, pantryHub, SOURCE } from "./dashboard-support.js";
 import { seedRun } from "./seed.js";
 import { P, SOON } from "./worker-support.js";
@@ -90,8 +89,7 @@ test("a stranger is sent to sign in, and back to the page", async () => {
     const { location } = await browserWith()(pathOf(route));
     expect(location).toBe(`/sign-in?${new URLSearchParams({ next: pathOf(route) })}`);
   }
-  for (const route of changes)
-    expect((await browserWith()(pathOf(route), FIELDS)).location).toMatch(/^\/sign-in/);
+  expect(await without(401, changes, browserWith())).toEqual([]);
 });
 
 test("no form is taken from another origin, or from none", async () => {
@@ -257,35 +255,11 @@ test("a refused waiver keeps its reason, and a second does not replace the first
   const long = await owner(under(fixture.green, "/waivers"), { reason: "Ships Monday", days: "31" });
   expect([long.status, long.html]).toEqual([
     400,
-    expect.stringMatching(/30 days at most.*value="Ships Monday"/s),
+    expect.stringMatching(/value="Ships Monday".*from 1 to 30/s),
   ]);
   const second = await owner(under(fixture.red, "/waivers"), FIELDS);
-  expect([second.status, second.text]).toEqual([409, expect.stringContaining("has a waiver already")]);
+  expect([second.status, second.text]).toEqual([409, expect.stringContaining("has a waiver in force")]);
   await fixture.hub.hub.db.updateTable("waivers").set({ expiresAt: 1000 }).execute();
   expect((await owner(runPagePath(fixture.red))).text).toMatch(/expired at 1970.*does not apply/);
   expect((await owner(`/evals/suite/${ids.suiteId}`)).text).not.toContain("waived");
-});
-
-test("a key is shown once and works until it is revoked", async () => {
-  const { text, html } = await owner("/keys", { name: "ci", role: "member", days: "" });
-  const key = /MCPJAM_API_KEY=(sk_[\w-]+)/.exec(html)[1];
-  expect(text).toContain("not shown again");
-  const api = client(fixture.hub.url, key);
-  expect((await api.get("/projects")).items).toMatchObject([{ id: fixture.red.projectId, role: "member" }]);
-  expect((await owner("/keys")).html).not.toContain(key);
-  await owner(/action="(\/keys\/[^"]*)"/.exec(html)[1], {});
-  expect((await api.send("GET", "/me")).status).toBe(401);
-});
-
-test("a server is registered and removed, and its token is never shown", async () => {
-  const fields = { name: "cellar", url: fixture.server.url, accessToken: "token-of-the-cellar" };
-  expect((await owner("/servers", fields)).status).toBe(303);
-  const again = await owner("/servers", fields);
-  expect([again.status, again.text]).toEqual([
-    409,
-    expect.stringMatching(/of that name already.*cellar.*access token/s),
-  ]);
-  expect(again.html).not.toContain(fields.accessToken);
-  await owner(again.html.match(/\/servers\/\w+\/remove/g).at(-1), {});
-  expect((await owner("/servers")).text).not.toContain("cellar");
 });

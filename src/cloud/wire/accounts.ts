@@ -59,7 +59,11 @@ export const apiKey = z.object({
   prefix: z.string().describe("The key's first characters"),
   userId: id,
   projectId: id.nullable(),
-  role: role.nullable(),
+  role: role.nullable().describe("The most that it may do"),
+  currentRole: role
+    .nullable()
+    .optional()
+    .describe("What a key for one project may do there now: the lesser of `role` and its user's, or null"),
   canManage: z.boolean(),
   createdAt: time,
   lastUsedAt: time.nullable(),

@@ -5,8 +5,14 @@ import { sha256 } from "../../core/hash.js";
 import { type Db, NOW } from "../db/database.js";
 import type { ApiKeyTable } from "../db/tables.js";
 import { newId, newSecret } from "../ids.js";
+import { roleIn } from "./roles.js";
 
 export const KEY_PREFIX = "sk_";
+
+const OWNER_OF_KEY = {
+  id: sql`api_keys.user_id`,
+  isAdmin: sql`(select is_admin from users where users.id = api_keys.user_id and api_keys.project_id is not null)`,
+};
 
 export const KEY_COLUMNS = [
   "id",
@@ -15,6 +21,7 @@ export const KEY_COLUMNS = [
   "userId",
   "projectId",
   "role",
+  roleIn(sql`api_keys.project_id`, OWNER_OF_KEY, sql`api_keys.role`).as("currentRole"),
   "canManage",
   "createdAt",
   "lastUsedAt",

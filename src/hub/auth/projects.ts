@@ -4,22 +4,19 @@ import type { Tables } from "../db/tables.js";
 import { ApiError } from "../http/errors.js";
 import type { Hub } from "../hub.js";
 import { type Actor, isAtLeast } from "./actor.js";
+import { roleIn } from "./roles.js";
 
 /** The projects that an actor can see, each with the role that the credential has in it. */
 export function projectsOf(
   { db, organizationId }: Hub,
   { user, onlyProjectId, maxRole }: Actor,
 ): SelectQueryBuilder<Tables, "projects", Project & { seq: number }> {
-  const own = user.isAdmin
-    ? sql`'admin'`
-    : sql`(select role from memberships where project_id = projects.id and user_id = ${user.id})`;
-  const limit = maxRole ?? "admin";
-  const role = sql<Role>`case when ${own} = 'viewer' or ${limit}::text = 'admin' then ${own} else ${limit} end`;
+  const role = roleIn(sql.ref("projects.id"), user, maxRole).$castTo<Role>();
   return db
     .selectFrom("projects")
     .select(["id", "seq", "name", "isDefault", "createdAt", "updatedAt", role.as("role")])
     .select(sql<string>`${organizationId}::text`.as("organizationId"))
-    .where(own, "is not", null)
+    .where(role, "is not", null)
     .$if(onlyProjectId !== null, (query) => query.where("id", "=", onlyProjectId));
 }
 

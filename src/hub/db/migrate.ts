@@ -6,6 +6,7 @@ import { GATES } from "./migrations/002-gates.js";
 import { CHECKS } from "./migrations/003-checks.js";
 import { UPLOADS } from "./migrations/004-uploads.js";
 import { ROWS } from "./migrations/005-rows.js";
+import { FORMS } from "./migrations/006-forms.js";
 
 /** Each is applied once, in this order. One that has been released is never edited. */
 export const MIGRATIONS: Record<string, string> = {
@@ -14,6 +15,7 @@ export const MIGRATIONS: Record<string, string> = {
   "003-checks": CHECKS,
   "004-uploads": UPLOADS,
   "005-rows": ROWS,
+  "006-forms": FORMS,
 };
 
 /** Held until the transaction ends, by one starting process at a time. */

@@ -85,6 +85,20 @@ export interface TokenTable {
   expiresAt: number;
 }
 
+/** What a form of the pages did, so that sending it again does nothing more. */
+export interface FormReceiptTable {
+  id: string;
+  userId: string;
+  createdAt: Generated<number>;
+  /** Both are null while it is being carried out. */
+  location: string | null;
+  notice: string | null;
+  /** Only the session that sent the form can open it. Empty once it has been erased. */
+  sealedSecret: string | null;
+  sends: Generated<number>;
+  showings: Generated<number>;
+}
+
 export interface ServerTable extends Listed {
   projectId: string;
   name: string;
@@ -293,6 +307,7 @@ export interface Tables extends CheckTables {
   memberships: { projectId: string; userId: string; role: Role };
   apiKeys: ApiKeyTable;
   tokens: TokenTable;
+  formReceipts: FormReceiptTable;
   servers: ServerTable;
   suites: SuiteTable;
   runs: RunTable;

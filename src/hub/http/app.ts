@@ -9,7 +9,7 @@ import { authorize } from "./authorize.js";
 import { ApiError, asFault, asRefusal } from "./errors.js";
 import { checked, readRequestBody } from "./input.js";
 import { checkOrigin, type Site } from "./origins.js";
-import { type ApiRoute, route } from "./route.js";
+import { type ApiRoute, type Context, route } from "./route.js";
 
 export type App = (request: Request, address?: string) => Promise<Response>;
 
@@ -54,6 +54,22 @@ function refusalResponse(error: ApiError, { page, errorBody }: ApiRoute, request
   return response;
 }
 
+async function carryOut(
+  definition: ApiRoute,
+  url: URL,
+  context: Omit<Context, "query" | "body" | "setStatus">,
+): Promise<Response> {
+  const query = definition.query && checked(definition.query, Object.fromEntries(url.searchParams), "query");
+  const body =
+    definition.body && checked(definition.body, await readRequestBody(context.request, definition), "body");
+  let { status = 200 } = definition;
+  const setStatus = (other: number): void => {
+    status = other;
+  };
+  const reply = await definition.handle({ ...context, query, body, setStatus });
+  return reply instanceof Response ? reply : jsonResponse(reply, status);
+}
+
 /** The hub as a function from a request to its response. */
 export function createApp(hub: Hub, site: Site = {}, routes: readonly ApiRoute[] = ROUTES): App {
   const guesses = new LoginThrottle();
@@ -72,26 +88,16 @@ export function createApp(hub: Hub, site: Site = {}, routes: readonly ApiRoute[]
       const url = new URL(request.url);
       const origin = checkOrigin(request, url, site);
       const caller = { hub, request, address, guesses };
-      const who = await authorize(
-        definition,
-        caller,
-        params.projectId ?? url.searchParams.get("project") ?? "default",
+      const projectId = params.projectId ?? url.searchParams.get("project") ?? "default";
+      const who = await authorize(definition, caller, projectId).catch(
+        (denial: unknown) => definition.whenDenied?.(denial, caller) ?? Promise.reject(denial),
       );
-      Object.assign(logged, {
-        userId: who.actor?.user.id,
-        keyId: who.actor?.keyId,
-        projectId: who.project?.id,
-      });
-      const query =
-        definition.query && checked(definition.query, Object.fromEntries(url.searchParams), "query");
-      const body =
-        definition.body && checked(definition.body, await readRequestBody(request, definition), "body");
-      let { status = 200 } = definition;
-      const setStatus = (other: number): void => {
-        status = other;
-      };
-      const reply = await definition.handle({ ...caller, ...who, origin, params, query, body, setStatus });
-      response = reply instanceof Response ? reply : jsonResponse(reply, status);
+      if (who instanceof Response) response = who;
+      else {
+        const { actor, project } = who;
+        Object.assign(logged, { userId: actor?.user.id, keyId: actor?.keyId, projectId: project?.id });
+        response = await carryOut(definition, url, { ...caller, ...who, origin, params });
+      }
     } catch (error) {
       const refusal = asRefusal(error);
       if (!refusal) logged.error = (error instanceof Error && error.stack) || messageOf(error);

@@ -69,6 +69,8 @@ export interface ApiRoute<
   status?: number;
   /** For callers that expect another shape of error than `{code, message, details}`. */
   errorBody?(error: ApiError): object;
+  /** Answers a caller who lacks `access`, or throws the denial on. */
+  whenDenied?(denial: unknown, caller: Pick<Context, "hub" | "request">): Promise<Response>;
   handle(context: Context<Who, Path, Query, Body>): Promise<NoInfer<Reply> | Response>;
 }
 

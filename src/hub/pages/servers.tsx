@@ -1,12 +1,12 @@
-import * as z from "zod";
-import type { Page } from "../../cloud/wire/common.js";
 import type { Server } from "../../cloud/wire/servers.js";
-import { ApiError } from "../http/errors.js";
+import { secretsInUrl } from "../../core/secrets.js";
 import { type ApiRoute, type Context, route } from "../http/route.js";
 import { SERVER_ROUTES } from "../routes/servers.js";
-import { callApi, formErrorOf } from "./frame/forms.js";
-import { redirect } from "./frame/page.js";
-import { Confirm, Empty, List, Pager, timeText } from "./frame/parts.js";
+import { callApi, listFromApi } from "./frame/call-api.js";
+import { Form, TextField } from "./frame/fields.js";
+import { formRoute } from "./frame/forms.js";
+import { ListPager } from "./frame/paging.js";
+import { Confirm, Empty, List, timeText } from "./frame/parts.js";
 import { pathIn } from "./frame/paths.js";
 import { dashboardPage } from "./frame/shell.js";
 
@@ -17,25 +17,19 @@ const AUTH_WORDS: Record<Server["auth"], string> = {
   oauth: "OAuth",
 };
 
-interface Shown {
-  cursor?: string | undefined;
-  refusal?: ApiError;
-  /** Of the form that was refused. Its URL and token may be credentials, so they are not sent back. */
-  name?: string;
+/** As in the list, any value in a query counts as one. */
+function mayHoldSecret(url: string): boolean {
+  return /[?@]/.test(url) || secretsInUrl(url).length > 0;
 }
 
-async function serversPage(
-  context: Context<"viewer" | "admin">,
-  { cursor, refusal, name }: Shown,
-): Promise<Response> {
+async function serversPage(context: Context<"viewer" | "admin">): Promise<Response> {
   const { id: projectId, role } = context.project;
-  const { items, nextCursor } = await callApi<Page<Server>>(context, SERVER_ROUTES, ["GET", "/servers"], {
-    query: { cursor },
-  });
+  const list = await listFromApi<Server>(context, SERVER_ROUTES, "/servers");
+  const { items } = list;
   const mayChange = role === "admin";
   return dashboardPage(
     context,
-    { title: "Servers", tab: "Servers", refusal },
+    { title: "Servers", tab: "Servers" },
     <>
       <h1>Servers</h1>
       <p class="muted">
@@ -75,27 +69,29 @@ async function serversPage(
           ))}
         </List>
       )}
-      <Pager
-        links={{ "More servers": nextCursor && pathIn(projectId, "/servers", { cursor: nextCursor }) }}
-      />
+      <ListPager page={list} of="servers" pathTo={(cursor) => pathIn(projectId, "/servers", { cursor })} />
       {mayChange && (
         <>
           <h2>Register a server</h2>
-          <form class="card fields" method="post" action={pathIn(projectId, "/servers")}>
-            <label>
-              Name
-              <input name="name" value={name} autocomplete="off" maxlength={200} required />
-            </label>
-            <label class="grow">
-              URL
-              <input name="url" type="url" placeholder="https://example.com/mcp" required />
-            </label>
-            <label>
-              Access token, if any
-              <input name="accessToken" type="password" autocomplete="new-password" />
-            </label>
+          <Form class="card fields" action={pathIn(projectId, "/servers")}>
+            <TextField label="Name" name="name" maxlength={200} required />
+            <TextField
+              label="URL"
+              name="url"
+              type="url"
+              placeholder="https://example.com/mcp"
+              isSecret={mayHoldSecret}
+              grow
+              required
+            />
+            <TextField
+              label="Access token, if any"
+              name="accessToken"
+              type="password"
+              autocomplete="new-password"
+            />
             <button type="submit">Register</button>
-          </form>
+          </Form>
           <p class="legend">
             <span>
               For headers or OAuth, use <code>mcp-verdict cloud projects servers add</code>.
@@ -107,12 +103,6 @@ async function serversPage(
   );
 }
 
-async function change(context: Context<"admin">, work: Promise<unknown>, name?: string): Promise<Response> {
-  const refusal = await work.catch(formErrorOf);
-  if (refusal instanceof ApiError) return serversPage(context, { refusal, name });
-  return redirect(pathIn(context.project.id, "/servers"));
-}
-
 export const SERVER_PAGES: ApiRoute[] = [
   route({
     method: "GET",
@@ -120,28 +110,33 @@ export const SERVER_PAGES: ApiRoute[] = [
     summary: "The project's servers",
     access: "viewer",
     page: true,
-    query: z.object({ cursor: z.string().optional() }),
-    handle: (context) => serversPage(context, context.query),
+    handle: serversPage,
   }),
-  route({
-    method: "POST",
+  formRoute({
     path: "/servers",
     summary: "Register a server",
     access: "admin",
-    page: true,
-    form: true,
-    body: z.object({ name: z.string(), url: z.string().trim(), accessToken: z.string().trim().default("") }),
-    handle(context) {
-      const body = { ...context.body, accessToken: context.body.accessToken || undefined };
-      return change(context, callApi(context, SERVER_ROUTES, ["POST", "/servers"], { body }), body.name);
+    page: serversPage,
+    blames: { CONFLICT: "name", VALIDATION_ERROR: "url", ADDRESS_FORBIDDEN: "url" },
+    async act(context) {
+      const { name, url, accessToken } = context.body;
+      const body = { name, url: url?.trim(), accessToken: accessToken?.trim() || undefined };
+      const server = await callApi<Server>(context, SERVER_ROUTES, ["POST", "/servers"], { body });
+      return {
+        location: pathIn(context.project.id, "/servers"),
+        notice: `Registered the server ${server.name}.`,
+      };
     },
   }),
-  route({
-    method: "POST",
+  formRoute({
     path: "/servers/:serverId/remove",
     summary: "Remove a server",
     access: "admin",
-    page: true,
-    handle: (context) => change(context, callApi(context, SERVER_ROUTES, ["DELETE", "/:serverId"])),
+    page: serversPage,
+    async act(context) {
+      await callApi(context, SERVER_ROUTES, ["DELETE", "/:serverId"]);
+      const notice = "Removed the server and its credentials. Its runs stay.";
+      return { location: pathIn(context.project.id, "/servers"), notice };
+    },
   }),
 ];

@@ -6,7 +6,10 @@ import { endLogin, issueToken, type Login } from "../auth/tokens.js";
 import { ApiError } from "../http/errors.js";
 import { type ApiRoute, type Context, route } from "../http/route.js";
 import { sessionCookie, sessionIn } from "../http/session-cookie.js";
+import type { Hub } from "../hub.js";
 import { newId } from "../ids.js";
+import { HELD_FIELD, type HeldForm, openHeldForm, sealHeldForm } from "./frame/held-form.js";
+import { RefusalNotice } from "./frame/notices.js";
 import { page, redirect, SIGN_IN_PATH } from "./frame/page.js";
 
 /** A path on this hub. `//host` and `/\host` would lead elsewhere, and browsers drop tabs between the two. */
@@ -16,23 +19,38 @@ const next = z
   .catch("/");
 const signInForm = z.object({
   next,
-  email: z.string().trim().toLowerCase().max(254).default(""),
-  password: z.string().max(1024).default(""),
+  email: z.string().trim().toLowerCase().default(""),
+  password: z.string().default(""),
   key: z.string().trim().optional(),
+  [HELD_FIELD]: z.string().optional(),
 });
 type SignIn = Context<"public", string, unknown, z.infer<typeof signInForm>>;
 type Signer = Omit<Login, "loginId">;
 
-function signInPage({ next, email }: { next: string; email?: string }, refusal?: ApiError): Response {
+interface SignInState {
+  next: string;
+  email?: string;
+  held?: HeldForm | undefined;
+  error?: ApiError;
+}
+
+function signInPage(hub: Hub, { next, email, held, error }: SignInState): Response {
+  const onward = held ? (
+    <input type="hidden" name={HELD_FIELD} value={sealHeldForm(hub, held)} />
+  ) : (
+    <input type="hidden" name="next" value={next} />
+  );
   const content = (
     <>
-      {refusal && (
-        <p class="callout" role="alert">
-          {refusal.message}
+      {held && (
+        <p class="callout" role="status">
+          Your session has ended. Sign in, and the hub goes on with: <b>{held.summary}</b>. Or{" "}
+          <a href={SIGN_IN_PATH}>leave that undone</a>.
         </p>
       )}
+      {error && <RefusalNotice error={error} />}
       <form class="card" method="post" action={SIGN_IN_PATH}>
-        <input type="hidden" name="next" value={next} />
+        {onward}
         <label>
           Email
           <input name="email" value={email} autocomplete="username" inputmode="email" required />
@@ -44,7 +62,7 @@ function signInPage({ next, email }: { next: string; email?: string }, refusal?:
         <button type="submit">Sign in</button>
       </form>
       <form class="card" method="post" action={SIGN_IN_PATH}>
-        <input type="hidden" name="next" value={next} />
+        {onward}
         <label>
           Or a management key
           <input name="key" type="password" autocomplete="off" placeholder="sk_…" required />
@@ -56,11 +74,17 @@ function signInPage({ next, email }: { next: string; email?: string }, refusal?:
       </form>
     </>
   );
-  return page("Sign in", content, { status: refusal?.status });
+  const status = error?.status ?? (held && 401);
+  return page("Sign in", content, { status, formTarget: held?.formTarget });
+}
+
+/** Only the answer to a form of the hub's own holds one. No link can, so no other site can plant an action here. */
+export function heldFormPage(hub: Hub, held: HeldForm): Response {
+  return signInPage(hub, { next: "/", held });
 }
 
 async function byPassword({ hub, guesses, address, body: { email, password } }: SignIn): Promise<Signer> {
-  const refund = guesses.password(address, email);
+  const refund = guesses.password(address, sha256(email));
   const user = await hub.db
     .selectFrom("users")
     .select(["id", "passwordHash"])
@@ -91,7 +115,7 @@ export const SIGN_IN_PAGES: ApiRoute[] = [
     access: "public",
     page: true,
     query: z.object({ next }),
-    handle: async ({ query }) => signInPage(query),
+    handle: async ({ hub, query }) => signInPage(hub, query),
   }),
   route({
     method: "POST",
@@ -103,12 +127,15 @@ export const SIGN_IN_PAGES: ApiRoute[] = [
     body: signInForm,
     async handle(context) {
       const { hub, origin, body } = context;
+      const held = body.held === undefined ? undefined : openHeldForm(hub, body.held);
       try {
         const signer = await (body.key ? byKey(context, body.key) : byPassword(context));
         const session = await issueToken(hub.db, "session", { ...signer, loginId: newId("login") });
-        return redirect(body.next, { "set-cookie": sessionCookie(hub, origin, session) });
+        const headers = { "set-cookie": sessionCookie(hub, origin, session) };
+        // After a 307 the browser sends this form on, and the held one in it, with its origin and the new cookie.
+        return held ? redirect(held.action, headers, 307) : redirect(body.next, headers);
       } catch (error) {
-        if (error instanceof ApiError) return signInPage(body, error);
+        if (error instanceof ApiError) return signInPage(hub, { ...body, held, error });
         throw error;
       }
     },

@@ -6,7 +6,9 @@ import { describeWaiver, whyNotInForce } from "../../verdict/waiver.js";
 import { type ApiRoute, route } from "../http/route.js";
 import type { RunRow } from "../store/runs.js";
 import { type ListedWaiver, projectWaivers } from "../store/waivers.js";
-import { Confirm, Empty, List, Pager, timeText } from "./frame/parts.js";
+import { Form, TextField, useRefusal } from "./frame/fields.js";
+import { ListPager, pageOrFirst } from "./frame/paging.js";
+import { Confirm, Empty, List, timeText } from "./frame/parts.js";
 import { pathIn, type RunAddress, runPath } from "./frame/paths.js";
 import { dashboardPage } from "./frame/shell.js";
 
@@ -42,22 +44,16 @@ export function WaiverNote({
   );
 }
 
-/** `typed` is the reason of a form that was refused. */
-export function WaiveForm({ run, typed }: { run: RunRow; typed: string | undefined }): VNode {
+export function WaiveForm({ run }: { run: RunRow }): VNode {
+  const action = runPath(run, "/waivers");
   return (
-    <details class="drawer" id="waive" open={typed !== undefined}>
+    <details class="drawer" id="waive" open={useRefusal(action) !== undefined}>
       <summary>{run.result === "failed" ? "Waive the gate" : "Waive a gate's threshold"}</summary>
-      <form class="fields" method="post" action={runPath(run, "/waivers")}>
-        <label class="grow">
-          Reason
-          <input name="reason" value={typed} maxlength={MAX_REASON_CHARS} required />
-        </label>
-        <label>
-          Days
-          <input name="days" type="number" min="1" max={MAX_WAIVER_DAYS} value="3" required />
-        </label>
+      <Form class="fields" action={action}>
+        <TextField label="Reason" name="reason" maxlength={MAX_REASON_CHARS} grow required />
+        <TextField label="Days" name="days" type="number" min={1} max={MAX_WAIVER_DAYS} value="3" required />
         <button type="submit">Grant the waiver</button>
-      </form>
+      </Form>
       <p class="muted">
         Its gate then exits 0, and the run keeps its result. Everyone in the project can read the reason, so
         put no secret in it.
@@ -109,7 +105,10 @@ export const WAIVER_PAGES: ApiRoute[] = [
     query: pageQuery(),
     async handle(context) {
       const { id: projectId, role } = context.project;
-      const { items, nextCursor } = await projectWaivers(context.hub.db, projectId, context.query);
+      const list = await pageOrFirst(context.query.cursor, (cursor) =>
+        projectWaivers(context.hub.db, projectId, { ...context.query, cursor }),
+      );
+      const { items } = list;
       return dashboardPage(
         context,
         { title: "Waivers", tab: "Waivers" },
@@ -141,8 +140,10 @@ export const WAIVER_PAGES: ApiRoute[] = [
               ))}
             </List>
           )}
-          <Pager
-            links={{ "Older waivers": nextCursor && pathIn(projectId, "/waivers", { cursor: nextCursor }) }}
+          <ListPager
+            page={list}
+            of="waivers"
+            pathTo={(cursor) => pathIn(projectId, "/waivers", { cursor })}
           />
         </>,
       );

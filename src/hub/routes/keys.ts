@@ -2,12 +2,16 @@ import { apiKey, createdKey, createKeyRequest } from "../../cloud/wire/accounts.
 import { API_PREFIX, pageOf, pageQuery } from "../../cloud/wire/common.js";
 import { createKey, KEY_COLUMNS } from "../auth/keys.js";
 import { projectFor } from "../auth/projects.js";
+import { keepingAWayIn } from "../auth/way-in.js";
 import { NOW } from "../db/database.js";
 import { invalid, orNotFound } from "../http/errors.js";
 import { paged } from "../http/paging.js";
 import { type ApiRoute, route } from "../http/route.js";
 
 const KEYS = `${API_PREFIX}/api-keys` as const;
+
+const ANOTHER_WAY =
+  "First set your password, on the Account page or with `mcp-verdict cloud users set-password`, or make another management key that does not expire.";
 
 export const KEY_ROUTES: ApiRoute[] = [
   route({
@@ -45,18 +49,20 @@ export const KEY_ROUTES: ApiRoute[] = [
   route({
     method: "DELETE",
     path: `${KEYS}/:keyId`,
-    summary: "Revoke one of your keys; a hub admin may revoke anyone's",
+    summary: "Revoke one of your keys; a hub admin may revoke anyone's. 409 if it is the admins' last way in",
     access: "user",
     manages: true,
     reply: apiKey,
     async handle({ hub, actor: { user }, params }) {
-      const revoked = await hub.db
-        .updateTable("apiKeys")
-        .set(({ fn }) => ({ revokedAt: fn.coalesce("revokedAt", NOW) }))
-        .where("id", "=", params.keyId)
-        .$if(!user.isAdmin, (query) => query.where("userId", "=", user.id))
-        .returning(KEY_COLUMNS)
-        .executeTakeFirst();
+      const revoked = await keepingAWayIn(hub.db, ANOTHER_WAY, (trx) =>
+        trx
+          .updateTable("apiKeys")
+          .set(({ fn }) => ({ revokedAt: fn.coalesce("revokedAt", NOW) }))
+          .where("id", "=", params.keyId)
+          .$if(!user.isAdmin, (query) => query.where("userId", "=", user.id))
+          .returning(KEY_COLUMNS)
+          .executeTakeFirst(),
+      );
       return orNotFound(revoked, "key");
     },
   }),

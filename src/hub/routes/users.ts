@@ -5,6 +5,7 @@ import { revokeKeysOf } from "../auth/keys.js";
 import { hashPassword, newPassword } from "../auth/passwords.js";
 import { endLoginsOf } from "../auth/tokens.js";
 import { findUser, setPassword } from "../auth/users.js";
+import { keepingAWayIn } from "../auth/way-in.js";
 import { type Db, NOW } from "../db/database.js";
 import { ApiError, orNotFound } from "../http/errors.js";
 import { paged } from "../http/paging.js";
@@ -13,19 +14,7 @@ import { newId } from "../ids.js";
 
 const USERS = `${API_PREFIX}/users` as const;
 
-/** The rows are locked, or two admins could remove each other at once. */
-async function keepAnAdmin(trx: Db, leavingId: string): Promise<void> {
-  const admins = await trx
-    .selectFrom("users")
-    .select("id")
-    .where("isAdmin", "=", true)
-    .where("removedAt", "is", null)
-    .orderBy("id")
-    .forNoKeyUpdate()
-    .execute();
-  if (admins.some(({ id }) => id !== leavingId)) return;
-  throw new ApiError("CONFLICT", "This is the hub's only admin. Make someone else an admin first.");
-}
+const ANOTHER_ADMIN = "First make someone else an admin, and see that they have a password.";
 
 export const USER_ROUTES: ApiRoute[] = [
   route({
@@ -98,9 +87,8 @@ export const USER_ROUTES: ApiRoute[] = [
     body: wire.updateUserRequest,
     reply: wire.user,
     handle: ({ hub, params, body }) =>
-      hub.db.transaction().execute(async (trx) => {
+      keepingAWayIn(hub.db, ANOTHER_ADMIN, async (trx) => {
         const user = orNotFound(await findUser(trx, params.user), "user");
-        if (body.isAdmin === false) await keepAnAdmin(trx, user.id);
         if (Object.keys(body).length > 0)
           await trx.updateTable("users").set(body).where("id", "=", user.id).execute();
         return { ...user, ...body };
@@ -130,9 +118,8 @@ export const USER_ROUTES: ApiRoute[] = [
     manages: true,
     reply: deleted,
     handle: ({ hub, params }) =>
-      hub.db.transaction().execute(async (trx) => {
+      keepingAWayIn(hub.db, ANOTHER_ADMIN, async (trx) => {
         const { id } = orNotFound(await findUser(trx, params.user), "user");
-        await keepAnAdmin(trx, id);
         await trx
           .updateTable("users")
           .set({ removedAt: NOW, passwordHash: null })

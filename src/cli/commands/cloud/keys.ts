@@ -1,4 +1,5 @@
 import { path } from "../../../cloud/client.js";
+import { keyReach } from "../../../cloud/key-reach.js";
 import { pick } from "../../../cloud/lookup.js";
 import { type ApiKey, apiKey, createdKey, project, type Role } from "../../../cloud/wire/accounts.js";
 import { usageError } from "../../../core/errors.js";
@@ -17,9 +18,8 @@ interface CreateFlags {
   expiresInDays?: number;
 }
 
-function reach({ canManage, role }: ApiKey, projectName: string | undefined): string {
-  if (canManage) return "management";
-  return `${role ? `at most ${role}` : "its user's role"} in ${projectName ?? "all projects"}`;
+function reach(key: ApiKey, projectName: string | undefined): string {
+  return key.canManage ? keyReach(key) : `${keyReach(key)} in ${projectName ?? "all projects"}`;
 }
 
 function state({ revokedAt, expiresAt }: ApiKey): string {

@@ -35,7 +35,6 @@ main.wide { max-width: 80rem; padding-top: 1.1rem; font-size: .925rem; }
 .heading { flex-wrap: nowrap; align-items: start; gap: .5rem 1.5rem; }
 .waiting { color: var(--link); --tint: color-mix(in srgb, var(--link) 15%, var(--card)); }
 .verdict.is-waiting { border-left-color: var(--link); }
-.refusal { background: var(--fail-bg); color: var(--fail); }
 #stale { margin: 0; border-radius: 0; text-align: center; }
 .empty { padding: 1.25rem; }
 .empty pre { margin-top: .6rem; padding: .7rem .9rem; line-height: 1.8; }
@@ -107,16 +106,8 @@ progress { flex: 1; min-width: 0; accent-color: var(--link); }
 #rows .matrices { margin-bottom: .75rem; }
 #rows h2 { margin: 0; }
 .inline select { min-width: 0; }
-.fields { display: flex; flex-wrap: wrap; align-items: end; gap: .6rem .75rem; }
-.fields label { display: grid; gap: .15rem; font-size: .85rem; }
-.fields .grow { flex: 1 1 14rem; }
-.fields [type=number] { width: 7rem; }
 button.plain { padding: 0; border: 0; background: none; color: var(--link); font-weight: 400; }
 button.danger { border-color: var(--fail); background: var(--fail); }
-.confirm { display: inline-block; flex: none; text-align: right; }
-.confirm summary { display: inline-block; padding: .15rem .7rem; border: 1px solid var(--line); border-radius: 6px; background: var(--card); color: var(--fail); }
-.confirm summary::before { content: none; }
-.confirm form { margin-top: .3rem; }
 
 @media (min-width: 60.01rem) {
   .wide > .panel .panes > :first-child { position: sticky; top: .75rem; align-self: start; }

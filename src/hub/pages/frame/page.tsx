@@ -57,15 +57,23 @@ export function page(title: string, content: ComponentChildren, options?: PageOp
   return htmlResponse(title, body, options);
 }
 
-export function redirect(location: string, headers: Record<string, string> = {}): Response {
-  return new Response(null, { status: 303, headers: { location, ...headers } });
+export function redirect(location: string, headers: Record<string, string> = {}, status = 303): Response {
+  return new Response(null, { status, headers: { location, ...headers } });
 }
 
-export function errorPage({ code, status, message }: ApiError, request: Request): Response {
+/** No page makes such an address, so a validator's words for it would help nobody. */
+function plainMessage({ message, details }: ApiError): string {
+  if (!Array.isArray(details?.problems)) return message;
+  const names = new Set(details.problems.map((problem) => (problem as { pointer: string }).pointer));
+  return `This address is damaged or incomplete (${[...names].join(", ")}). Go back, and follow the link again.`;
+}
+
+export function errorPage(error: ApiError, request: Request): Response {
+  const { code, status } = error;
   if (code !== "UNAUTHORIZED") {
     const content = (
       <>
-        <p class="callout">{message}</p>
+        <p class="callout">{plainMessage(error)}</p>
         <a href="/">Go to your suites</a>
       </>
     );

@@ -4,6 +4,7 @@ import { type Outcome, verdictOutcome } from "../../../report/outcomes.js";
 import { Mark, Scroll } from "../../../report/views/parts.js";
 import { VERDICT_WORDS } from "../../../report/wording.js";
 import type { RunRow } from "../../store/runs.js";
+import { Form } from "./fields.js";
 
 export const DASH = "–";
 
@@ -137,24 +138,24 @@ export function Pager({ links }: { links: Record<string, string | false | undefi
   );
 }
 
-/** A step that cannot be undone takes two clicks. */
-export function Confirm({
-  label,
-  action,
-  children,
-}: {
+interface ConfirmProps {
   label: string;
   action: string;
+  /** It destroys nothing. */
+  mild?: boolean;
   children: string;
-}): VNode {
+}
+
+/** A step that cannot be undone, or that gives much, takes two clicks. */
+export function Confirm({ label, action, mild, children }: ConfirmProps): VNode {
   return (
-    <details class="confirm">
+    <details class={mild ? "confirm mild" : "confirm"}>
       <summary>{label}</summary>
-      <form method="post" action={action}>
-        <button type="submit" class="danger">
+      <Form action={action}>
+        <button type="submit" class={mild ? undefined : "danger"}>
           {children}
         </button>
-      </form>
+      </Form>
     </details>
   );
 }

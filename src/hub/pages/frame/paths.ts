@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { RunRow } from "../../store/runs.js";
 
 export const SUITE_PAGE = "/evals/suite/:suiteId";
@@ -6,9 +7,13 @@ export const RUN_PAGE = `${SUITE_PAGE}/runs/:runId` as const;
 export type RunAddress = Pick<RunRow, "id" | "suiteId" | "projectId">;
 type Query = Record<string, string | number | undefined>;
 
-/** Every page names its project in the query. */
-export function pathIn(project: string, path: string, query: Query = {}): string {
+/** For a page that needs no project, and keeps the one that the user came from. */
+export const projectQuery = z.object({ project: z.string().optional() });
+
+/** Every page names its project in the query, unless the user is in none. */
+export function pathIn(project: string | undefined, path: string, query: Query = {}): string {
   const pairs = Object.entries({ project, ...query }).filter(([, value]) => value !== undefined);
+  if (pairs.length === 0) return path;
   return `${path}?${new URLSearchParams(pairs.map(([name, value]): [string, string] => [name, String(value)]))}`;
 }
 

@@ -2,20 +2,31 @@ import type { ComponentChildren } from "preact";
 import type { Project } from "../../../cloud/wire/accounts.js";
 import type { Actor } from "../../auth/actor.js";
 import { projectFor, projectsOf } from "../../auth/projects.js";
-import type { ApiError } from "../../http/errors.js";
+import type { Context } from "../../http/route.js";
 import type { Hub } from "../../hub.js";
+import { PageForms } from "./fields.js";
 import { LIVE_SCRIPT } from "./live.js";
+import { ReceiptNotice, RefusalNotice } from "./notices.js";
 import { htmlResponse } from "./page.js";
 import { pathIn } from "./paths.js";
+import { receiptToShow } from "./receipts.js";
+import type { RefusedForm } from "./refusals.js";
 
 const TABS = { Suites: "/", Waivers: "/waivers", Servers: "/servers", Keys: "/keys" };
 
 export interface Visit {
   hub: Hub;
+  request: Request;
   actor: Actor;
   /** Absent for a user who is in none. */
   project: Project | undefined;
+  /** The form that was just sent, if it changed nothing. */
+  refused?: RefusedForm;
 }
+
+/** Of a page that needs no project. */
+export type UserContext = Omit<Context<"user", string, { project?: string | undefined }>, "project"> &
+  Pick<Visit, "project">;
 
 export type Crumb = [label: string, href?: string];
 
@@ -25,8 +36,6 @@ interface Frame {
   crumbs?: Crumb[];
   /** The path from which the page keeps itself current. */
   live?: string | false;
-  /** Why the form that was just sent changed nothing. */
-  refusal?: ApiError | undefined;
 }
 
 /** For a page that any user may open: the project that it names, or else one of the user's. */
@@ -37,13 +46,14 @@ export async function chosenProject(hub: Hub, actor: Actor, id?: string): Promis
 
 /** A page of the dashboard. */
 export async function dashboardPage(
-  { hub, actor, project }: Visit,
-  { title, tab = "Suites", crumbs, live, refusal }: Frame,
+  { hub, request, actor, project, refused }: Visit,
+  { title, tab = "Suites", crumbs, live }: Frame,
   content: ComponentChildren,
 ): Promise<Response> {
   const projects = await projectsOf(hub, actor).orderBy("name").execute();
+  const receipt = await receiptToShow({ hub, request }, actor.user.id);
   const body = (
-    <>
+    <PageForms.Provider value={{ userId: actor.user.id, refused }}>
       <a class="skip" href="#content">
         Skip to the content
       </a>
@@ -83,6 +93,13 @@ export async function dashboardPage(
           This page could not be brought up to date. Reload it if this stays.
         </p>
       )}
+      {(receipt || refused) && (
+        // Outside of `main`, which a live page replaces.
+        <div class="notices">
+          {receipt && <ReceiptNotice {...receipt} />}
+          {refused && <RefusalNotice error={refused.error} />}
+        </div>
+      )}
       <main id="content" class="wide" data-live={live || undefined}>
         {crumbs && (
           <nav class="crumbs" aria-label="Breadcrumb">
@@ -97,14 +114,9 @@ export async function dashboardPage(
             )}
           </nav>
         )}
-        {refusal && (
-          <p class="callout refusal" role="alert">
-            {refusal.message}
-          </p>
-        )}
         {content}
       </main>
-    </>
+    </PageForms.Provider>
   );
-  return htmlResponse(title, body, { status: refusal?.status, script: live ? LIVE_SCRIPT : undefined });
+  return htmlResponse(title, body, { status: refused?.error.status, script: live ? LIVE_SCRIPT : undefined });
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Role } from "../../../cloud/wire/accounts.js";
 import { isDecided, isLive } from "../../../cloud/wire/runs.js";
 import { decisionSection } from "../../../report/decision-summary.js";
 import { notesOf } from "../../../report/notes.js";
@@ -7,24 +8,20 @@ import { Provenance } from "../../../report/views/provenance.js";
 import { Models, Notes } from "../../../report/views/run.js";
 import { SectionView } from "../../../report/views/sheet.js";
 import { isAtLeast } from "../../auth/actor.js";
-import { DAY_MS } from "../../auth/tokens.js";
-import { ApiError } from "../../http/errors.js";
 import { type ApiRoute, type Context, route } from "../../http/route.js";
 import { mostTelling, readIterationResults, storedCases } from "../../store/cases.js";
 import { getDecisionSummary } from "../../store/decision-summary.js";
 import { readStoredReport } from "../../store/details.js";
 import { findBaseline } from "../../store/evidence.js";
-import { getRunRow } from "../../store/runs.js";
 import { comparableRuns } from "../../store/trends.js";
-import { grantWaiver, lastWaiver, revokeWaiver } from "../../store/waivers.js";
+import { lastWaiver } from "../../store/waivers.js";
 import { getRun } from "../../store/whole-run.js";
-import { cancelRun } from "../../worker/lifecycle.js";
-import { formErrorOf } from "../frame/forms.js";
-import { redirect } from "../frame/page.js";
+import { pageStart } from "../frame/paging.js";
 import { Confirm, Pager } from "../frame/parts.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
 import { WaiveForm, WaiverNote } from "../waivers.js";
+import { runActions } from "./actions.js";
 import { CaseList, caseLines, tracePath, worstFirst } from "./case-list.js";
 import { loadRunPage } from "./opened-run.js";
 import { issueNotesOf, judgeSection, Origin } from "./run-facts.js";
@@ -33,17 +30,8 @@ import { CompareForm, RunHeader } from "./run-header.js";
 const CASES_PER_PAGE = 100;
 const DIAGNOSTICS = 200;
 
-interface Shown {
-  /** How many cases, worst first, come before this page. */
-  from?: number;
-  refusal?: ApiError;
-  reason?: string;
-}
-
-async function runPage(
-  context: Context<"viewer" | "admin", typeof RUN_PAGE>,
-  { from = 0, refusal, reason }: Shown,
-): Promise<Response> {
+/** `skipped` is how many cases, worst first, come before this page. */
+async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Promise<Response> {
   const { db } = context.hub;
   const { role } = context.project;
   const { run, suite, crumbs } = await loadRunPage(context);
@@ -58,6 +46,7 @@ async function runPage(
     live ? undefined : getDecisionSummary(db, whole, { limit: DIAGNOSTICS }),
   ]);
   const all = caseLines(run, cases, report);
+  const from = pageStart(skipped, all.length, CASES_PER_PAGE);
   // While it runs, rows that changed places would be hard to read and to hit.
   const lines = (live ? all : worstFirst(all)).slice(from, from + CASES_PER_PAGE);
   const telling = lines.map(({ iterations }) => mostTelling(iterations));
@@ -86,7 +75,6 @@ async function runPage(
       title: `${suite.name}, run ${run.runNumber}`,
       crumbs: [...crumbs.slice(0, -1), [`Run ${run.runNumber}`]],
       live: live && here(from),
-      refusal,
     },
     <>
       <RunHeader
@@ -97,7 +85,7 @@ async function runPage(
         actions={cancel || <CompareForm run={run} others={others} chosen={base?.id} />}
       >
         {waiver && <WaiverNote run={run} waiver={waiver} mayRevoke={role === "admin"} />}
-        {waivable && <WaiveForm run={run} typed={reason} />}
+        {waivable && <WaiveForm run={run} />}
       </RunHeader>
       <section id="cases">
         <div class="bar">
@@ -136,52 +124,7 @@ export const RUN_PAGES: ApiRoute[] = [
     access: "viewer",
     page: true,
     query: z.object({ from: z.coerce.number().int().min(0).default(0) }),
-    handle: (context) => runPage(context, context.query),
+    handle: (context) => runPage(context, context.query.from),
   }),
-  route({
-    method: "POST",
-    path: `${RUN_PAGE}/cancel`,
-    summary: "Cancel a run",
-    access: "member",
-    page: true,
-    async handle({ hub, project, params }) {
-      const run = await getRunRow(hub.db, project.id, params.runId);
-      await cancelRun(hub, run.id);
-      return redirect(runPath(run));
-    },
-  }),
-  route({
-    method: "POST",
-    path: `${RUN_PAGE}/waivers`,
-    summary: "Waive a run's gate",
-    access: "admin",
-    page: true,
-    form: true,
-    body: z.object({ reason: z.string(), days: z.coerce.number().int().min(0).max(1e6) }),
-    async handle(context) {
-      const { hub, actor, project, params, body } = context;
-      const run = await getRunRow(hub.db, project.id, params.runId);
-      const terms = { reason: body.reason, expiresAt: Date.now() + body.days * DAY_MS };
-      const change = await grantWaiver(hub, run.id, actor.user.id, terms).catch(formErrorOf);
-      if (change instanceof ApiError) return runPage(context, { refusal: change, reason: body.reason });
-      if (change.status === "created") return redirect(runPath(run));
-      const refusal = new ApiError(
-        "CONFLICT",
-        "The run has a waiver already, which stands. Revoke it to grant another.",
-      );
-      return runPage(context, { refusal });
-    },
-  }),
-  route({
-    method: "POST",
-    path: `${RUN_PAGE}/waivers/:waiverId/revoke`,
-    summary: "Revoke a waiver",
-    access: "admin",
-    page: true,
-    async handle({ hub, actor, project, params }) {
-      const run = await getRunRow(hub.db, project.id, params.runId);
-      await revokeWaiver(hub, run.id, actor.user.id, params.waiverId);
-      return redirect(runPath(run));
-    },
-  }),
+  ...runActions(runPage),
 ];

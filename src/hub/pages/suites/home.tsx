@@ -52,9 +52,9 @@ export const HOME_PAGES: ApiRoute[] = [
     access: "user",
     page: true,
     query: z.object({ project: z.string().optional() }).and(pageQuery()),
-    async handle({ hub, actor, origin, query }) {
+    async handle({ hub, request, actor, origin, query }) {
       const project = await chosenProject(hub, actor, query.project);
-      const visit = { hub, actor, project };
+      const visit = { hub, request, actor, project };
       if (!project) {
         const advice = (
           <>

@@ -1,0 +1,31 @@
+/** Forms, what the hub says of them, and the pages that manage the hub. */
+export const FORM_STYLES = `
+.notices { max-width: 80rem; margin: 0 auto; padding: .6rem 1rem 0; font-size: .925rem; }
+.notices .callout { margin-bottom: 0; }
+.refusal { background: var(--fail-bg); color: var(--fail); }
+.receipt { background: var(--pass-bg); color: var(--pass); }
+.receipt pre { margin-bottom: .4rem; background: var(--card); color: var(--text); }
+.unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+
+.fields { display: flex; flex-wrap: wrap; align-items: start; gap: .6rem .75rem; }
+.field { display: grid; grid-template-columns: minmax(0, 1fr); gap: .15rem; max-width: 100%; font-size: .85rem; }
+.field label { line-height: 1.25rem; }
+.field small { width: 0; min-width: 100%; }
+.field .failed { color: var(--fail); font-weight: 600; }
+.wide .field [aria-invalid] { border: 2px solid var(--fail); }
+.field:has([type=number]) { width: 8.5rem; }
+.fields .grow { flex: 1 1 14rem; }
+.fields > button { height: 2.15rem; margin-top: 1.4rem; }
+.fields:has(.unseen) > button { margin-top: 0; }
+.fields > p { flex-basis: 100%; margin: 0; }
+.confirm { display: inline-block; flex: none; text-align: right; vertical-align: top; }
+.confirm summary { display: inline-block; padding: .15rem .7rem; border: 1px solid var(--line); border-radius: 6px; background: var(--card); color: var(--fail); white-space: nowrap; }
+.confirm.mild summary { color: var(--link); }
+.confirm summary::before { content: none; }
+.confirm form { margin-top: .3rem; }
+
+@media (max-width: 46rem) {
+  .card.fields > .field:not(:has(select, [type=number])) { flex-basis: 100%; }
+  .list .confirm { text-align: left; }
+}
+`;

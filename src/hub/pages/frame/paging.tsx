@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import type { Page } from "../../../cloud/wire/common.js";
+import { Pager } from "./parts.js";
+
+export interface ListPage<Item> extends Page<Item> {
+  isFirst: boolean;
+}
+
+/** An address may be older than its list. Past the end it gives the first page, since an empty one says "none". */
+export async function pageOrFirst<Cursor, Item>(
+  cursor: Cursor | undefined,
+  load: (cursor: Cursor | undefined) => Promise<Page<Item>>,
+): Promise<ListPage<Item>> {
+  const page = await load(cursor);
+  if (cursor === undefined || page.items.length > 0) return { ...page, isFirst: cursor === undefined };
+  return { ...(await load(undefined)), isFirst: true };
+}
+
+/** Where a page of a counted list starts: at `from`, or past the end, where the last page does. */
+export function pageStart(from: number, total: number, perPage: number): number {
+  return from < total ? from : Math.max(0, Math.ceil(total / perPage) - 1) * perPage;
+}
+
+interface ListPagerProps {
+  page: ListPage<unknown>;
+  /** What it lists, in the plural. */
+  of: string;
+  pathTo(cursor?: string): string;
+}
+
+export function ListPager({ page: { isFirst, nextCursor }, of, pathTo }: ListPagerProps): VNode {
+  return (
+    <Pager
+      links={{ [`First ${of}`]: !isFirst && pathTo(), [`More ${of}`]: nextCursor && pathTo(nextCursor) }}
+    />
+  );
+}
