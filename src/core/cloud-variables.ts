@@ -16,16 +16,21 @@ export type CloudId = "azure" | "bedrock" | "vertex";
 export const CLOUD_VARIABLES: Readonly<Record<CloudId, CloudVariableNames>> = {
   azure: {
     keys: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
-    secrets: ["AZURE_OPENAI_AD_TOKEN", "AZURE_CLIENT_SECRET"],
+    secrets: [
+      "AZURE_OPENAI_AD_TOKEN",
+      "AZURE_CLIENT_SECRET",
+      "AZURE_CLIENT_CERTIFICATE_PASSWORD",
+      "IDENTITY_HEADER",
+    ],
     pointers: ["AZURE_CLIENT_CERTIFICATE_PATH", "AZURE_FEDERATED_TOKEN_FILE"],
     settings: [
       ...["AZURE_OPENAI_ENDPOINT", "AZURE_RESOURCE_NAME"],
-      ...["AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_AUTHORITY_HOST"],
+      ...["AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_AUTHORITY_HOST", "AZURE_TOKEN_CREDENTIALS"],
     ],
   },
   bedrock: {
     keys: ["AWS_BEARER_TOKEN_BEDROCK"],
-    secrets: ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"],
+    secrets: ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"],
     pointers: ["AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE"],
     settings: [
       ...["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ROLE_ARN"],

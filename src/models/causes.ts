@@ -40,7 +40,7 @@ export const REGION =
 const MODERATION =
   /moderation|flagged|guardrail|request blocked|violates usage guidelines|content[_ ](?:policy|filter)/i;
 const UNKNOWN_MODEL =
-  /model_not_found|model_decommissioned|model not (?:exist|found)|invalid model|not a valid model|model .{1,100} does not exist|access to (?:the )?model|model identifier is invalid|on-demand throughput|not servable in region/i;
+  /model_not_found|model_decommissioned|model not (?:exist|found)|invalid model|not a valid model|model .{1,100} does not exist|access to (?:the )?model|model identifier is invalid|on-demand throughput|not servable in region|not allowed to use Publisher Model/i;
 
 /** OpenRouter puts an error that came during generation into the choice. */
 export function errorIn(json: unknown): unknown {

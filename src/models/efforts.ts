@@ -6,6 +6,8 @@ export interface EffortRule {
   /** Those that the API has. A model may have fewer, which its refusal shows. */
   levels: readonly ReasoningEffort[];
   options(level: ReasoningEffort): SharedV3ProviderOptions;
+  /** The level at which the API refuses a temperature and a limit on the output. */
+  unlimitedAt?: ReasoningEffort;
 }
 
 function rule(
@@ -65,9 +67,10 @@ export function bedrockEffort(model: string): EffortRule | undefined {
   const isNova = /amazon\.nova-2/.test(model);
   const isClaude = model.includes("anthropic.");
   if (!isNova && !isClaude && !model.includes("openai.")) return undefined;
-  return rule("bedrock", isClaude ? CLAUDE : THREE, (maxReasoningEffort) => ({
+  const effort = rule("bedrock", isClaude ? CLAUDE : THREE, (maxReasoningEffort) => ({
     reasoningConfig: { maxReasoningEffort, ...(isNova && { type: "enabled" }) },
   }));
+  return isNova ? { ...effort, unlimitedAt: "high" } : effort;
 }
 
 type CallOptions = Partial<LanguageModelV3CallOptions> | undefined;
@@ -88,5 +91,7 @@ export function withEffort(
   const providerOptions = { ...options?.providerOptions };
   for (const [adapter, fields] of Object.entries(effort.options(level)))
     providerOptions[adapter] = { ...providerOptions[adapter], ...fields };
-  return { ...options, providerOptions };
+  if (level !== effort.unlimitedAt) return { ...options, providerOptions };
+  warn(`got no temperature and no limit on its output, which it refuses at the reasoning effort "${level}".`);
+  return { ...options, providerOptions, temperature: undefined, maxOutputTokens: undefined };
 }

@@ -5,7 +5,7 @@ import type { HttpReply } from "./transport/endpoint.js";
 const COMPLAINTS = {
   temperature: /temperature\W.{0,40}(?:not support|unsupported|deprecated)|unsupported \w+: .?temperature/i,
   effort:
-    /reasoning[._ ]?effort|\beffort\W+(?:parameter|level)|output_config|thinking[_ ]?(?:level|budget)|does not support thinking|\bthink value/i,
+    /reasoning[._ ]?effort|\beffort\W+(?:parameter|level)|output_config|thinking[_ ]?(?:level|budget)|does not support thinking|\bthink value|encrypted content is not supported/i,
   breakpoint: /prompt_cache_breakpoint/,
   // Anthropic binds signed thinking to all that came before it, the tool list included.
   thinking:

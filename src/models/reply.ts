@@ -23,7 +23,10 @@ const RAW_FINISHES: [Finish, RegExp][] = [
     "truncated",
     /^(?:max_tokens|model_context_window_exceeded|length|model_length|max_output_tokens|incomplete)$/i,
   ],
-  ["blocked", /^(?:refusal|content_filter|safety|recitation|prohibited_content|blocklist|spii)$/i],
+  [
+    "blocked",
+    /^(?:refusal|content_filter|safety|recitation|prohibited_content|blocklist|spii|model_armor)$/i,
+  ],
   ["fault", /^(?:error|insufficient_system_resource|failed|cancelled|queued|in_progress)$/i],
   [
     "badCall",

@@ -15,6 +15,7 @@ const failure = (url) => read(url).catch((error) => [networkReason(error), netwo
 test.each([
   ["", "https://pantry.invalid", true],
   ["", "https://localhost", false],
+  ["", "https://169.254.0.7", false],
   ["*", "https://pantry.invalid", false],
   ["other.invalid, Pantry.invalid", "https://pantry.invalid", false],
   ["pantry.invalid", "https://top.pantry.invalid", false],

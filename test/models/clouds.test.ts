@@ -1,88 +1,31 @@
 import { generateKeyPairSync } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { hubInference, inferenceFromEnv } from "../../src/config/inference.js";
+import { expect, test, vi } from "vitest";
+import { hubInference } from "../../src/config/inference.js";
 import { priceOf } from "../../src/models/cost/prices.js";
 import { requireCredentials } from "../../src/models/credentials.js";
 import { routeModel } from "../../src/models/routing.js";
 import { runSuiteFile } from "../../src/sdk/index.js";
+import { CLOUD } from "../support/cloud-tokens.js";
 import { command, ROOT, workspace } from "../support/command.js";
-import { type Script, startModelApi } from "../support/model-api.js";
-import { accountKeys, CLOUD } from "../support/model-api-clouds.js";
-import { answered, openPool, prompt, textResult } from "./harness.js";
-
-const AZURE = "azure/evals";
-const BEDROCK = "bedrock/global.anthropic.claude-haiku-4-5-20251001-v1:0";
-const GEMINI = "vertex/gemini-3.5-flash";
-const CLAUDE = "vertex/claude-haiku-4.5@20251001";
-const KEY = "sk-stand-in-4f9a1c77e2b04d63";
-
-const home = mkdtempSync(join(tmpdir(), "clouds-"));
-afterAll(() => rmSync(home, { recursive: true }));
-afterEach(() => void vi.unstubAllEnvs());
-
-let files = 0;
-function file(content) {
-  const path = join(home, String(++files));
-  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
-  return path;
-}
-
-const callsThenAnswers: Script = ({ step }) =>
-  step === 0 ? { reasoning: "Hm.", calls: [{ name: "read", args: { id: 1 } }] } : { text: "Done." };
-
-/** The libraries see none of this machine's credentials, and no metadata service. */
-async function cloud(variables, script = callsThenAnswers) {
-  const api = await startModelApi(script);
-  onTestFinished(() => api.close());
-  for (const name of Object.keys(process.env))
-    if (/^(?:AWS|AZURE|GOOGLE|GCLOUD|GCE)_/i.test(name)) vi.stubEnv(name, undefined);
-  const env = {
-    HOME: home,
-    CLOUDSDK_CONFIG: home,
-    AWS_EC2_METADATA_DISABLED: "true",
-    METADATA_SERVER_DETECTION: "none",
-    GCE_METADATA_HOST: new URL(api.url).host,
-    AWS_CONFIG_FILE: join(home, "none"),
-    AWS_SHARED_CREDENTIALS_FILE: join(home, "none"),
-    AWS_ENDPOINT_URL_STS: `${api.url}/sts`,
-    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: `${api.url}/bedrock`,
-    AWS_REGION: CLOUD.region,
-    AZURE_OPENAI_ENDPOINT: `${api.url}/azure/`,
-    AZURE_AUTHORITY_HOST: `${api.url}/entra`,
-    GOOGLE_VERTEX_BASE_URL: `${api.url}/vertex`,
-    ...(typeof variables === "function" ? variables(api.url) : variables),
-  };
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  return { api, env, inference: inferenceFromEnv(env) };
-}
-
-async function open(model, variables, script?, setup?) {
-  const { api, inference } = await cloud(variables, script);
-  return { api, ...(await openPool(inference, model, setup)) };
-}
-
-const AWS_KEYS = { AWS_ACCESS_KEY_ID: CLOUD.accessKeyId, AWS_SECRET_ACCESS_KEY: CLOUD.secret };
-const PRINCIPAL = { AZURE_TENANT_ID: "contoso", AZURE_CLIENT_ID: "evals" };
-const KEYS = { AZURE_OPENAI_API_KEY: KEY, AWS_BEARER_TOKEN_BEDROCK: KEY, GOOGLE_VERTEX_API_KEY: KEY };
-const webIdentity = (token) => ({
-  AWS_WEB_IDENTITY_TOKEN_FILE: file(token),
-  AWS_ROLE_ARN: "arn:aws:iam::111122223333:role/evals",
-});
-const serviceAccount =
-  (more = {}, path = "oauth2") =>
-  (url) => ({
-    GOOGLE_APPLICATION_CREDENTIALS: file({
-      type: "service_account",
-      project_id: CLOUD.project,
-      client_email: "evals@example.test",
-      private_key: accountKeys().privateKey,
-      token_uri: `${url}/${path}`,
-      ...more,
-    }),
-  });
+import {
+  AWS_KEYS,
+  AZURE,
+  BEDROCK,
+  CLAUDE,
+  cloud,
+  file,
+  GEMINI,
+  home,
+  KEY,
+  KEYS,
+  open,
+  PRINCIPAL,
+  serviceAccount,
+  webIdentity,
+} from "./cloud-bench.js";
+import { answered, prompt, textResult } from "./harness.js";
 
 function gcloudLogin(url) {
   const folder = mkdtempSync(join(home, "gcloud-"));
@@ -149,7 +92,7 @@ const otherKey = () =>
 
 test.each([
   [AZURE, { AZURE_OPENAI_API_KEY: "wrong-key-1234" }, "Check AZURE_OPENAI_API_KEY"],
-  [AZURE, { AZURE_OPENAI_AD_TOKEN: "wrong-key-1234" }, "Check AZURE_OPENAI_AD_TOKEN"],
+  [AZURE, { AZURE_OPENAI_AD_TOKEN: "wrong-key-1234" }, "AZURE_OPENAI_AD_TOKEN"],
   [AZURE, { ...PRINCIPAL, AZURE_CLIENT_SECRET: "wrong-key-1234" }, "AADSTS7000215"],
   [AZURE, { ...PRINCIPAL, AZURE_CLIENT_CERTIFICATE_PATH: join(home, "none") }, "no such file", "noKey"],
   [BEDROCK, { AWS_BEARER_TOKEN_BEDROCK: "wrong-key-1234" }, "Check AWS_BEARER_TOKEN_BEDROCK"],
@@ -183,7 +126,8 @@ test("a token service that is down is waited for, and is no rejection", async ()
 });
 
 test.each([
-  [AZURE, {}, "Set AZURE_OPENAI_API_KEY"],
+  [AZURE, {}, "AZURE_TOKEN_CREDENTIALS leaves no credential"],
+  [AZURE, { AZURE_CLIENT_SECRET: CLOUD.secret }, "Set AZURE_TENANT_ID and AZURE_CLIENT_ID"],
   [AZURE, { ...KEYS, AZURE_OPENAI_ENDPOINT: "" }, "Set AZURE_OPENAI_ENDPOINT"],
   [AZURE, { ...KEYS, AZURE_OPENAI_ENDPOINT: "", AZURE_RESOURCE_NAME: "a.test/" }, "not a plain name"],
   [BEDROCK, { ...AWS_KEYS, AWS_REGION: "" }, "needs a region"],
@@ -217,6 +161,8 @@ test.each([
   [BEDROCK, 429, { message: "Too many tokens, please wait before trying again." }, "rateLimited"],
   [BEDROCK, 429, { message: "Too many tokens per day, please wait before trying again." }, "billing"],
   [GEMINI, 404, error(404, "Publisher Model was not found."), "unknownModel"],
+  [GEMINI, 400, [error(400, "Project `p` is not allowed to use Publisher Model `m`")], "unknownModel"],
+  [GEMINI, 403, [error(403, "Permission 'aiplatform.endpoints.predict' denied")], "credentials"],
   [GEMINI, 429, error(429, "You exceeded your current quota."), "rateLimited"],
   [
     GEMINI,
@@ -278,6 +224,15 @@ test.each([
   expect(JSON.stringify(api.requests[0]?.body)).toContain(field);
 });
 
+test.each([
+  ["bedrock/us.amazon.nova-2-lite-v1:0", "no temperature and no limit"],
+  ["azure/plain", 'refused the reasoning effort "high"'],
+])("%s answers when it is asked for high effort", async (model, warning) => {
+  const { ask, warnings } = await open(model, KEYS, undefined, { reasoningEffort: "high", temperature: 0 });
+  expect(await ask()).toHaveProperty("reply");
+  expect(warnings()).toContain(warning);
+});
+
 test("only an id that shows its price has one", () => {
   expect(priceOf(BEDROCK)).toEqual(priceOf("anthropic/claude-haiku-4.5"));
   for (const model of [BEDROCK.replace("global", "eu"), "azure/gpt-5", GEMINI])
@@ -321,7 +276,7 @@ const suite = JSON.stringify({
 });
 
 test("a stdio server loses only the credentials that the run's models use", async () => {
-  const { api } = await cloud({ ...AWS_KEYS, AZURE_OPENAI_API_KEY: KEY });
+  const { api } = await cloud({ ...AWS_KEYS, AZURE_OPENAI_API_KEY: KEY, AZURE_OPENAI_AD_TOKEN: KEY });
   const inference = { clouds: { azure: process.env, bedrock: process.env } };
   await runSuiteFile(suite, { servers: { s: { config } }, inference });
   expect(api.requests[1]?.results[0]?.text).toBe("AZURE_OPENAI_API_KEY");
@@ -329,7 +284,11 @@ test("a stdio server loses only the credentials that the run's models use", asyn
 
 test("the bundled command signs in with each cloud's library", async () => {
   const { api, env } = await cloud((url) => ({
-    ...{ ...PRINCIPAL, AZURE_CLIENT_SECRET: CLOUD.secret },
+    ...{
+      AZURE_TOKEN_CREDENTIALS: "",
+      IDENTITY_ENDPOINT: `${url}/app-service`,
+      IDENTITY_HEADER: CLOUD.secret,
+    },
     ...{ ...webIdentity(CLOUD.identity), ...serviceAccount()(url) },
     // Loopback goes past it, but Google's library would load its own agent for it.
     HTTPS_PROXY: url,
@@ -339,4 +298,5 @@ test("the bundled command signs in with each cloud's library", async () => {
   const { stdout } = await command(["test", "s.json", ...models], { cwd, env });
   expect(JSON.parse(stdout).metadata).toMatchObject({ issues: [], verdict: "passed" });
   expect([api.requests.length, api.signIns.length]).toEqual([8, 3]);
+  expect(api.signIns).toContainEqual(expect.stringContaining("/app-service"));
 });

@@ -1,83 +1,11 @@
-// Azure, AWS and Google Cloud on loopback: their token services, and what their model APIs ask of a caller.
-import { createHash, createHmac, generateKeyPairSync, verify } from "node:crypto";
+// What the model APIs of Azure, AWS and Google Cloud ask of a caller.
+import { createHash, createHmac } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
+import { CLOUD } from "./cloud-tokens.js";
 import { converseWire } from "./model-api-converse.js";
 import { googleWire } from "./model-api-google.js";
 import { responsesWire } from "./model-api-responses.js";
-import { demand, type RawReply, Refused, type Wire } from "./model-api-wire.js";
-
-/** The made-up credentials that the stand-in accepts, besides its key. */
-export const CLOUD = {
-  token: "issued-7c1e5b90d2a84f36",
-  secret: "secret-e83b6a1f40c97d25",
-  identity: "federated-5d02c8e7a1b3",
-  accessKeyId: "AKIASTANDIN0EXAMPLE0",
-  temporaryKeyId: "ASIASTANDIN0EXAMPLE0",
-  region: "eu-west-1",
-  project: "pantry-evals",
-};
-
-let pair: { publicKey: string; privateKey: string } | undefined;
-
-/** The service account's keys. */
-export function accountKeys() {
-  pair ??= generateKeyPairSync("rsa", {
-    modulusLength: 2048,
-    publicKeyEncoding: { type: "spki", format: "pem" },
-    privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  });
-  return pair;
-}
-
-function isSignedJwt(jwt: string): boolean {
-  const [header, payload = "", signature = ""] = jwt.split(".");
-  const { aud, exp, scope } = JSON.parse(Buffer.from(payload, "base64url").toString());
-  const signed = Buffer.from(`${header}.${payload}`);
-  return (
-    verify("sha256", signed, accountKeys().publicKey, Buffer.from(signature, "base64url")) &&
-    aud === "https://oauth2.googleapis.com/token" &&
-    scope === "https://www.googleapis.com/auth/cloud-platform" &&
-    exp * 1000 > Date.now()
-  );
-}
-
-function assumedRole(form: URLSearchParams): RawReply {
-  const headers = { "content-type": "text/xml" };
-  if (form.get("WebIdentityToken") !== CLOUD.identity) {
-    const error = "<Code>InvalidIdentityToken</Code><Message>Incorrect token audience</Message>";
-    return { status: 400, headers, body: `<ErrorResponse><Error>${error}</Error></ErrorResponse>` };
-  }
-  const keys = `<AccessKeyId>${CLOUD.temporaryKeyId}</AccessKeyId><SecretAccessKey>${CLOUD.secret}</SecretAccessKey>`;
-  const session = `<SessionToken>${CLOUD.token}</SessionToken><Expiration>${new Date(Date.now() + 3_600_000).toISOString()}</Expiration>`;
-  const result = `<AssumeRoleWithWebIdentityResult><Credentials>${keys}${session}</Credentials></AssumeRoleWithWebIdentityResult>`;
-  return {
-    status: 200,
-    headers,
-    body: `<AssumeRoleWithWebIdentityResponse>${result}</AssumeRoleWithWebIdentityResponse>`,
-  };
-}
-
-/** The answer of Entra ID, Google's token service or AWS STS, if the path is theirs. */
-export function tokenReply(path: string, raw: string): RawReply | undefined {
-  if (!/^\/(?:entra|oauth2|sts)\b/.test(path)) return undefined;
-  if (path.includes("/down")) return { status: 503, body: {} };
-  const form = new URLSearchParams(raw);
-  if (path.startsWith("/sts")) return assumedRole(form);
-  const granted = {
-    status: 200,
-    body: { access_token: CLOUD.token, token_type: "Bearer", expires_in: 3599 },
-  };
-  if (path.startsWith("/oauth2")) {
-    const assertion = form.get("assertion");
-    if (assertion ? isSignedJwt(assertion) : form.get("refresh_token") === CLOUD.secret) return granted;
-    return { status: 400, body: { error: "invalid_grant", error_description: "Invalid JWT Signature." } };
-  }
-  const proven =
-    form.get("client_secret") === CLOUD.secret || form.get("client_assertion") === CLOUD.identity;
-  if (proven && form.get("scope") === "https://cognitiveservices.azure.com/.default") return granted;
-  const description = "AADSTS7000215: Invalid client secret provided.";
-  return { status: 401, body: { error: "invalid_client", error_description: description } };
-}
+import { demand, type Json, Refused, type Wire } from "./model-api-wire.js";
 
 /** Signature Version 4, worked out from the request as it arrived. */
 function checkSignature(path: string, headers: IncomingHttpHeaders, raw: string): void {
@@ -103,9 +31,24 @@ function checkSignature(path: string, headers: IncomingHttpHeaders, raw: string)
   throw new Refused(403, { message });
 }
 
+/** A deployment whose name has "plain" in it is of a model that does not reason. */
 function azureWire(): Wire {
+  const wire = responsesWire("openai");
+  let isEncrypted = false;
   return {
-    ...responsesWire("openai"),
+    read(body, path) {
+      isEncrypted = body.include?.includes("reasoning.encrypted_content") ?? false;
+      demand(
+        !isEncrypted || !body.model.includes("plain"),
+        "Encrypted content is not supported with this model.",
+      );
+      return wire.read(body, path);
+    },
+    write(reply, model) {
+      const response: Json = wire.write(reply, model);
+      if (!isEncrypted) for (const item of response.output) item.encrypted_content = undefined;
+      return response;
+    },
     authorize({ "api-key": given, authorization }, key) {
       if (given ? given === key : authorization === `Bearer ${CLOUD.token}`) return;
       const message = "Access denied due to invalid subscription key or wrong API endpoint.";
@@ -131,7 +74,10 @@ function vertexWire(path: string, anthropic: Wire): Wire {
     const inProject = path.startsWith(`/vertex/v1/projects/${CLOUD.project}/locations/`);
     const isExpress = path.startsWith("/vertex/v1/publishers/google/");
     if (given ? isExpress && given === key : inProject && authorization === `Bearer ${CLOUD.token}`) return;
-    const message = "Request had invalid authentication credentials.";
+    const message =
+      given && !isExpress
+        ? "API keys are not supported by this API."
+        : "Request had invalid authentication credentials.";
     throw new Refused(401, { error: { code: 401, message, status: "UNAUTHENTICATED" } });
   };
   if (!claude) return { ...googleWire, authorize };

@@ -4,6 +4,7 @@ import {
   flaggedInText,
   type Json,
   OpenCalls,
+  Refused,
   type Turn,
   type Wire,
 } from "./model-api-wire.js";
@@ -33,7 +34,11 @@ function turnsOf(messages: Json[], model: string): Turn[] {
       flaggedInText(calls.answer(each.toolUseId), each.content[0].text ?? ""),
     );
     calls.demandNone();
-    for (const { toolUseId, name } of uses) calls.open(toolUseId, name);
+    for (const { toolUseId, name } of uses) {
+      demand(/^[\w.:-]{1,64}$/.test(toolUseId), "toolUse.toolUseId failed to satisfy constraint");
+      demand(/^[\w-]{1,64}$/.test(name), "toolUse.name failed to satisfy constraint");
+      calls.open(toolUseId, name);
+    }
     if (role === "assistant") return [{ role: "reply" }];
     return [...answers, ...texts.map((text) => ({ role: "prompt", text }))];
   });
@@ -44,10 +49,21 @@ export const converseWire: Omit<Wire, "authorize"> = {
   read(body, path) {
     const model = decodeURIComponent(/model\/([^/]+)\/converse$/.exec(path)?.[1] ?? "");
     const entries = body.toolConfig?.tools ?? [];
+    demand(!body.toolConfig || entries.length > 0, "toolConfig.tools must have a length of at least 1");
     const whole = JSON.stringify(body);
     const points = whole.split('"cachePoint"').length - 1;
     demand(points <= 4, `A maximum of 4 blocks with cache_control may be provided. Found ${points}.`);
-    demand(!points || /anthropic\.|nova-/.test(model), "Your request did not allow prompt caching.");
+    if (points && !/anthropic\.|nova-/.test(model)) {
+      const message = "You invoked an unsupported model or your request did not allow prompt caching.";
+      throw new Refused(403, { message });
+    }
+    const { temperature, maxTokens } = body.inferenceConfig ?? {};
+    demand(!(temperature > 1), "Value at 'inferenceConfig.temperature' must be less than or equal to 1");
+    demand(
+      body.additionalModelRequestFields?.reasoningConfig?.maxReasoningEffort !== "high" ||
+        (temperature ?? maxTokens) === undefined,
+      "temperature and maxTokens must be unset when the reasoning effort is high",
+    );
     demand(
       model.includes("anthropic.") || !entries.some((entry) => entry.cachePoint),
       "Malformed input request: extraneous key [cachePoint] is not permitted.",

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
+import { tokenReply } from "./cloud-tokens.js";
 import { anthropicWire } from "./model-api-anthropic.js";
 import { chatWire } from "./model-api-chat.js";
-import { cloudWireAt, tokenReply } from "./model-api-clouds.js";
+import { cloudWireAt } from "./model-api-clouds.js";
 import { googleWire } from "./model-api-google.js";
 import { ollamaWire } from "./model-api-ollama.js";
 import { tooLong } from "./model-api-overflow.js";
@@ -77,7 +78,7 @@ export async function startModelApi(script: Script, options: ModelApiOptions = {
   async function answer(request: IncomingMessage): Promise<RawReply> {
     const { headers, url: path = "" } = request;
     const raw = await readText(request);
-    const token = tokenReply(path, raw);
+    const token = tokenReply(path, headers, raw);
     if (token) {
       signIns.push(path);
       return token;

@@ -37,7 +37,8 @@ function exempts(entry: string, url: URL): boolean {
 /** The proxy that the environment names for an address, if any. */
 export function proxyFor(url: URL): URL | undefined {
   const named = variable(`${url.protocol.slice(0, -1)}_proxy`) || variable("all_proxy");
-  if (named === "" || isLoopback(url)) return undefined;
+  // A link-local address, such as that of a cloud's identity service, would be another machine's at the proxy.
+  if (named === "" || isLoopback(url) || isInRange(hostOf(url), "169.254.0.0", 16)) return undefined;
   const entries =
     variable("no_proxy")
       .toLowerCase()

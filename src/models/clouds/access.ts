@@ -14,7 +14,12 @@ export interface CloudContext {
   http: Pick<HttpClient, "fetch">;
   /** To be told every token. */
   redactor: Redactor;
+  /** Aborted when the run no longer needs the cloud. */
+  closed: AbortSignal;
 }
+
+/** A source of tokens is down, which is waited out. Requests through the context's `http` need not throw it. */
+export class SignInOutage extends Error {}
 
 export interface CloudAccess {
   base: URL;

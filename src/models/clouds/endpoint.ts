@@ -10,14 +10,14 @@ import { baseUrlOf, givenAddress } from "../credentials.js";
 import type { Refused } from "../provider-model.js";
 import type { InferenceOptions } from "../route.js";
 import { ApiEndpoint, type HttpReply, type HttpRequest, type NoReply } from "../transport/endpoint.js";
-import type { CloudAccess, CloudContext } from "./access.js";
+import { type CloudAccess, type CloudContext, SignInOutage } from "./access.js";
 import { cloudKey, cloudReader, SIGN_IN_NAMES } from "./settings.js";
 
 /** The SDK would otherwise look for credentials itself. The header that holds this is never sent. */
 export const UNSENT_KEY = "mcp-verdict-unsent";
 
 /** MSAL writes out every field of a refusal, given or not. */
-const UNFILLED = /(?: - )?(?:Error\(s\)|Timestamp|Correlation ID|Trace ID): Not Available/g;
+const UNFILLED = /(?: - )?(?:Error\(s\)|Timestamp|Correlation ID|Trace ID): Not Available| - Description:/g;
 
 const ACCESS: Record<CloudId, (context: CloudContext) => Promise<CloudAccess>> = {
   azure: async (context) => (await import("./azure.js")).accessAzure(context),
@@ -31,6 +31,7 @@ class TokenClient {
   outage: string | undefined;
   /** Whether the latest request was turned down. Credentials that no service has refused are only missing. */
   wasRefused = false;
+  readonly closing = new AbortController();
   readonly #client = new HttpClient();
 
   readonly fetch: typeof fetch = async (url, init) => {
@@ -49,6 +50,7 @@ class TokenClient {
   };
 
   close(): void {
+    this.closing.abort();
     this.#client.close();
   }
 }
@@ -68,7 +70,7 @@ export class CloudEndpoint {
     redactor.add([key, ...CLOUD_VARIABLES[cloud].secrets.map((name) => read(name))]);
     const address = givenAddress(cloud, inference) ? baseUrlOf(cloud, inference) : undefined;
     const http = new TokenClient();
-    const access = await ACCESS[cloud]({ read, key, address, http, redactor });
+    const access = await ACCESS[cloud]({ read, key, address, http, redactor, closed: http.closing.signal });
     return new CloudEndpoint(cloud, access, await ApiEndpoint.open(access.base), http, redactor);
   }
 
@@ -121,7 +123,8 @@ export class CloudEndpoint {
   }
 
   #failedSignIn(error: unknown): Refused {
-    const { outage, wasRefused } = this.#tokens;
+    const { wasRefused } = this.#tokens;
+    const outage = error instanceof SignInOutage ? error.message : this.#tokens.outage;
     const said = this.#redactor
       .text(outage ?? messageOf(error))
       .replace(UNFILLED, "")

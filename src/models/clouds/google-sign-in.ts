@@ -13,6 +13,13 @@ async function credentialsIn(file: string): Promise<JsonObject> {
   return credentials;
 }
 
+type Sender = Pick<AuthClient, "transporter"> & { sourceClient?: Sender; stsCredential?: Sender };
+
+/** The library does not hand its options on to the account that impersonates another, or to a federation's exchange. */
+function helpersOf({ sourceClient, stsCredential }: Sender): Sender[] {
+  return [sourceClient, stsCredential].flatMap((helper) => (helper ? [helper, ...helpersOf(helper)] : []));
+}
+
 export async function signInToGoogle({
   read,
   http,
@@ -20,7 +27,9 @@ export async function signInToGoogle({
 }: CloudContext): Promise<[AuthClient, project: string]> {
   const file = read("GOOGLE_APPLICATION_CREDENTIALS");
   const inFile = (field: string): string | undefined => {
-    const value = isObject(auth.jsonContent) ? (auth.jsonContent as JsonObject)[field] : undefined;
+    const own: JsonObject = isObject(auth.jsonContent) ? auth.jsonContent : {};
+    const value =
+      own[field] ?? (isObject(own.source_credentials) ? own.source_credentials[field] : undefined);
     return typeof value === "string" ? value : undefined;
   };
   // Google's libraries for other languages follow a file's `token_uri`, which private access needs.
@@ -38,9 +47,8 @@ export async function signInToGoogle({
   // The library passes over this switch on a machine that looks like one of Google's.
   if (process.env.METADATA_SERVER_DETECTION === "none") Object.assign(auth, { checkIsGCE: false });
   const client = await auth.getClient();
-  // The library does not hand its options on to the account that impersonates another.
-  const { sourceClient } = client as unknown as { sourceClient?: AuthClient };
-  if (sourceClient) Object.assign(sourceClient.transporter.defaults, transporterOptions);
+  for (const { transporter } of helpersOf(client as unknown as Sender))
+    Object.assign(transporter.defaults, transporterOptions);
   redactor.add(["private_key", "client_secret", "refresh_token"].map(inFile));
   const project =
     read("GOOGLE_VERTEX_PROJECT", "GOOGLE_CLOUD_PROJECT") ?? inFile("project_id") ?? client.quotaProjectId;

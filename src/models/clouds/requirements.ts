@@ -1,4 +1,4 @@
-import { CLOUD_VARIABLES, type CloudId, HUB_CLOUDS_VARIABLE } from "../../core/cloud-variables.js";
+import { type CloudId, HUB_CLOUDS_VARIABLE } from "../../core/cloud-variables.js";
 import type { InferenceOptions, Route } from "../route.js";
 import { cloudReader, keyForCloudModel } from "./settings.js";
 
@@ -19,17 +19,8 @@ export function cloudLack(
         : `Give inference.clouds.${cloud} that cloud's variables, such as process.env.`,
     ];
   }
-  if (cloud !== "azure") return undefined;
-  if (!inference.baseUrls?.azure?.trim() && !read("AZURE_OPENAI_ENDPOINT", "AZURE_RESOURCE_NAME"))
-    return [
-      "the address of its Azure resource",
-      "Set AZURE_OPENAI_ENDPOINT to https://NAME.openai.azure.com.",
-    ];
-  const proof = read("AZURE_CLIENT_SECRET", ...CLOUD_VARIABLES.azure.pointers);
-  if (key || read("AZURE_OPENAI_AD_TOKEN") || (proof && read("AZURE_TENANT_ID") && read("AZURE_CLIENT_ID")))
-    return undefined;
-  return [
-    "credentials for azure",
-    "Set AZURE_OPENAI_API_KEY, or AZURE_OPENAI_AD_TOKEN, or AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET.",
-  ];
+  const hasAddress =
+    inference.baseUrls?.azure?.trim() || read("AZURE_OPENAI_ENDPOINT", "AZURE_RESOURCE_NAME");
+  if (cloud !== "azure" || hasAddress) return undefined;
+  return ["the address of its Azure resource", "Set AZURE_OPENAI_ENDPOINT to https://NAME.openai.azure.com."];
 }

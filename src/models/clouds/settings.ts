@@ -40,7 +40,7 @@ export function cloudCredentials(
     const read = cloudReader(route.provider, inference);
     return (
       keyForCloudModel(route, inference) ??
-      read("AZURE_OPENAI_AD_TOKEN") ??
+      (route.provider === "azure" ? read("AZURE_OPENAI_AD_TOKEN") : undefined) ??
       [...secrets, ...pointers].flatMap((name) => read(name) ?? [])
     );
   });
@@ -49,7 +49,7 @@ export function cloudCredentials(
 /** What a cloud's refusal tells the user to check, where no key was used. */
 export const SIGN_IN_NAMES: Readonly<Record<CloudId, string>> = {
   azure:
-    'AZURE_OPENAI_AD_TOKEN or the service principal (it needs the role "Cognitive Services OpenAI User")',
+    'AZURE_OPENAI_API_KEY, AZURE_OPENAI_AD_TOKEN, the service principal, the managed identity or `az login` (an identity needs the role "Cognitive Services OpenAI User")',
   bedrock: "the AWS keys, profile or role (it needs bedrock:InvokeModel; `aws sso login` renews a session)",
   vertex:
     "GOOGLE_APPLICATION_CREDENTIALS or `gcloud auth application-default login` (it needs roles/aiplatform.user, in a project with the API enabled)",
