@@ -8,8 +8,10 @@ import { createKey } from "../../src/hub/auth/keys.js";
 import { DATABASE_FOLDER } from "../../src/hub/db/folder.js";
 import { MIGRATIONS } from "../../src/hub/db/migrate.js";
 import { openHub } from "../../src/hub/hub.js";
+import { JOBS } from "../../src/hub/jobs.js";
 import { createLog } from "../../src/hub/log.js";
 import { type ServeOptions, serveHub } from "../../src/hub/serve.js";
+import { forgetSecretKey } from "../../src/hub/vault.js";
 import { ROOT, startCommand } from "./command.js";
 
 export type Database = "embedded" | "server";
@@ -23,11 +25,18 @@ export const QUICKEST: Database = SERVER_URL ? "server" : "embedded";
 const KEY_ENV = { MCP_VERDICT_SECRET_KEY: "the tests' own encryption key, which is no secret" };
 export const silentLog = createLog(() => {}, {});
 
+/** Changes with anything that a migrated database depends on. */
+function templateId() {
+  const libraries = ["@electric-sql/pglite", "pg-boss"].map((name) =>
+    readFileSync(join(ROOT, "node_modules", name, "package.json"), "utf8"),
+  );
+  return sha256(JSON.stringify([MIGRATIONS, JOBS, KEY_ENV, libraries])).slice(0, 16);
+}
+
 /** Creating an embedded database takes seconds, so a migrated one is kept and copied. */
 async function template() {
-  const pglite = readFileSync(join(ROOT, "node_modules/@electric-sql/pglite/package.json"), "utf8");
   const cache = join(ROOT, "node_modules/.cache/hub");
-  const path = join(cache, sha256(JSON.stringify([MIGRATIONS, KEY_ENV, pglite])).slice(0, 16));
+  const path = join(cache, templateId());
   if (existsSync(path)) return path;
   mkdirSync(cache, { recursive: true });
   const dataDir = mkdtempSync(join(cache, "draft-"));
@@ -44,14 +53,36 @@ export async function querySql(url: string | undefined, text: string) {
   return (await client.query(text).finally(() => client.end())).rows;
 }
 
-/** A data folder and a database on which no hub has started. `env` leads a command to them. */
-export async function freshPlace(database: Database = QUICKEST) {
+const onServer = (name: string) => Object.assign(new URL(SERVER_URL), { pathname: name }).href;
+const newName = () => `hub_test_${randomBytes(6).toString("hex")}`;
+
+/** The name of a migrated database that is kept on the server, to be copied. */
+async function serverTemplate() {
+  const name = `hub_template_${templateId()}`;
+  if ((await querySql(SERVER_URL, `select from pg_database where datname = '${name}'`)).length) return name;
+  const draft = newName();
+  await querySql(SERVER_URL, `create database ${draft}`);
+  const hub = await openHub({ dataDir: "", databaseUrl: onServer(draft), env: KEY_ENV, log: silentLog });
+  await forgetSecretKey(hub.db).finally(hub.close);
+  // Another test file may have been quicker.
+  await querySql(SERVER_URL, `alter database ${draft} rename to ${name}`).catch(() =>
+    querySql(SERVER_URL, `drop database ${draft}`),
+  );
+  return name;
+}
+
+/**
+ * A data folder and a database on which no hub has started. `env` leads a command to them. On a server, the database
+ * is empty unless `migrated`.
+ */
+export async function freshPlace(database: Database = QUICKEST, { migrated = false } = {}) {
   const dataDir = mkdtempSync(join(tmpdir(), "hub data "));
-  const name = `hub_test_${randomBytes(6).toString("hex")}`;
+  const name = newName();
   let databaseUrl: string | undefined;
   if (database === "server") {
-    await querySql(SERVER_URL, `create database ${name}`);
-    databaseUrl = Object.assign(new URL(SERVER_URL), { pathname: name }).href;
+    const source = migrated ? await serverTemplate() : "template1";
+    await querySql(SERVER_URL, `create database ${name} template ${source}`);
+    databaseUrl = onServer(name);
   } else cpSync(await template(), join(dataDir, DATABASE_FOLDER), { recursive: true });
   return {
     dataDir,
@@ -101,7 +132,7 @@ export function client(url: string, key?: string) {
 
 /** A hub in this process, on a free port and a fresh database. `api` acts as its owner. */
 export async function startHub(database: Database = QUICKEST, options: Partial<ServeOptions> = {}) {
-  const place = await freshPlace(database);
+  const place = await freshPlace(database, { migrated: true });
   const logs: string[] = [];
   const env = { ...place.env, ...options.env };
   const log = createLog((line) => logs.push(line), env);
