@@ -31,6 +31,14 @@ export interface OAuthTokens {
   expiresAt?: string;
 }
 
+/** The sole right to use a refresh token that several connections or processes share. */
+export interface TokenLock {
+  /** The tokens as the last holder left them. */
+  stored?: Partial<Pick<OAuthTokens, "accessToken" | "refreshToken">>;
+  /** Stores the new tokens, if there are any, and lets the next holder in. */
+  unlock(tokens?: OAuthTokens): Promise<void>;
+}
+
 export interface HttpServerConfig extends CommonServerConfig {
   url: string | URL;
   requestInit?: { headers?: Record<string, string> };
@@ -43,6 +51,8 @@ export interface HttpServerConfig extends CommonServerConfig {
   issuer?: string;
   /** Called after each refresh. A rotated refresh token is lost unless this stores it. */
   onTokens?: (tokens: OAuthTokens) => void | Promise<void>;
+  /** In place of `onTokens`, for shared tokens. Waits for the lock, which lapses after `holdMs`. */
+  lockTokens?: (holdMs: number, signal: AbortSignal) => Promise<TokenLock>;
   /** Use the legacy HTTP+SSE transport without trying Streamable HTTP first. */
   preferSSE?: boolean;
   /** Makes every request to the server and to its authorization server. */

@@ -15,7 +15,16 @@ export interface OptionFix {
 type GiveFix =
   | { give: "providerKey"; provider: string; variable: string }
   | { give: "approval"; caseId: string }
-  | { give: "ownKey" | "serverToken" | "tokenStore" | "browser" | "hubAddress" | "hubTimeout" };
+  | {
+      give:
+        | "ownKey"
+        | "serverToken"
+        | "refreshToken"
+        | "tokenStore"
+        | "browser"
+        | "hubAddress"
+        | "hubTimeout";
+    };
 
 /** What the user can do about a message, where the words depend on how the run was started. */
 export type Fix = OptionFix | GiveFix;
@@ -75,6 +84,12 @@ function waysToGive(fix: GiveFix): Record<Audience, string> {
         evals: inCode,
         hub: say("`mcp-verdict cloud projects servers add --replace`"),
       };
+    }
+    case "refreshToken": {
+      const local = "Sign in again for a new refresh token.";
+      const hub =
+        "Sign in again with `mcp-verdict oauth login --url URL --credentials-out FILE`, and have a project admin run `mcp-verdict cloud projects servers add --replace --name NAME --url URL --credentials-file FILE`.";
+      return { command: local, library: local, evals: local, hub };
     }
     case "tokenStore":
       return {

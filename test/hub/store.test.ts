@@ -155,7 +155,8 @@ describe.each(DATABASES)("on the %s database", (database) => {
     const config = await serverConfig(hub.hub, added.id);
     expect(config).toMatchObject({ url, refreshToken: "hush-2", requestInit: { headers: secrets.headers } });
     const issuer = "http://login.test";
-    await config.onTokens({ accessToken: "hush-4", refreshToken: "hush-5", issuer });
+    const save = async (tokens) => (await config.lockTokens(1000, hub.hub.stopping)).unlock(tokens);
+    await save({ accessToken: "hush-4", refreshToken: "hush-5", issuer });
     expect(await serverConfig(hub.hub, added.id)).toMatchObject({ refreshToken: "hush-5", issuer });
 
     const rows = await Promise.all(
@@ -165,7 +166,7 @@ describe.each(DATABASES)("on the %s database", (database) => {
     expect(seen).not.toMatch(new RegExp(`hush|${hub.apiKey}`));
 
     await hub.api.put(`/projects/default/servers/${added.id}`, { name: "jars", url: "http://other.test/" });
-    await config.onTokens({ accessToken: "hush-6" });
+    await save({ accessToken: "hush-6" });
     expect(JSON.stringify(await serverConfig(hub.hub, added.id))).not.toContain("hush");
   });
 

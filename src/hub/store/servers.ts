@@ -3,16 +3,13 @@ import { Redactor } from "../../core/redact.js";
 import { secretsInUrl } from "../../core/secrets.js";
 import type { HttpServerConfig } from "../../core/server.js";
 import { checkAddress } from "../addresses.js";
-import { NOW } from "../db/database.js";
 import { invalid, orNotFound } from "../http/errors.js";
 import type { Hub } from "../hub.js";
+import { lockServerTokens, type StoredServer } from "./server-tokens.js";
 
 export const SERVER_COLUMNS = ["id", "name", "url", "auth", "createdAt", "updatedAt"] as const;
 
-/** All of it is encrypted, since a URL can be a credential too. */
-type StoredConfig = Omit<ServerRequest, "name">;
-
-function authOf({ refreshToken, accessToken, headers = {} }: StoredConfig): Server["auth"] {
+function authOf({ refreshToken, accessToken, headers = {} }: StoredServer): Server["auth"] {
   if (refreshToken) return "oauth";
   if (accessToken) return "token";
   return Object.keys(headers).length > 0 ? "headers" : "none";
@@ -38,26 +35,16 @@ export async function serverColumns(
 }
 
 /** How to connect to a registered server, credentials included. Refreshed tokens are saved back. */
-export async function serverConfig({ db, vault }: Hub, id: string): Promise<HttpServerConfig> {
-  const row = await db.selectFrom("servers").select("sealedConfig").where("id", "=", id).executeTakeFirst();
-  const stored = vault.open<StoredConfig>(orNotFound(row, "server").sealedConfig, id);
-  const { headers, ...rest } = stored;
+export async function serverConfig(hub: Hub, id: string): Promise<HttpServerConfig> {
+  const own = hub.db.selectFrom("servers").select("sealedConfig").where("id", "=", id);
+  const stored = hub.vault.open<StoredServer>(
+    orNotFound(await own.executeTakeFirst(), "server").sealedConfig,
+    id,
+  );
+  const { headers, lock: _lock, ...rest } = stored;
   return {
     ...rest,
     requestInit: { headers },
-    onTokens: ({ accessToken, refreshToken = stored.refreshToken, issuer = stored.issuer }) =>
-      db.transaction().execute(async (trx) => {
-        const now = await trx
-          .selectFrom("servers")
-          .select("sealedConfig")
-          .where("id", "=", id)
-          .forUpdate()
-          .executeTakeFirst();
-        const current = now && vault.open<StoredConfig>(now.sealedConfig, id);
-        // An admin may have pointed it elsewhere since, and these tokens must not follow.
-        if (current?.url !== stored.url || current.clientId !== stored.clientId) return;
-        const sealedConfig = vault.seal({ ...current, accessToken, refreshToken, issuer }, id);
-        await trx.updateTable("servers").set({ sealedConfig, updatedAt: NOW }).where("id", "=", id).execute();
-      }),
+    lockTokens: (holdMs, signal) => lockServerTokens(hub, id, stored, holdMs, signal),
   };
 }

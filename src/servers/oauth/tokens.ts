@@ -2,7 +2,7 @@ import { type FetchLike, OAuthError, OAuthErrorCode } from "@modelcontextprotoco
 import { messageOf } from "../../core/errors.js";
 import { HttpClient } from "../../core/http/client.js";
 import { Cookies } from "../../core/http/cookies.js";
-import type { HttpServerConfig, OAuthTokens } from "../../core/server.js";
+import type { HttpServerConfig, OAuthTokens, TokenLock } from "../../core/server.js";
 import { advise } from "../../options/advice.js";
 import { Lost, type ServerLog } from "../link.js";
 import { challengeOf } from "./challenge.js";
@@ -21,12 +21,19 @@ const PASSING_FAULTS: readonly string[] = [
   OAuthErrorCode.TooManyRequests,
 ];
 
+/** How much longer than its token request a holder keeps the lock on shared tokens. */
+const LOCK_MARGIN_MS = 5000;
+
 /** Holds a server's access token, and trades the refresh token for a new one on demand. */
 export class TokenHolder {
   accessToken?: string;
   /** The refresh that every rejected request shares. */
   refreshing?: Promise<void>;
+  /** The access token is from another holder's refresh, and so may have expired as well. */
+  isBorrowed = false;
   #refreshToken?: string;
+  /** The refresh tokens that it has replaced. A store that could not save their successor still has one. */
+  readonly #spent = new Set<string | undefined>();
   #discovered?: Discovered;
   /** The authorization server said no, and would again. */
   #refusal?: Lost;
@@ -65,24 +72,47 @@ export class TokenHolder {
   }
 
   async #refresh(challenge: Headers): Promise<void> {
-    const tokens = await this.#request(challenge).catch((error) => {
-      const reason = this.log.quote(
-        error instanceof OAuthError ? `${error.code}: ${error.message}` : messageOf(error),
-      );
-      const refused =
-        error instanceof OtherIssuer || (error instanceof OAuthError && !PASSING_FAULTS.includes(error.code));
-      const loss = new Lost("connection", `needs a new access token, and the refresh failed (${reason})`, {
-        refused: "credentials",
-        fix: refused ? "Sign in again for a new refresh token." : "Check its authorization server.",
-      });
-      if (refused) this.#refusal = loss;
-      throw loss;
+    const lock = await this.config
+      .lockTokens?.(this.timeoutMs + LOCK_MARGIN_MS, this.#closing.signal)
+      .catch((error) => this.#fail(error));
+    // A lock that cannot be given back lapses.
+    const giveBack = async (): Promise<void> => lock?.unlock().catch(() => {});
+    this.isBorrowed = this.#takeOver(lock?.stored);
+    if (this.isBorrowed) return giveBack();
+    const tokens = await this.#request(challenge).catch(async (error) => {
+      await giveBack();
+      return this.#fail(error);
     });
     this.log.redactor.add([tokens.accessToken, tokens.refreshToken]);
     const rotated = tokens.refreshToken !== this.#refreshToken;
+    if (rotated) this.#spent.add(this.#refreshToken);
     this.accessToken = tokens.accessToken;
     this.#refreshToken = tokens.refreshToken;
-    await this.#save(tokens, rotated);
+    await this.#save(tokens, rotated, lock?.unlock ?? this.config.onTokens);
+  }
+
+  /** Goes on from the shared tokens, and returns whether they include an access token that it has not tried. */
+  #takeOver({ accessToken, refreshToken }: TokenLock["stored"] = {}): boolean {
+    if (!refreshToken || this.#spent.has(refreshToken)) return false;
+    this.log.redactor.add([accessToken, refreshToken]);
+    this.#refreshToken = refreshToken;
+    if (!accessToken || accessToken === this.accessToken) return false;
+    this.accessToken = accessToken;
+    return true;
+  }
+
+  #fail(error: unknown): never {
+    const reason = this.log.quote(
+      error instanceof OAuthError ? `${error.code}: ${error.message}` : messageOf(error),
+    );
+    const refused =
+      error instanceof OtherIssuer || (error instanceof OAuthError && !PASSING_FAULTS.includes(error.code));
+    const loss = new Lost("connection", `needs a new access token, and the refresh failed (${reason})`, {
+      refused: "credentials",
+      fix: refused ? advise(this.log.audience, { give: "refreshToken" }) : "Check its authorization server.",
+    });
+    if (refused) this.#refusal = loss;
+    throw loss;
   }
 
   async #request(challenge: Headers): Promise<OAuthTokens> {
@@ -146,11 +176,11 @@ export class TokenHolder {
     throw new OtherIssuer(`its authorization server is now ${first}, but the credentials are from ${issuer}`);
   }
 
-  async #save(tokens: OAuthTokens, rotated: boolean): Promise<void> {
+  async #save(tokens: OAuthTokens, rotated: boolean, save: HttpServerConfig["onTokens"]): Promise<void> {
     let problem = advise(this.log.audience, { give: "tokenStore" });
     try {
-      await this.config.onTokens?.(tokens);
-      if (this.config.onTokens) return;
+      await save?.(tokens);
+      if (save) return;
     } catch (error) {
       problem = `Saving failed: ${this.log.quote(messageOf(error))}`;
     }

@@ -56,20 +56,23 @@ export class ServerClient {
     this.#client = new HttpClient({ cookies, fetch: target.tokens.config.fetch });
   }
 
-  /** A token that is rejected is renewed once. `onDelay` is told how long that held the request up. */
+  /**
+   * A token that is rejected is renewed once, and again if that only borrowed another's. `onDelay` is told how long
+   * that held the request up.
+   */
   async send(url: URL, outgoing: Outgoing, onDelay?: (ms: number) => void): Promise<Incoming> {
     const { tokens } = this.#target;
     const start = performance.now();
-    const token = tokens.accessToken;
-    const reply = await this.#sendWith(token, url, outgoing);
-    // A server that lets strangers in would otherwise be tested without the user's rights.
-    const anonymous = !token && (isOk(reply) || reply.status === 403);
-    if (!tokens.canRefresh || outgoing.method === "DELETE" || !(reply.status === 401 || anonymous))
-      return reply;
-    discard(reply);
-    await tokens.renew(token, webHeaders(reply.headers));
-    onDelay?.(performance.now() - start);
-    return this.#sendWith(tokens.accessToken, url, outgoing);
+    for (let mayRenew = tokens.canRefresh && outgoing.method !== "DELETE"; ; mayRenew = tokens.isBorrowed) {
+      const token = tokens.accessToken;
+      const reply = await this.#sendWith(token, url, outgoing);
+      // A server that lets strangers in would otherwise be tested without the user's rights.
+      const anonymous = !token && (isOk(reply) || reply.status === 403);
+      if (!mayRenew || !(reply.status === 401 || anonymous)) return reply;
+      discard(reply);
+      await tokens.renew(token, webHeaders(reply.headers));
+      onDelay?.(performance.now() - start);
+    }
   }
 
   close(): void {

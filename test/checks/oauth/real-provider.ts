@@ -102,5 +102,5 @@ export async function realProvider({
     const result = { login: { accountId: "cook" }, consent: { grantId: await grant.save() } };
     return provider.interactionFinished(request, response, result);
   }
-  return { url, server, issuer };
+  return { url, server, issuer, provider };
 }
