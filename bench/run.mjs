@@ -1,4 +1,4 @@
-// npm run bench [-- names...] [options]. See docs/benchmark.md.
+// npm run bench [-- names...] [options]. See README.md in this folder.
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";

@@ -1,8 +1,6 @@
-// Rewrites the simulated tables of docs/gates.md, by running the real gate: node scripts/gate-simulation.mjs
-import { readFileSync, writeFileSync } from "node:fs";
+// Prints how often the regression gate fires, in 4,000 seeded pairs of runs for each cell: node scripts/gate-simulation.mjs
 import { fileURLToPath } from "node:url";
 
-const PAGE = new URL("../docs/gates.md", import.meta.url);
 const ITERATIONS = [5, 10, 30];
 
 const same = (count, rate) => Array(count).fill(rate);
@@ -105,10 +103,6 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
     write: false,
   });
   const { applyGates } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
-  const made = tables(applyGates);
-  const marked = /(<!-- simulated: (\w+) -->).*?(<!-- end -->)/gs;
-  writeFileSync(
-    PAGE,
-    readFileSync(PAGE, "utf8").replace(marked, (_, start, name, end) => `${start}\n${made[name]}\n${end}`),
-  );
+  const { alarms, detections } = tables(applyGates);
+  console.log(`${alarms}\n\n${detections}`);
 }

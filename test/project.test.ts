@@ -13,7 +13,13 @@ const filesIn = (folder, pattern) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
     .filter((name) => pattern.test(name))
     .map((name) => join(folder, name));
-const pages = ["README.md", ...filesIn("docs", /\.md$/)];
+const pages = [
+  "README.md",
+  "CHANGELOG.md",
+  "bench/README.md",
+  "examples/servers/README.md",
+  ...filesIn("docs", /\.md$/),
+];
 
 test("each folder imports only what the architecture page allows", () => {
   const rows = [...read("docs/architecture.md").matchAll(/^\| `(\w+)\/` \|.*\| ([^|]+) \|$/gm)];

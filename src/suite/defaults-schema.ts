@@ -21,16 +21,16 @@ export const toolPolicySchema: z.ZodType<ToolPolicy> = z.strictObject({
 const trimmed = z.string().trim().min(1);
 
 const judge = z.strictObject({
-  enabled: z.boolean().optional(),
-  autoRun: z.boolean().optional(),
+  enabled: z.boolean().optional().describe("With false, it never runs."),
+  autoRun: z.boolean().optional().describe("With false, an advisory judge runs only with --judge."),
   role: z
     .enum(["advisory", "gating", "required"])
     .optional()
-    .describe("An advisory judge never changes the verdict."),
-  model: trimmed.optional(),
-  threshold: fraction.optional().describe("The lowest passing score."),
+    .describe("gating lets it fail an iteration. advisory, the default, never changes the verdict."),
+  model: trimmed.optional().describe("By default, the case's."),
+  threshold: fraction.optional().describe("The lowest passing score. By default, 0.7."),
   severity: z.literal("warn").optional(),
-  rubric: rubricSchema.nullish(),
+  rubric: rubricSchema.nullish().describe("How to grade. Each of its criteria is decided on its own."),
 });
 
 const codeEvaluator = z.strictObject({
@@ -61,7 +61,9 @@ const REFUSED = "Loads, but a run refuses it. Use run steps or a custom assertio
 /** The keys of `defaults` that both versions spell alike. */
 export const defaultsShape = {
   model: text.describe("The model, as provider/model."),
-  passThreshold: fraction.describe("The share of a case's iterations that must pass, from 0 to 1."),
+  passThreshold: fraction.describe(
+    "The share of a case's iterations that must pass, from 0 to 1. Version 3 has 0.8 by default.",
+  ),
   validity: z
     .strictObject({
       minEligibleTrials: z.int().min(1).optional().describe("Graded iterations needed in the whole suite."),
@@ -72,10 +74,12 @@ export const defaultsShape = {
         .optional()
         .describe("Leaves out iterations with an unmeasured check, up to this share."),
     })
-    .describe("How much must be measured for a verdict. {} takes the defaults."),
+    .describe(
+      "Lets a verdict leave out lost iterations. Each key is also a requirement. {} leaves out none.",
+    ),
   provider: text.optional().describe("Taken from the model id when absent."),
-  systemPrompt: z.string().optional(),
-  temperature: z.number().optional(),
+  systemPrompt: z.string().optional().describe("Replaces ours. The servers' instructions still follow it."),
+  temperature: z.number().optional().describe("Left out for a model that refuses it."),
   reasoningEffort: z.enum(REASONING_EFFORTS).optional().describe("How hard the model under test reasons."),
   toolPolicy: toolPolicySchema
     .optional()
@@ -86,7 +90,7 @@ export const defaultsShape = {
   ...conversationDefaultsShape,
   ...isolationShape,
   ...pooledShape,
-  captureLevel: z.literal("full").optional(),
+  captureLevel: z.literal("full").optional().describe("Can only be full."),
   judge: judge.optional().describe("A model that grades the conversation."),
   codeEvaluators: z.array(codeEvaluator).max(10).optional().describe(REFUSED),
   scripts: z

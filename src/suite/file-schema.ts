@@ -10,7 +10,9 @@ export const MAX_CASES = 2000;
 
 export type Version = AuthoredSuite["schemaVersion"];
 
-const count = iterationCount.describe("How many times a case runs, or auto: until its verdict is settled.");
+const count = iterationCount.describe(
+  "How many times a case runs, or auto: until its verdict is settled. Version 3 has auto by default.",
+);
 
 const suiteShape = { id: identifier, name: label, description: z.string().optional() };
 
@@ -22,13 +24,15 @@ function fileOf(version: Version, suite: z.ZodType, defaults: z.ZodType, ofCase:
   const testCase = z.strictObject(ofCase).meta(someOf(CONVERSATION_KEYS));
   return z.strictObject({
     schemaVersion: z.literal(version),
-    mode: z.literal("agentWorkflow"),
-    reportingMode: z.literal("standard"),
-    suite,
+    mode: z.literal("agentWorkflow").describe("Can only be agentWorkflow. Version 3 does not need it."),
+    reportingMode: z.literal("standard").describe("Can only be standard. Version 3 does not need it."),
+    suite: suite.describe(
+      "Its id names its recordings, and the suite on a hub. Version 3 takes it from the file's name.",
+    ),
     target,
     defaults: defaults.describe("Settings for every case."),
     provenance: provenance.optional().describe("Where imported cases came from."),
-    cases: z.array(testCase).min(1).max(MAX_CASES),
+    cases: z.array(testCase).min(1).max(MAX_CASES).describe("They run in this order."),
   });
 }
 

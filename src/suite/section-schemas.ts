@@ -24,9 +24,13 @@ export const target = z
     hosts: z
       .array(z.strictObject({ ...reference.shape, servers: z.array(reference).optional() }))
       .min(1)
-      .optional(),
+      .optional()
+      .describe("The host templates of a hosted run. A local run only records them."),
   })
-  .meta({ description: "What the suite tests.", ...someOf(TARGET_KEYS) });
+  .meta({
+    description: "What the suite tests. In version 3, by default the only server that is configured.",
+    ...someOf(TARGET_KEYS),
+  });
 
 export const provenance = z.strictObject({
   sourceHash: text,
@@ -85,8 +89,11 @@ export const caseShape = {
     .regex(/^\S([\s\S]*\S)?$/, "Must not be empty, or start or end with a space.")
     .nullish()
     .describe("A label."),
-  kind: z.enum(["capability", "regression"]).nullish().describe("A label."),
-  judge: z.strictObject({ enabled: z.boolean().optional() }).optional(),
+  kind: z.enum(["capability", "regression"]).nullish().describe("A label: capability or regression."),
+  judge: z
+    .strictObject({ enabled: z.boolean().optional() })
+    .optional()
+    .describe("Turns the suite's judge on or off."),
   suppressedSuiteStandardCheckIds: z
     .array(z.enum(STANDARD_CHECK_IDS))
     .max(64)

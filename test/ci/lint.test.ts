@@ -70,13 +70,13 @@ test("no expression is pasted into a script, and no script asks a registry for m
     expect(text).not.toMatch(/\bnpx\b|npm (i|install|exec|x)\b.* mcp-verdict\b/);
 });
 
-test("the CI page links each recipe for both platforms, and lists each input and output", () => {
+test("the CI page names each recipe, which both platforms have", () => {
   const page = readFileSync(join(ROOT, "docs/ci.md"), "utf8");
-  const names = new Set([...recipes("github"), ...recipes("gitlab")].map(([name]) => name));
-  const { inputs, outputs } = readYaml("action.yml");
-  const wanted = [
-    ...[...names].flatMap((name) => [`ci/github/${name})`, `ci/gitlab/${name})`]),
-    ...Object.keys({ ...inputs, ...outputs }).map((name) => `| \`${name}\` |`),
-  ];
-  expect(wanted.filter((each) => !page.includes(each))).toEqual([]);
+  const named = [...page.matchAll(/`([\w-]+\.yml)` \|$/gm)].map(([, name]) => name).sort();
+  for (const platform of ["github", "gitlab"])
+    expect(
+      recipes(platform)
+        .map(([name]) => name)
+        .sort(),
+    ).toEqual(named);
 });

@@ -3,12 +3,11 @@ export const ELSEWHERE = [
   { page: "README.md", commands: /^npm (ci|link)\b/, by: "test/install/install.check.ts" },
   { page: "README.md", commands: /^scripts\/test\.sh/, by: ".ci/run" },
   { page: "docs/install.md", commands: /^npm /, by: "test/install/install.check.ts" },
-  { page: "docs/benchmark.md", commands: /^npm run (build|bench)\b/, by: "bench/run.mjs" },
   { page: "docs/agents.md", commands: /--agent\b/, by: "scripts/real-agents.mjs" },
   // The script serves a model from Hugging Face, where the page pulls one. The page's own commands run here.
   {
-    page: "docs/local-models.md",
-    commands: /\b(ollama (serve|pull)|llama-server)\b|^scripts\/real-model/,
+    page: "docs/models.md",
+    commands: /\bollama (serve|pull)\b/,
     by: "scripts/real-model.sh",
   },
 ];

@@ -44,8 +44,8 @@ export async function follow(sandbox: Sandbox, lines: string[]) {
       // What a line keeps in a variable, the lines after it use.
       if (!command || line.includes("=$(")) continue;
       const reporter = /--reporter (\S+)/.exec(line)?.[1];
-      const wanted =
-        DOCUMENTS[reporter] ?? GIVES[line.includes(" --failed") ? `${path} --failed` : path] ?? /^\{"/;
+      const mode = / --(failed|dry-run)\b/.exec(line)?.[0];
+      const wanted = DOCUMENTS[reporter] ?? GIVES[path + mode] ?? GIVES[path] ?? /^\{"/;
       expect([stdout, ...written].join(""), told).toMatch(wanted);
     }
   } finally {

@@ -6,6 +6,7 @@ const USER = /"email":"dev@example\.com"/;
 export const GIVES: Record<string, RegExp> = {
   test: PASSED,
   "test --failed": /"kind":"eval-nothing-to-run"/,
+  "test --dry-run": /"kind":"eval-dry-run(-set)?"/,
   init: /"kind":"eval-init".*"server":"notes"/,
   mutate: /"kind":"eval-mutation(-dry-run)?"/,
   improve: /"kind":"eval-improvement(-dry-run"|".*"outcome":"improved")/,

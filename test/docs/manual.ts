@@ -24,9 +24,11 @@ export function parsePage(path: string, source: string) {
 export type Page = ReturnType<typeof parsePage>;
 
 const inDocs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
-export const PAGES = ["README.md", ...inDocs.map((name) => `docs/${name}`)].map((path) =>
-  parsePage(path, readFileSync(join(ROOT, path), "utf8")),
-);
+export const PAGES = [
+  "README.md",
+  "skills/mcp-verdict/SKILL.md",
+  ...inDocs.map((name) => `docs/${name}`),
+].map((path) => parsePage(path, readFileSync(join(ROOT, path), "utf8")));
 
 export const isShell = ({ lang }: Block) => /^(sh|bash|shell|zsh|console)$/.test(lang);
 

@@ -3,12 +3,9 @@ import { expect, test } from "vitest";
 import { commandPathOf, program } from "../../src/cli/command-tree.js";
 import { below, COMMANDS, commandAt, commandsOf, PAGES, type Page, parsePage } from "./manual.js";
 
-/** The flags of other programs that a page names: npm's, the benchmark's and a server's. */
+/** The flags of other programs that a page names. */
 const FOREIGN: Record<string, string[]> = {
-  "docs/benchmark.md": ["--all", "--cpu", "--no-peers", "--only", "--product", "--runs"],
   "docs/install.md": ["--global", "--ignore-scripts"],
-  "docs/running.md": ["--token"],
-  "docs/widgets.md": ["--stdio"],
 };
 /** A flag on its own belongs to a command that its page names, or to one of these. */
 const IMPLIED = [commandAt(["test"]), commandAt(["cloud", "eval", "run"])];

@@ -2,15 +2,13 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { formatLocalEvalRunSummary } from "../../src/report/terminal/summary.js";
-import { command, ROOT } from "../support/command.js";
+import { command, ROOT, workspace } from "../support/command.js";
 import { startModelApi } from "../support/model-api.js";
+import { PAGES } from "./manual.js";
 
 /** Plays a model that guesses a note's id where it should search, and does the rest well. */
 function guesser({ prompt, results }) {
   if (results[0]) return { text: results[0].text };
-  if (prompt.includes("morning")) return { text: "Good morning!" };
-  if (prompt.includes("ferns"))
-    return { calls: [{ name: "create_note", args: { title: "Plants", text: "Water the ferns" } }] };
   return { calls: [{ name: "read_note", args: { id: prompt.includes("dentist") ? 3 : 7 } }] };
 }
 
@@ -38,12 +36,17 @@ ${lines.map((line, row) => `<text x="16" y="${row * 18 + 27}" xml:space="preserv
 `;
 }
 
-test("the README's picture is what a run prints (`vitest run test/docs/picture -u` draws it again)", async () => {
+test("the README's picture is what its suite prints (`npm run generate` draws it again)", async () => {
   const api = await startModelApi(guesser);
   onTestFinished(api.close);
   // One at a time, since the number of calls that look-ahead discards varies.
   const run = await command(["test", "notes.yaml", "--concurrency", "1"], {
-    cwd: join(ROOT, "examples/notes"),
+    cwd: workspace({
+      "notes.yaml": PAGES[0].blocks[0].text,
+      ".mcp.json": {
+        mcpServers: { notes: { command: "node", args: [join(ROOT, "examples/notes/notes-server.mjs")] } },
+      },
+    }),
     env: api.env,
   });
   const summary = formatLocalEvalRunSummary({ ...run.json(), durationMs: 400 }, { color: true });

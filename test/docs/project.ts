@@ -11,10 +11,8 @@ export const SUITE = read("examples/notes/notes.yaml");
 /** The JSON blocks of the pages that commands read, by the name that the commands give them. */
 const SHOWN_FILES = Object.fromEntries(
   Object.entries({
-    "apps.json": ["docs/apps-conformance.md", '"runs"'],
-    "oauth.json": ["docs/oauth.md", '"flows"'],
-    "prices.json": ["docs/cost.md", '"input"'],
-    "protocol.json": ["docs/conformance.md", '"runs"'],
+    "prices.json": ["docs/models.md", '"input"'],
+    "protocol.json": ["docs/checking.md", '"runs"'],
   }).map(([name, [page, key]]) => [
     name,
     PAGES.find(({ path }) => path === page).blocks.find(
@@ -22,17 +20,6 @@ const SHOWN_FILES = Object.fromEntries(
     ).text,
   ]),
 );
-
-function imported() {
-  const suite = parse(SUITE);
-  const provenance = { sourceHash: "0".repeat(64), sourceFormat: "promptfoo", reportHash: "0".repeat(64) };
-  const reworded = {
-    ...suite.cases[0],
-    id: "c_refund",
-    import: { status: "approximated", note: "Reworded." },
-  };
-  return stringify({ ...suite, provenance, cases: [reworded] });
-}
 
 /** The model knows what to do with these only once a description speaks of recalling. */
 function vagueRequests() {
@@ -44,9 +31,6 @@ function vagueRequests() {
 /** The model never answers this, so there is a run to cancel. */
 const ENDLESS = "Think for ever.";
 
-const clock = join(ROOT, "node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/index.js");
-export const SERVER_WITH_WIDGETS = `process.argv.push("--stdio");\nawait import(${JSON.stringify(clock)});`;
-
 /** The folder in which the manual's reader stands. */
 export const PROJECT: Record<string, string> = {
   "package.json": '{"type": "module"}',
@@ -57,9 +41,13 @@ export const PROJECT: Record<string, string> = {
   ".mcpjam/evals/notes.yaml": SUITE,
   "endless.yaml": SUITE.replace(/(?<=prompt: ).*/g, ENDLESS),
   "requests.yaml": vagueRequests(),
-  "imported.yaml": imported(),
   "junit.xml": '<testsuite name="notes"><testcase classname="notes" name="reads a note"/></testsuite>',
   "seed.db": "",
+  "apps.json": JSON.stringify({ target: { url: "https://notes.example.com/mcp" }, runs: [{ label: "all" }] }),
+  "oauth.json": JSON.stringify({
+    serverUrl: "https://notes.example.com/mcp",
+    flows: [{ protocolVersion: "2025-11-25", registrationStrategy: "dcr" }],
+  }),
   ...SHOWN_FILES,
 };
 

@@ -9,7 +9,7 @@ import { command, ROOT } from "../support/command.js";
 import { freshPlace, type Place, startHub } from "../support/hub.js";
 import { browseHub } from "../support/hub-browser.js";
 import { startModelApi } from "../support/model-api.js";
-import { diligentModel, PROJECT, SERVER_WITH_WIDGETS } from "./project.js";
+import { diligentModel, PROJECT } from "./project.js";
 import { CLIENT_SECRET, startServers } from "./servers.js";
 import { makeBin, Shell } from "./shell.js";
 
@@ -96,7 +96,8 @@ export async function startSandbox() {
     const { id } = await hub.api.post("/projects", { name: `Reader ${cwd.slice(-6)}` });
     const env = { ...hub.env, MCPJAM_PROJECT: id };
     const hasRuns = /\$RUN_ID|s_notes/.test(script);
-    if (!script.includes("servers add") && (hasRuns || script.includes("eval run")))
+    const addsServer = script.includes("servers add");
+    if (hasRuns || (!addsServer && script.includes("eval run")))
       await prepare(`cloud projects servers add --name notes --url ${servers.open}/mcp`, cwd, env);
     if (!hasRuns) return env;
     const launch = async (flags: string, sha = github.commit()) =>
@@ -105,16 +106,18 @@ export async function startSandbox() {
     const BASE_SHA = github.commit();
     await launch("--file suite.yaml --wait", BASE_SHA);
     const needsRun = script.includes("$RUN_ID") && !script.includes("RUN_ID=");
-    return { ...env, BASE_SHA, ...(needsRun && { RUN_ID: await launch("--file suite.yaml --wait") }) };
+    const ids = { BASE_SHA, ...(needsRun && { RUN_ID: await launch("--file suite.yaml --wait") }) };
+    if (addsServer) await prepare("cloud projects servers remove --name notes", cwd, env);
+    return { ...env, ...ids };
   }
 
   async function seat(script: string) {
     const cwd = mkdtempSync(join(root, "reader-"));
-    const widgets = script.includes("apps conformance");
+    const widgets = script.includes("apps conformance-suite");
     const place = /mcp-verdict (serve|worker|hub)\b(?!`)/.test(script)
       ? await ownData(script, cwd)
       : undefined;
-    const files = { ...PROJECT, ...earlier, ...(widgets && { "server.js": SERVER_WITH_WIDGETS }) };
+    const files = { ...PROJECT, ...earlier };
     for (const name of ["apps.json", "oauth.json", "protocol.json"])
       files[name] = localize(files[name], { widgets });
     if (script.includes("mcp-verdict init")) delete files[".mcpjam/evals/notes.yaml"];

@@ -35,9 +35,7 @@ function suiteWith(text: string) {
     cases: [{ ...(!fields.steps && { prompt: first.prompt }), calls: first.calls, ...fields }],
   });
   if (part.schemaVersion) return part;
-  if (part[0]?.prompt) return { ...suite, cases: part };
-  if (Array.isArray(part)) return part[0].steps ? { ...suite, cases: part } : withCase({ assertions: part });
-  if (part.save) return withCase({ setup: [{ tool: "read_note", ...part }] });
+  if (Array.isArray(part)) return part[0].type ? withCase({ assertions: part }) : { ...suite, cases: part };
   if (!Object.keys(part).some((key) => key in suite)) return withCase(part);
   return { ...suite, ...part, defaults: { ...suite.defaults, ...part.defaults } };
 }

@@ -84,7 +84,9 @@ test("a widget's calls are under the policy, and a bad widget costs only its ite
 }, 120_000);
 
 test("the command clicks and reads the published example's widget, as the manual shows", async () => {
-  const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync(join(ROOT, "docs/widgets.md"), "utf8"));
+  const [, example] = /## Widgets.*?```yaml\n([^`]+)```/s.exec(
+    readFileSync(join(ROOT, "docs/assertions.md"), "utf8"),
+  );
   const server = join(ROOT, "node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/index.js");
   const args = [
     "test",

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { PAGE, withTables } from "../../scripts/assertion-docs.mjs";
 import { assertionDefinitions, assertionSchema } from "../../src/grading/assertions.js";
 import { STANDARD_CHECKS } from "../../src/grading/standard-checks.js";
 import { EXAMPLES } from "./examples.js";
@@ -99,12 +97,4 @@ test("the JSON Schema has a closed, described variant for each type", () => {
       variant.additionalProperties,
     ]),
   ).toEqual(assertionDefinitions.map(({ type, doc }) => [type, doc, false]));
-});
-
-test("the tables in the docs are current", () => {
-  const page = readFileSync(PAGE, "utf8");
-  expect(page).toContain("| `toolNeverAttempted` | selection |");
-  expect(page, "run: node scripts/assertion-docs.mjs").toBe(
-    withTables(page, { assertionDefinitions, STANDARD_CHECKS }),
-  );
 });

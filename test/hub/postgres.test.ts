@@ -44,7 +44,7 @@ describe.runIf(SERVER)("on a PostgreSQL server", () => {
 
   test("the manual's statements make a database on which the hub starts", async () => {
     const name = `hub_${randomBytes(6).toString("hex")}`;
-    const { blocks, spans } = PAGES.find(({ path }) => path === "docs/hub-postgresql.md");
+    const { blocks, spans } = PAGES.find(({ path }) => path === "docs/hub-operation.md");
     const own = (text: string) => text.replace(/\bhub\b/g, name);
     const statements = own(blocks.find(({ lang }) => lang === "sql").text).replace("…", "secret");
     onTestFinished(async () => {

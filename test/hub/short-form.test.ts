@@ -23,4 +23,10 @@ test("a short suite is named after its file, and runs on the project's only serv
     result: "passed",
     target: { servers: [{ name: "pots" }] },
   });
+
+  const empty = `/projects/${(await api.post("/projects", { name: "Empty" })).id}`;
+  const stored = await api.post(`${empty}/eval-suites/from-file`, { source, file: "Jar shelf.yaml" });
+  await expect(api.post(`${empty}/eval-runs`, { suiteId: stored.suite.id })).rejects.toThrow(
+    "This project has no server to run the suite on. An admin adds it",
+  );
 });

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
@@ -74,15 +73,6 @@ describe("a valid file", () => {
     expect(frame("cases[0].assertions[0]")?.lines).toEqual(lines.slice(23, 25));
     expect(frame("cases[0]")?.lines).toEqual(lines.slice(7, 13));
     expect(frame("cases[0].isNegativeTest")).toBeUndefined();
-  });
-
-  test("is what the manual shows", () => {
-    const manual = readFileSync(new URL("../../docs/suite-file.md", import.meta.url), "utf8");
-    const [example, , , merges] = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
-    expect(loaded(merges).resolved.cases[1].assertions).toHaveLength(1);
-    expect(loaded(example).resolved.cases).toHaveLength(1);
-    const broken = loadSuite(example.replace("answer", "anwser").replace("note 7", "note {{id}}"));
-    expect(manual).toContain(formatValidation(validationReport("suite.yaml", broken)));
   });
 });
 

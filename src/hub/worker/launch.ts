@@ -48,6 +48,8 @@ function bind(
     throw invalid(`No server of this project has the id ${id}.`, "SERVER_NOT_REGISTERED");
   });
   if (!refs) {
+    if (registered.length === 0)
+      throw invalid(`This project has no server to run the suite on. ${ADD_SERVER}`, "SERVER_NOT_REGISTERED");
     const only = onlyServer(ids ? picked : registered, ADD_SERVER);
     return [[only.name, only]];
   }

@@ -7,7 +7,7 @@ import type { Cost } from "../../core/result.js";
 import type { Usage } from "../../core/transcript.js";
 import { costOf } from "./prices.js";
 
-// A typical run, in tokens. docs/cost.md lists these assumptions.
+// A typical run, in tokens.
 const TOOL_CALL_TOKENS = 80;
 const TOOL_RESULT_TOKENS = 400;
 const ANSWER_TOKENS = 150;

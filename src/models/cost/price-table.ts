@@ -2,7 +2,11 @@ export type RateRow = readonly [input: number, output: number, cacheRead?: numbe
 export type PriceRow =
   readonly [RateRow] | readonly [RateRow, aboveInputTokens: number, longContext: RateRow];
 
-/** USD per million tokens. docs/cost.md names the sources; change `PRICES_AS_OF` with the figures. */
+/**
+ * USD per million tokens, from the data of `genai-prices` 0.4.2 and LiteLLM 1.115.1. Where they differ it is the higher
+ * figure, except for `gemini-2.5-pro`, which Google now serves and bills as Gemini 3.8 Flash. DeepSeek has its peak rates,
+ * and retired models keep theirs. Change `PRICES_AS_OF` with the figures.
+ */
 export const PRICE_TABLE: Readonly<Record<string, PriceRow>> = {
   "anthropic/claude-haiku-4.5": [[1, 5, 0.1, 1.25]],
   "anthropic/claude-haiku-5.5": [[0.1, 0.5, 0.01, 0.125], 100_000, [0.5, 2.5, 0.05, 0.625]],

@@ -12,7 +12,7 @@ const milliseconds = z.int().min(1).max(3_600_000);
 
 const commonFields = {
   tool: text.optional().describe("The tool to call directly. The model does not see this call."),
-  arguments: stepArguments.optional(),
+  arguments: stepArguments.optional().describe("The arguments of the call."),
   server: text.optional().describe("One of target.servers. By default, the one that has the tool."),
   result: matcherSchema.optional().describe("A matcher for the result, or for what a command prints."),
   save: saveSchema.optional(),
@@ -59,8 +59,14 @@ const preparations = z.array(preparation).max(200).optional();
 /** The keys of a case, and of `defaults`, that prepare a server's state, check it and clear it. */
 export const stateShape = {
   setup: preparations.describe("Runs before the conversation. If it fails, the iteration is not measured."),
-  verify: z.array(verification).max(200).optional().describe("Checks the state after the conversation."),
-  teardown: preparations.describe("Runs last, whatever happened before."),
+  verify: z
+    .array(verification)
+    .max(200)
+    .optional()
+    .describe("Checks the state after the conversation. Its steps are written as those of setup."),
+  teardown: preparations.describe(
+    "Runs last, whatever happened before. Its steps are written as those of setup.",
+  ),
 };
 
 export type AuthoredStateStep = z.output<typeof preparation> & z.output<typeof verification>;

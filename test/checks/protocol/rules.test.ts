@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { PROTOCOL_CHECKS } from "../../../src/checks/protocol/suite.js";
 import { error, FIXTURES, KEY, log, soundServer } from "./sound-server.js";
@@ -257,21 +256,4 @@ test.each(BREAKS)("%s notices a server that breaks just its rule (%#)", async (i
 
 test("every check has a way to break it above", () => {
   expect([...new Set(BREAKS.map(([id]) => id))]).toEqual(PROTOCOL_CHECKS.map(({ id }) => id));
-});
-
-test("the manual's tables are the definitions", async () => {
-  const path = new URL("../../../docs/conformance.md", import.meta.url).pathname;
-  const table = (advice) =>
-    PROTOCOL_CHECKS.filter(({ adviceOnly = false }) => adviceOnly === advice)
-      .map(({ id, category, era, httpOnly, spec, description }) => {
-        return `| \`${id}\` | ${category} | ${era}${httpOnly ? ", HTTP" : ""} | [${spec.level}](${spec.url}) | ${description} |\n`;
-      })
-      .join("");
-  const tables = [table(false), table(true)];
-  const page = readFileSync(path, "utf8").replace(/(?<=\| Passes when \|\n.*\n)(?:\|.*\n)*/g, () =>
-    tables.shift(),
-  );
-  expect(tables).toEqual([]);
-  // Running this file with `--update` rewrites them.
-  await expect(page).toMatchFileSnapshot(path);
 });
