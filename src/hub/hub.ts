@@ -5,6 +5,7 @@ import { type DatabasePlace, type Db, openDriver, queryBuilder } from "./db/data
 import type { SqlDriver } from "./db/driver.js";
 import { migrate } from "./db/migrate.js";
 import { checkServer, unusable } from "./db/requirements.js";
+import { healthCheck } from "./health.js";
 import { newId } from "./ids.js";
 import { JOBS } from "./jobs.js";
 import type { Log } from "./log.js";
@@ -27,6 +28,8 @@ export interface Hub extends Pick<HubOptions, "env" | "log" | "resolver"> {
   vault: Vault;
   /** A hub is one organization. */
   organizationId: string;
+  /** Resolves to what keeps the hub from storing, if anything does. */
+  checkHealth(): Promise<string | undefined>;
   /** Aborted when the process begins to shut down. */
   stopping: AbortSignal;
   /** `close` waits for this task, with the database and the queue still open. */
@@ -88,6 +91,7 @@ export async function openHub(options: HubOptions): Promise<Hub> {
       env,
       log,
       resolver,
+      checkHealth: healthCheck(db, driver, log),
       stopping: stop.signal,
       onClose: (task) => void tasks.push(task),
       close: () => (closing ??= shutDown()),

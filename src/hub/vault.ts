@@ -6,6 +6,7 @@ import { RunError } from "../core/errors.js";
 import { fromJson, toJson } from "../core/exact-json.js";
 import { readTextIfPresent } from "../core/files.js";
 import type { Db } from "./db/database.js";
+import { flushFile } from "./db/flush.js";
 import { makePrivateFolder } from "./db/folder.js";
 import { START_LOCK } from "./db/migrate.js";
 import { newSecret } from "./ids.js";
@@ -72,9 +73,11 @@ export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Prom
       throw keyError(`The key in ${origin} is shorter than ${MIN_KEY_LENGTH} characters.`, fix);
     }
     const vault = new Vault(secret);
-    if (!known)
+    if (!known) {
+      // The database must not come to depend on a file that a power cut could take.
+      if (!given) await flushFile(file);
       await trx.insertInto("settings").values({ name: "secretKeyCheck", value: vault.check }).execute();
-    else if (known.value !== vault.check) {
+    } else if (known.value !== vault.check) {
       throw keyError(`The key in ${origin} is not the one that this database is encrypted with.`, restore);
     }
     return vault;

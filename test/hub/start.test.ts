@@ -69,7 +69,7 @@ test("an embedded database that cannot write its log ends the hub, says why, and
   const api = client(first.url, first.apiKey);
   await api.post("/projects", { name: "Acknowledged" });
   // As on a full disk, the log's next file cannot be made. One holds 16 MB.
-  renameSync(log, `${log}.away`);
+  mkdirSync(join(log, "xlogtemp.42"));
   const upload = async () => {
     for (let round = 0; round < 20; round++) {
       const results = Array.from({ length: 30 }, () => ({
@@ -83,6 +83,8 @@ test("an embedded database that cannot write its log ends the hub, says why, and
   const { code, stderr } = await first.stop();
   expect([code, stderr]).toEqual([1, expect.stringMatching(/database\.stopped.*pg_wal/)]);
 
+  rmSync(join(log, "xlogtemp.42"), { recursive: true });
+  renameSync(log, `${log}.away`);
   await expect(openDatabase({ ...place, log: silentLog })).rejects.toThrow("pg_wal");
   renameSync(`${log}.away`, log);
   const again = await served(place);

@@ -4,6 +4,7 @@ export interface Rows {
   count: number;
 }
 
+/** When a statement outside a transaction resolves, or the one that ends it, what it wrote and read is on disk. */
 export interface SqlConnection {
   query(text: string, values: unknown[]): Promise<Rows>;
   /** Any number of statements, without parameters. The rows are the last ones that any returned. */
@@ -15,6 +16,8 @@ export interface SqlConnection {
 export interface SqlDriver {
   kind: "embedded" | "server";
   connect(): Promise<SqlConnection>;
+  /** False while the driver itself keeps tables from growing, because their disk is nearly full. */
+  hasSpace?(): boolean;
   close(): Promise<void>;
 }
 

@@ -1,29 +1,52 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { type Extension, PGlite } from "@electric-sql/pglite";
+import { messageOf } from "../../core/errors.js";
 import { fromJson } from "../../core/exact-json.js";
 import type { Log } from "../log.js";
+import { Disk, START_PARAMS } from "./disk.js";
 import { BIGINT_TYPE, JSON_TYPE, type SqlConnection, type SqlDriver } from "./driver.js";
+import { flushNames, flushTree } from "./flush.js";
 import { DATABASE_FOLDER, lockFolder, makePrivateFolder } from "./folder.js";
 
 const MAX_WAIT_MS = 60_000;
 
-/** Made beside its place and then moved, so that a start that is killed leaves no half of a database. */
+/** Made beside its place and then moved, so that a start that is cut off leaves no half of a database. */
 async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { mode: 0o700 });
   await (await PGlite.create(draft)).close();
+  await flushTree(draft);
   await rename(draft, path);
+}
+
+async function prepare(folder: string, path: string): Promise<void> {
+  if (existsSync(path)) {
+    // The folder's lock does its job, and PostgreSQL refuses to start on one that a power cut left empty.
+    await rm(join(path, "postmaster.pid"), { force: true });
+    // It may have just been copied here, or written by a release that did not flush.
+    await flushTree(path);
+  } else await create(path);
+  await flushNames(folder);
+}
+
+/** The process ends, as a server would, and the next start recovers from the log. */
+function giveUp(log: Log, cause: string | undefined): never {
+  log.error("database.stopped", {
+    cause,
+    fix: "Check that the data folder's disk works and has free space, and start the hub again.",
+  });
+  process.exit(1);
 }
 
 /**
  * Where PostgreSQL gives up, as when its log has no space, PGlite goes on calling it in a loop that never yields,
- * not even to a signal. So the process ends there, as a server would; the next start recovers from the log.
+ * not even to a signal.
  */
-async function start(path: string, log: Log): Promise<PGlite> {
+async function start(path: string, disk: Disk, log: Log): Promise<PGlite> {
   let cause: string | undefined;
   let started = false;
   const onStderr = (line: string): boolean => {
@@ -31,12 +54,7 @@ async function start(path: string, log: Log): Promise<PGlite> {
     return false;
   };
   const onAbort = (): void => {
-    if (!started) return;
-    log.error("database.stopped", {
-      cause,
-      fix: "Check the data folder's free space, and start the hub again.",
-    });
-    process.exit(1);
+    if (started) giveUp(log, cause);
   };
   const watch: Extension = {
     name: "watch",
@@ -44,7 +62,8 @@ async function start(path: string, log: Log): Promise<PGlite> {
   };
   const options = {
     parsers: { [BIGINT_TYPE]: Number, [JSON_TYPE]: (text: string) => fromJson(text) },
-    extensions: { watch },
+    extensions: { watch, disk: disk.extension },
+    startParams: START_PARAMS,
     onStderr,
   };
   // Its own error says only that it aborted.
@@ -74,36 +93,78 @@ function turns(): () => Promise<() => void> {
     });
 }
 
+function driverOf(pglite: PGlite, disk: Disk, log: Log, unlock: () => Promise<void>): SqlDriver {
+  const takeTurn = turns();
+
+  async function checkpoint(): Promise<void> {
+    const release = await takeTurn();
+    await pglite.exec("checkpoint").finally(release);
+  }
+
+  function connect(): SqlConnection {
+    let turn: Promise<() => void> | undefined;
+    const release = (): void => {
+      turn?.then((end) => end()).catch(() => {});
+      turn = undefined;
+    };
+
+    /**
+     * Outside a transaction, a result waits until all commits so far are on disk, its own and those that it may
+     * have read. Others have their turn meanwhile, and their commits share the next flush.
+     */
+    async function durably<T>(statement: () => Promise<T>): Promise<T> {
+      turn ??= takeTurn();
+      await turn;
+      try {
+        return await statement();
+      } finally {
+        if (pglite.closed || !pglite.isInTransaction()) {
+          release();
+          if (disk.claimCheckpoint())
+            checkpoint().catch((error) => log.warn("checkpoint.failed", { message: messageOf(error) }));
+          await disk.flushed();
+        }
+      }
+    }
+
+    return {
+      release,
+      async query(text, values) {
+        const { rows, affectedRows = 0 } = await durably(() =>
+          pglite.query<Record<string, unknown>>(text, values),
+        );
+        return { rows, count: affectedRows };
+      },
+      async script(text) {
+        const results = await durably(() => pglite.exec(text));
+        return { rows: results.findLast(({ rows }) => rows.length > 0)?.rows ?? [], count: 0 };
+      },
+    };
+  }
+
+  return {
+    kind: "embedded",
+    connect: async () => connect(),
+    hasSpace: () => disk.hasSpace(),
+    async close() {
+      const release = await takeTurn();
+      await pglite.close().finally(release);
+      await disk.flushed();
+      await unlock();
+    },
+  };
+}
+
 export async function openEmbedded(folder: string, log: Log): Promise<SqlDriver> {
   await makePrivateFolder(folder);
   const unlock = await lockFolder(folder);
-  const path = join(folder, DATABASE_FOLDER);
-  let pglite: PGlite;
+  const path = resolve(folder, DATABASE_FOLDER);
+  const disk = new Disk(path, (error) => giveUp(log, `could not flush the log: ${messageOf(error)}`));
   try {
-    if (!existsSync(path)) await create(path);
-    pglite = await start(path, log);
+    await prepare(folder, path);
+    return driverOf(await start(path, disk, log), disk, log, unlock);
   } catch (error) {
     await unlock();
     throw error;
   }
-  const takeTurn = turns();
-  return {
-    kind: "embedded",
-    connect: async (): Promise<SqlConnection> => ({
-      release: await takeTurn(),
-      async query(text, values) {
-        const { rows, affectedRows = 0 } = await pglite.query<Record<string, unknown>>(text, values);
-        return { rows, count: affectedRows };
-      },
-      async script(text) {
-        const results = await pglite.exec(text);
-        return { rows: results.findLast(({ rows }) => rows.length > 0)?.rows ?? [], count: 0 };
-      },
-    }),
-    async close() {
-      const release = await takeTurn();
-      await pglite.close().finally(release);
-      await unlock();
-    },
-  };
 }

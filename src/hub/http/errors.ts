@@ -1,6 +1,7 @@
 import { ERROR_STATUS, type ErrorCode, type ErrorReply } from "../../cloud/wire/common.js";
 import { RunError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { whyUnwritable } from "../health.js";
 
 /** A refusal that the caller is shown. `details.retryAfterSeconds` is also sent as `Retry-After`. */
 export class ApiError extends Error {
@@ -44,15 +45,10 @@ export function asRefusal(error: unknown): ApiError | undefined {
   return new ApiError("VALIDATION_ERROR", error.message, { reason: error.code, ...error.details });
 }
 
-const DISK_FULL = "53100";
-
 /** What the caller is told of the hub's own fault. */
 export function asFault(error: unknown): ApiError {
-  const message =
-    error instanceof Error && "code" in error && error.code === DISK_FULL
-      ? "The disk of the hub's database is full. Its admin must free some space; then try again."
-      : "The hub could not answer. Try again; if it stays so, its log has the cause.";
-  return new ApiError("INTERNAL_ERROR", message);
+  const usual = "The hub could not answer. Try again; if it stays so, its log has the cause.";
+  return new ApiError("INTERNAL_ERROR", whyUnwritable(error) ?? usual);
 }
 
 const UNIQUE_VIOLATION = "23505";

@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import * as z from "zod";
 import { API_PREFIX, stored } from "../../cloud/wire/common.js";
 import type { JsonObject } from "../../core/json.js";
@@ -13,13 +12,12 @@ export function metaRoutes(allRoutes: () => readonly ApiRoute[]): ApiRoute[] {
     route({
       method: "GET",
       path,
-      summary: "Whether the hub can reach its database; 503 if not",
+      summary: "Whether the hub can reach its database and write to it; 503 with the cause if not",
       access: "public",
       reply: z.object({ status: z.literal("ok"), version: z.string() }),
       async handle({ hub }) {
-        await sql`select 1`.execute(hub.db).catch(() => {
-          throw new ApiError("INTERNAL_ERROR", "The hub cannot reach its database.", undefined, 503);
-        });
+        const fault = await hub.checkHealth();
+        if (fault) throw new ApiError("INTERNAL_ERROR", fault, undefined, 503);
         return { status: "ok" as const, version: VERSION };
       },
     }),
