@@ -19,6 +19,16 @@ async function listen(server) {
   return server.address().port;
 }
 
+/** A GET, or with a body a POST, to a hub. */
+export function callerOf({ apiUrl, apiKey }) {
+  return async (path, body) => {
+    const init = body && { method: "POST", body: JSON.stringify(body) };
+    const response = await fetch(apiUrl + path, { ...init, headers: { authorization: `Bearer ${apiKey}` } });
+    if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
+    return response.json();
+  };
+}
+
 /** Starts things for one measurement, and stops them all after it. */
 export class Stage {
   #stops = [];
@@ -88,22 +98,13 @@ export class Stage {
     return { ...JSON.parse(line), pid: child.pid, stop };
   }
 
-  /** A GET, or with a body a POST, to a new hub. */
+  /** The caller of a new hub. */
   async hub(...flags) {
-    const { apiUrl, apiKey } = await this.start("serve", "--port", "0", ...flags);
-    return async (path, body) => {
-      const init = body && { method: "POST", body: JSON.stringify(body) };
-      const response = await fetch(apiUrl + path, {
-        ...init,
-        headers: { authorization: `Bearer ${apiKey}` },
-      });
-      if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
-      return response.json();
-    };
+    return callerOf(await this.start("serve", "--port", "0", ...flags));
   }
 
-  /** The URL of a new server with the stand-in's tools. */
-  async server() {
+  /** The URL of a new server with the stand-in's tools. `onCall` hears of each call. */
+  async server(onCall = () => {}) {
     const state = new Map();
     const names = [
       ...Array.from({ length: READ_TOOLS }, (_, at) => `look_up_${at}`),
@@ -118,9 +119,10 @@ export class Stage {
     const handler = createMcpHandler(() => {
       const server = new Server({ name: "inventory", version: "1.0.0" }, { capabilities: { tools: {} } });
       server.setRequestHandler("tools/list", () => ({ tools }));
-      server.setRequestHandler("tools/call", ({ params }) => ({
-        content: [{ type: "text", text: resultOf(params, state) }],
-      }));
+      server.setRequestHandler("tools/call", ({ params }) => {
+        onCall(params);
+        return { content: [{ type: "text", text: resultOf(params, state) }] };
+      });
       return server;
     });
     const http = createServer(toNodeHandler(handler));

@@ -7,7 +7,7 @@ import { median, printTable } from "../harness/bench.mjs";
 import { P, runAll, Stage, secondsOf } from "../harness/hub.mjs";
 import { C, get, job, put } from "../harness/jobs.mjs";
 
-const JOBS = {
+export const JOBS = {
   "C, 20 cases × 5": job(C),
   "250 iterations that write, instant model": job({
     cases: 50,

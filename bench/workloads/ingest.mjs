@@ -8,7 +8,7 @@ import { MODEL } from "../stand-ins/script.mjs";
 const [RESULTS, CASES, RUNS] = [10_000, 1000, 3];
 
 /** One tool call, with a trace of about 1.5 KB in the AI SDK's messages. */
-function resultAt(at) {
+export function resultAt(at) {
   const [toolName, toolCallId, input] = ["look_up", `call_${at}`, { item: at }];
   const value = { content: [{ type: "text", text: `Item ${at} is in stock. `.repeat(40) }] };
   const query = `How many of item ${at % CASES} are there?`;
