@@ -1,58 +1,24 @@
-// Bundles the command and the library into dist/, with their types and the licences of what is bundled.
-import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Bundles the command and the library into dist/, with their types and the lists of what is bundled.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { build } from "esbuild";
+import { REQUIRE, withoutRepeatedImports, withoutUnusedRequire } from "./bundle/chunks.mjs";
+import { auditProject, billOfMaterials } from "./bundle/inventory.mjs";
+import { readNotices } from "./bundle/notices.mjs";
+import { shippedPackages } from "./bundle/packages.mjs";
+import { plugins } from "./bundle/plugins.mjs";
+import { ownLinesOf } from "./bundle/source-map.mjs";
+import { writeTypes } from "./bundle/types.mjs";
 
-const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const manifest = readJson("package.json");
 
-/** Some packages have their licence only at the end of their README. */
-function licenceInReadme(folder) {
-  const readme = readdirSync(folder).find((file) => /^readme/i.test(file));
-  const text = readme ? readFileSync(join(folder, readme), "utf8") : "";
-  return /^(?:#+ *)?licen[cs]e\s*$[\s\S]*/im.exec(text)?.[0] ?? [];
+function write(path, text) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { mode: text.startsWith("#!") ? 0o777 : 0o666 });
 }
 
-function licenceNotices(inputs) {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  const notices = [...folders].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-    return [
-      `${name} ${version} (${license})`,
-      ...files.map((file) => readFileSync(join(folder, file), "utf8")),
-      ...(files.length > 0 ? [] : [licenceInReadme(folder)].flat()),
-    ].join("\n\n");
-  });
-  return [...new Set(notices)].join(`\n\n${"-".repeat(80)}\n\n`);
-}
-
-/** Packages that take zod as a whole would bring its messages in every language into each command. */
-const englishOnly = {
-  name: "english-only",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: 'export { default as en } from "./en.js";',
-    })),
-};
-
-/** The AI SDK adds its name by copying all headers into a `Headers` and out again, three times for each model call. */
-const plainHeaders = {
-  name: "plain-headers",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /provider-utils.dist.index\.mjs$/ }, ({ path }) => {
-      const source = readFileSync(path, "utf8");
-      const contents = source.replace(
-        "new Headers(normalizeHeaders(headers))",
-        "new Map(Object.entries(normalizeHeaders(headers)))",
-      );
-      if (contents === source) throw new Error(`${path} has changed. Update or remove plainHeaders.`);
-      return { contents };
-    }),
-};
-
-rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
+const { metafile, outputFiles } = await build({
   entryPoints: {
     cli: "src/cli/main.ts",
     // For the GitHub Action's scripts.
@@ -69,20 +35,39 @@ const { metafile } = await build({
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
-  minify: true,
+  // Identifiers stay as they are, for stacks.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  // Node prints the whole line of an uncaught error.
+  lineLimit: 400,
+  sourcemap: "external",
+  sourcesContent: false,
   legalComments: "none",
   metafile: true,
+  write: false,
   external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
   alias: { "@modelcontextprotocol/client/_shims": "./src/servers/session/client-shims.ts" },
-  plugins: [englishOnly, plainHeaders],
-  // Bundled CommonJS packages expect `__filename` and `require`.
+  plugins,
+  // Bundled CommonJS packages expect `__filename`.
   define: { __filename: "import.meta.filename" },
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
+  banner: { js: REQUIRE },
   logLevel: "warning",
 });
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(Object.keys(metafile.inputs)));
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
-  stdio: "inherit",
-});
+const packages = shippedPackages(metafile, readJson("package-lock.json"));
+const notices = readNotices(packages.filter(({ bundled }) => bundled));
+
+rmSync("dist", { recursive: true, force: true });
+const texts = new Map(outputFiles.map(({ path, text }) => [path, text]));
+for (const [path, text] of texts) {
+  if (path.endsWith(".map")) continue;
+  const code = withoutRepeatedImports(withoutUnusedRequire(text), metafile.outputs);
+  const map = ownLinesOf(JSON.parse(texts.get(`${path}.map`)));
+  write(path, map ? `${code}//# sourceMappingURL=${basename(path)}.map\n` : code);
+  if (map) write(`${path}.map`, JSON.stringify(map));
+}
+
+write("dist/THIRD-PARTY-LICENSES.txt", notices);
+write("dist/sbom.cdx.json", JSON.stringify(billOfMaterials(manifest, packages), null, 2));
+for (const [name, content] of Object.entries(auditProject(manifest, packages)))
+  write(`dist/audit/${name}`, JSON.stringify(content, null, 2));
+writeTypes(Object.values(manifest.exports).flatMap(({ types }) => types ?? []));

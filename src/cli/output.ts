@@ -1,5 +1,6 @@
 import { messageOf, RunError } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
+import { readStack } from "../core/stack.js";
 import { defuseCiCommands, printable } from "../core/terminal.js";
 import type { GlobalFlags } from "./flags/global.js";
 
@@ -49,10 +50,9 @@ export function printError(error: unknown, format: Format): void {
   const known = error instanceof RunError ? error : undefined;
   const { code = "INTERNAL_ERROR", phase, category, details } = known ?? {};
   const message = messageOf(error);
-  if (format === "human") say(process.stderr, `Error (${code}): ${message}`);
-  else
-    say(
-      process.stderr,
-      toJson({ error: { code, message, details: known && { phase, category, ...details } } }),
-    );
+  // An error that nothing expected is a bug, and its stack is what a report needs.
+  const stack = known ? [] : readStack(error);
+  const facts = known ? { phase, category, ...details } : { stack };
+  if (format === "human") say(process.stderr, [`Error (${code}): ${message}`, ...stack].join("\n    "));
+  else say(process.stderr, toJson({ error: { code, message, details: facts } }));
 }
