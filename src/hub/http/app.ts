@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { messageOf } from "../../core/errors.js";
+import { readStack } from "../../core/stack.js";
 import { toJson } from "../../core/exact-json.js";
 import { LoginThrottle } from "../auth/throttle.js";
 import type { Hub } from "../hub.js";
@@ -100,7 +100,7 @@ export function createApp(hub: Hub, site: Site = {}, routes: readonly ApiRoute[]
       }
     } catch (error) {
       const refusal = asRefusal(error);
-      if (!refusal) logged.error = (error instanceof Error && error.stack) || messageOf(error);
+      if (!refusal) logged.error = [String(error), ...readStack(error)].join("\n    ");
       response = refusalResponse(refusal ?? asFault(error), definition, request);
     }
     for (const [name, value] of Object.entries(USUAL_HEADERS)) {
