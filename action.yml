@@ -25,6 +25,9 @@ inputs:
   working-directory:
     description: The folder to run in.
     default: .
+  cache:
+    description: Whether the built command is kept in the repository's Actions cache. With `false`, every job builds it.
+    default: "true"
   github-token:
     description: "Reads the base branch's artifacts. It needs the permission `actions: read`."
     default: ${{ github.token }}
@@ -46,10 +49,37 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: locate
+      name: Find the cache key
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" locate
+
+    - name: Restore mcp-verdict
+      if: inputs.cache == 'true' && steps.locate.outputs.present != 'true'
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      env:
+        SEGMENT_DOWNLOAD_TIMEOUT_MINS: "1"
+      with:
+        path: ${{ steps.locate.outputs.folder }}
+        key: ${{ steps.locate.outputs.key }}
+        restore-keys: ${{ steps.locate.outputs.key }}-
+
     - id: install
       name: Install mcp-verdict
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+      env:
+        VERDICT_FOLDER: ${{ steps.locate.outputs.folder }}
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" install
+
+    # Not in a post step: that is skipped when the job fails, and would save what the server under test has changed.
+    - name: Cache mcp-verdict
+      if: inputs.cache == 'true' && steps.install.outputs.built == 'true'
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.locate.outputs.folder }}
+        key: ${{ steps.locate.outputs.new-key }}
 
     # This step and the next only note their exit code, so that the reports are published whatever it is.
     - id: test

@@ -8,6 +8,7 @@ import { startProxy, useProxy } from "../support/network.js";
 import { called, prompt, suite, testCase } from "../support/suite.js";
 import { REPOSITORY, runGitHubJob } from "./github.js";
 import { type StoredRun, startGitHubApi } from "./github-api.js";
+import { ActionsCache } from "./github-cache.js";
 import { pantry, SUITE_FILE, suiteText } from "./pantry.js";
 import { recipe } from "./recipes.js";
 
@@ -167,18 +168,10 @@ test("each job of a matrix has an artifact of its own, with the same name on eve
   expect([reordered === first, other === first]).toEqual([true, false]);
 });
 
-test("the command is built once, in a copy, and a failed build is no verdict", async () => {
-  const calls = join(workspace(), "calls");
-  const npm = `echo "$1 $PWD" >> "${calls}"; [ "$1" = ci ] || ln -s "${join(ROOT, "dist")}" dist`;
-  const setup = { uses: "YOUR_ORG/mcp-verdict/setup@main" };
-  const workflow = { jobs: { evals: { steps: [setup, setup, { run: "mcp-verdict --version" }] } } };
-  const [installed, failed] = await Promise.all([
-    runGitHubJob(workflow, { cwd: workspace(), install: true, tools: { npm, "mcp-verdict": "exit 9" } }),
-    action(10, 4, { install: true, tools: { npm: "exit 1" } }),
-  ]);
-  expect([installed.code, installed.log]).toEqual([0, expect.stringMatching(/^\d+\.\d+\.\d+\n$/)]);
-  expect(readFileSync(calls, "utf8")).toMatch(/^ci (.*\/install-\d+)\nrun \1\n$/);
-  expect(failed.summary).toContain("could not be installed");
+test("a failed build is no verdict, and is not cached", async () => {
+  const cache = new ActionsCache();
+  const { summary } = await action(10, 4, { install: { source: ROOT, cache }, tools: { npm: "exit 1" } });
+  expect([summary, cache.entries]).toEqual([expect.stringContaining("could not be installed"), []]);
 });
 
 describe("the baseline", () => {

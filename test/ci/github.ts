@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ROOT } from "../support/command.js";
 import type { GitHubApi } from "./github-api.js";
+import type { ActionsCache } from "./github-cache.js";
 import { CLI, filesIn, type JobResult, machine, readYaml } from "./machine.js";
 
 export const REPOSITORY = "example/pantry";
@@ -18,8 +19,8 @@ export interface GitHubRun {
   matrix?: object;
   api?: GitHubApi;
   tools?: Record<string, string>;
-  /** Run the install step, and do not take the built command in its place. */
-  install?: boolean;
+  /** Run the install steps of the Action in `source`, and do not take the built command in their place. */
+  install?: { source: string; cache: ActionsCache };
 }
 
 function evaluate(expression: string, contexts: object, failed: boolean) {
@@ -56,6 +57,8 @@ export async function runGitHubJob(workflow, run: GitHubRun) {
     GITHUB_EVENT_NAME: event.pull_request ? "pull_request" : "push",
     GITHUB_EVENT_PATH: eventFile,
     GITHUB_JOB: id,
+    RUNNER_ARCH: "X64",
+    RUNNER_OS: "Linux",
     RUNNER_TEMP: temp,
     ...run.env,
   };
@@ -98,20 +101,24 @@ export async function runGitHubJob(workflow, run: GitHubRun) {
     const contexts = { github, matrix, inputs };
     const { code, steps } = await runSteps(action.runs.steps, contexts, {
       ...env,
-      GITHUB_ACTION_PATH: join(ROOT, folder),
+      GITHUB_ACTION_PATH: join(run.install?.source ?? ROOT, folder),
     });
     const values = Object.entries(action.outputs ?? {}).map(([name, { value }]) => [name, value]);
     return { code, outputs: fill(Object.fromEntries(values), { steps }) };
   }
 
   function perform(step, contexts, env) {
-    if (step.id === "install" && !run.install) return { code: 0, outputs: { cli: CLI } };
+    if (["locate", "install"].includes(step.id) && !run.install)
+      return { code: 0, outputs: { present: "true", cli: CLI } };
     if (step.run)
       return shell(step, env, fill({ folder: step["working-directory"] ?? "." }, contexts).folder);
     const inputs = fill(step.with, contexts);
     const [, own] = /^YOUR_ORG\/mcp-verdict\/?(.*)@/.exec(step.uses) ?? [];
     if (own !== undefined) return composite(own, inputs, env);
     if (step.uses.startsWith("actions/upload-artifact@")) return upload(inputs);
+    const [, cacheStep] = /^actions\/cache\/(restore|save)@/.exec(step.uses) ?? [];
+    const refs = event.pull_request ? ["pull", "main"] : ["main"];
+    if (cacheStep) return run.install.cache[cacheStep](inputs, { temp, refs });
     if (/^actions\/(checkout|setup-node)@/.test(step.uses)) return { code: 0 };
     throw new Error(`No stand-in for ${step.uses}`);
   }

@@ -1,5 +1,5 @@
 // Runs a pipeline's jobs as GitLab's runner does, and stands in for the two routes of its API that the recipes call.
-import { existsSync } from "node:fs";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { json, listen } from "../checks/oauth/support.js";
@@ -11,13 +11,17 @@ export const GITLAB_TOKENS = {
   api: "glpat-api-0123456789",
 };
 
-/** Runs in order the jobs whose rules hold, up to the first that fails. They share `cwd`, as if by artifacts. */
+/**
+ * Runs in order the jobs whose rules hold, up to the first that fails. They share `cwd`, as if by artifacts.
+ * The folder `cache` is the runner's cache.
+ */
 export async function runGitLabPipeline(
   pipeline,
   cwd: string,
   variables: Record<string, string>,
+  { cache, tools }: { cache?: string; tools?: Record<string, string> } = {},
 ): Promise<JobResult> {
-  const { bash, log } = machine();
+  const { bash, log } = machine(tools);
   const predefined = {
     GITLAB_CI: "true",
     CI_DEFAULT_BRANCH: "main",
@@ -32,12 +36,17 @@ export async function runGitLabPipeline(
     const env = { ...predefined, ...pipeline[own.extends]?.variables, ...job.variables, ...variables };
     const side = (word: string) => (word.startsWith("$") ? env[word.slice(1)] : JSON.parse(word));
     if (!job.rules.some((rule) => new Set(rule.if.split(" == ").map(side)).size === 1)) continue;
+    if (cache) cpSync(cache, cwd, { recursive: true });
     code = await bash(
       ["-e", "-o", "pipefail"],
       [...(job.before_script ?? []), ...job.script].join("\n"),
       cwd,
       env,
     );
+    for (const path of cache && (code === 0 || job.cache.when === "always") ? job.cache.paths : []) {
+      rmSync(join(cache, path), { recursive: true, force: true });
+      cpSync(join(cwd, path), join(cache, path), { recursive: true });
+    }
     const { when, paths = [], reports } = job.artifacts ?? {};
     if (code !== 0 && when !== "always") continue;
     for (const path of paths) Object.assign(published, filesIn(join(cwd, path)));

@@ -26,14 +26,20 @@ export function filesIn(folder: string): Record<string, string> {
 }
 
 const TOOLS = {
-  "mcp-verdict": `exec "${process.execPath}" "${CLI}" "$@"`,
+  // A test's command ends before V8's optimiser has repaid its work.
+  "mcp-verdict": `exec "${process.execPath}" --no-opt "${CLI}" "$@"`,
+  // The recipes name a repository that does not exist.
+  git: `[ "$1" != ls-remote ] || exit 0\nPATH="${process.env.PATH}" exec git "$@"`,
   // Installing needs a registry, so only a package's scripts really run.
-  npm: `case $1 in ci | pack | install) exit 0 ;; esac\nPATH="${process.env.PATH}" exec npm --silent "$@"`,
+  npm: `case $1 in ci | pack | install) exit 0 ;; run) shift ;; esac\nexec sh -c "$(jq -er ".scripts.$1" package.json || echo exit 1)"`,
 };
 
-/** A runner's shell. `tools` are shell scripts for its PATH. What a step leaves running ends with the test. */
+/**
+ * A runner's shell. `tools` are shell scripts for its PATH, or undefined for the real one.
+ * What a step leaves running ends with the test.
+ */
 export function machine(tools: Record<string, string> = {}) {
-  const scripts = Object.entries({ ...TOOLS, ...tools });
+  const scripts = Object.entries({ ...TOOLS, ...tools }).filter(([, text]) => text !== undefined);
   const bin = workspace(Object.fromEntries(scripts.map(([name, text]) => [name, `#!/bin/sh\n${text}\n`])));
   for (const [name] of scripts) chmodSync(join(bin, name), 0o755);
   const temp = workspace();

@@ -1,11 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { ROOT } from "../support/command.js";
+import { runGitHubJob } from "../ci/github.js";
+import { ActionsCache } from "../ci/github-cache.js";
+import { ROOT, workspace } from "../support/command.js";
 import { client } from "../support/hub.js";
 import { startModelApi } from "../support/model-api.js";
 
@@ -44,18 +46,36 @@ test("the README's first commands lead from a fresh clone to a verdict", async (
   expect(await shell(first, CLONE, npmEnv)).toMatch(/Verdict +PASSED/);
 });
 
-describe.each([
-  ["a tarball", fromTarball],
-  ["a git URL", fromGit],
-])("installed from %s", (route, install) => {
-  const project = join(scratch, `from ${route}`);
+describe("installed in a project", () => {
+  const project = join(scratch, "from a tarball");
   const env = {
     PATH: join(project, "node_modules/.bin") + delimiter + PATH,
     XDG_STATE_HOME: join(project, ".state"),
   };
   beforeAll(() => {
     mkdirSync(project);
-    return shell(install, project, npmEnv);
+    return shell(fromTarball, project, npmEnv);
+  });
+
+  // So the tests below hold for both. It also shows that a build in another folder gives the same bytes.
+  test("a git URL gives the same files as a tarball", async () => {
+    const other = join(scratch, "from a git URL");
+    mkdirSync(other);
+    await shell(fromGit, other, npmEnv);
+    const differences = `diff -rq --exclude .package-lock.json "${project}/node_modules" node_modules 2>&1 || true`;
+    expect(await shell(`${differences}; node_modules/.bin/mcp-verdict --version`, other, env)).toMatch(
+      /^[\d.]+\n$/,
+    );
+  });
+
+  test("it has the lists of what is bundled", () => {
+    const wanted = [
+      "SECURITY.md",
+      "dist/sbom.cdx.json",
+      "dist/audit/package-lock.json",
+      "dist/THIRD-PARTY-LICENSES.txt",
+    ];
+    expect(wanted.filter((path) => !existsSync(join(project, "node_modules/mcp-verdict", path)))).toEqual([]);
   });
 
   test("it takes under 60 MB", async () => {
@@ -113,4 +133,23 @@ describe.each([
       ),
     ).toBe("reads\n");
   });
+});
+
+test("the Action builds a command that works in a later job, from the cache alone", async () => {
+  const install = { source: CLONE, cache: new ActionsCache() };
+  const job = (npm, ...more) => {
+    const steps = [{ uses: "YOUR_ORG/mcp-verdict/setup@main" }, ...more];
+    const tools = { npm, "mcp-verdict": "exit 9" };
+    return runGitHubJob({ jobs: { a: { steps } } }, { cwd: workspace(), install, tools });
+  };
+  // The clone has run the same `npm ci`, so its result is linked. The build and the pruning are real.
+  const linking = `[ "$1" != ci ] || exec cp -al "${CLONE}/node_modules" .\nPATH="${PATH}" npm_config_offline=true exec npm "$@"`;
+  const cold = await job(linking);
+  expect(cold.code, cold.log).toBe(0);
+  const warm = await job("exit 1", { run: "mcp-verdict demo --format human" });
+  expect(warm.log).toMatch(/Verdict +PASSED/);
+  const [{ folder }] = install.cache.entries;
+  const { dependencies } = JSON.parse(readFileSync(join(CLONE, "package.json"), "utf8"));
+  const kept = (name) => existsSync(join(folder, "package/node_modules", name, "package.json"));
+  expect([...Object.keys(dependencies), "vitest", "esbuild"].filter(kept)).toEqual(Object.keys(dependencies));
 });
