@@ -4,6 +4,7 @@ import { type Project, project } from "../cloud/wire/accounts.js";
 import { API_PREFIX } from "../cloud/wire/common.js";
 import { type ErrorDetails, RunError, usageError } from "../core/errors.js";
 import { NO_HUB } from "../core/hosted.js";
+import { listSome } from "../core/text.js";
 import { nearestLinkPath, readLink } from "./hub-link.js";
 import { loginAuth, loginPath, readLogin } from "./hub-login.js";
 
@@ -24,7 +25,7 @@ export interface ResolvedHub {
   /** For the user to read. */
   warnings: string[];
   /** Asks the hub once, and only when called. `selected` is the one that commands act on. */
-  projects(): Promise<{ selected: Project; all: Project[] }>;
+  projects(options?: { mayGuess: boolean }): Promise<{ selected: Project; all: Project[] }>;
 }
 
 const RETIRED_PREFIX = "mcpjam_";
@@ -83,13 +84,22 @@ function keyOf({ apiKey }: HubFlags, env: NodeJS.ProcessEnv, warnings: string[])
   throw usageError(`${source} holds a space or a character that no key has.`, "Copy the key again.");
 }
 
+function whichProject(candidates: Project[], fix: string): RunError {
+  const names = listSome(candidates.map(({ id, name }) => `${name} (${id})`));
+  return usageError(`Which project is meant? There are: ${names}.`, fix);
+}
+
+/** With `mayGuess`, and none named, it is the one updated last. */
 export async function selectProject(
   all: Project[],
   wanted: string | undefined,
   cwd: string,
+  mayGuess = true,
 ): Promise<Project> {
   if (wanted !== undefined) {
     const aliased = wanted.trim() === "default" ? all.find(({ isDefault }) => isDefault) : undefined;
+    const namesake = aliased && all.find((each) => each !== aliased && each.name.toLowerCase() === "default");
+    if (namesake && !mayGuess) throw whichProject([aliased, namesake], "Give its id in --project.");
     return aliased ?? pick(all, wanted.trim(), "project", "You see only those of which you are a member.");
   }
   const path = nearestLinkPath(cwd);
@@ -102,9 +112,10 @@ export async function selectProject(
       "Give --project, or run `mcp-verdict cloud link PROJECT` again.",
     );
   }
+  if (all.length > 1 && !mayGuess) throw whichProject(all, "Name it in --project.");
   const [latest] = all.toSorted((a, b) => b.updatedAt - a.updatedAt);
   if (latest) return latest;
-  const fix = "Ask an admin to run `mcp-verdict cloud projects members add`.";
+  const fix = "Ask an admin to run `mcp-verdict cloud projects members add --project PROJECT`.";
   throw new RunError({ code: "FORBIDDEN", category: "credentials", message: "You are in no project.", fix });
 }
 
@@ -140,21 +151,22 @@ export async function resolveHub(flags: HubFlags, env: NodeJS.ProcessEnv, cwd: s
     options = { ...anonymous, getAuth: loginAuth(path, login, anonymous) };
   }
   const client = new HubClient(options);
-  const find = async (): ReturnType<ResolvedHub["projects"]> => {
+  let listed: Promise<Project[]> | undefined;
+  const projects: ResolvedHub["projects"] = async (how) => {
     const wanted = flags.project ?? env.MCPJAM_PROJECT;
     if (wanted?.trim() === "") {
       const source = flags.project === undefined ? "MCPJAM_PROJECT" : "--project";
       throw usageError(`${source} is blank.`, "Give a project's name or id, or leave it out.");
     }
-    const all = await client.all("/projects", project);
-    return { selected: await selectProject(all, wanted, cwd), all };
+    listed ??= client.all("/projects", project);
+    const all = await listed;
+    return { selected: await selectProject(all, wanted, cwd, how?.mayGuess), all };
   };
-  let found: ReturnType<typeof find> | undefined;
   return {
     client,
     options,
     credential: key ? "api-key" : "oauth",
     warnings,
-    projects: () => (found ??= find()),
+    projects,
   };
 }

@@ -40,6 +40,7 @@ export interface GateWaiver {
   createdByEmail: string | null;
   revokedAt: number | null;
   revokedBy: string | null;
+  revokedByEmail?: string | null | undefined;
   active: boolean;
   policySnapshot: { minimumPassRate: number } | null;
 }

@@ -7,7 +7,9 @@ function timeText(ms: number): string {
 /** Why a waiver does not cover the run at the time `now`; undefined when it does. `active` alone is not trusted. */
 export function whyNotInForce(waiver: GateWaiver, runId: string, now: number): string | undefined {
   if (waiver.runId !== runId) return "was granted for another run";
-  if (waiver.revokedAt !== null) return `was revoked at ${timeText(waiver.revokedAt)}`;
+  const revoker = waiver.revokedByEmail ?? waiver.revokedBy;
+  if (waiver.revokedAt !== null)
+    return `was revoked at ${timeText(waiver.revokedAt)}${revoker ? ` by ${revoker}` : ""}`;
   if (!(now < waiver.expiresAt)) return `expired at ${timeText(waiver.expiresAt)}`;
   return waiver.active ? undefined : "is not active";
 }

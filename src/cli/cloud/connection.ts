@@ -25,6 +25,12 @@ export async function connectToProject(flags: CloudFlags): Promise<InProject> {
   return { client: hub.client, project: (await hub.projects()).selected };
 }
 
+/** For a change to who or what may use a project, or to its settings, which must not land in another. */
+export async function connectToNamedProject(flags: CloudFlags): Promise<InProject> {
+  const hub = await connectToHub(flags);
+  return { client: hub.client, project: (await hub.projects({ mayGuess: false })).selected };
+}
+
 /** A project, as every command's JSON names it. */
 export function projectRef({
   id,

@@ -15,7 +15,10 @@ export function addHubFlags(added: Command, project: string): Command {
     .option("--api-url <url>", "the hub (default: MCPJAM_API_URL, or that of your login)")
     .option("--api-key <key>", "an sk_ key (default: MCPJAM_API_KEY, or your login)")
     .option("--api-header <header>", '"Name: value" for a proxy before the hub (repeatable)', collect)
-    .option("--project <project>", `${project} (default: MCPJAM_PROJECT, the link, or the latest updated)`);
+    .option(
+      "--project <project>",
+      `${project} (default: MCPJAM_PROJECT, the link, or the latest updated; a change of access or settings never guesses)`,
+    );
 }
 
 /** Adds a command that calls a hub, or without `load` a group of them. The hub's flags may stand at any level. */

@@ -13,7 +13,11 @@ export const email = z
   .toLowerCase()
   .max(254)
   .regex(/^[^\s@]+@[^\s@]+$/, "Give an address such as name@example.com.");
-const password = z.string().min(12, "Use at least 12 characters.").max(1024);
+export const MIN_PASSWORD_LENGTH = 12;
+const password = z
+  .string()
+  .min(MIN_PASSWORD_LENGTH, `Use at least ${MIN_PASSWORD_LENGTH} characters.`)
+  .max(1024);
 
 export const user = z.object({ id, email: z.string(), name, isAdmin: z.boolean(), createdAt: time });
 export type User = z.infer<typeof user>;
@@ -37,6 +41,7 @@ export const userWithPassword = z.object({
   user,
   password: z.string().optional().describe("Shown once, and only if the hub chose it"),
 });
+export type UserWithPassword = z.infer<typeof userWithPassword>;
 
 export const project = z.object({
   id,
@@ -51,6 +56,7 @@ export type Project = z.infer<typeof project>;
 export const projectRequest = z.strictObject({ name });
 
 export const member = z.object({ userId: id, email: z.string(), name, role });
+export type Member = z.infer<typeof member>;
 export const memberRequest = z.strictObject({ role });
 
 export const apiKey = z.object({

@@ -17,6 +17,7 @@ export const waiver: z.ZodType<GateWaiver> = z.object({
   createdByEmail: z.string().nullable(),
   revokedAt: time.nullable(),
   revokedBy: id.nullable(),
+  revokedByEmail: z.string().nullish(),
   active: z.boolean().describe("Neither revoked nor expired, by the hub's clock"),
   policySnapshot: z.object({ minimumPassRate: z.number() }).nullable(),
 });

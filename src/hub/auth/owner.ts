@@ -2,9 +2,8 @@ import type { User } from "../../cloud/wire/accounts.js";
 import { usageError } from "../../core/errors.js";
 import type { Db } from "../db/database.js";
 import { newId } from "../ids.js";
-import { USER_COLUMNS } from "./actor.js";
 import { createKey } from "./keys.js";
-import { findUser } from "./users.js";
+import { findUser, hubAdmins } from "./users.js";
 
 const OWNER_EMAIL = "owner@localhost";
 
@@ -30,13 +29,7 @@ export function createOwner(db: Db): Promise<string | undefined> {
 
 /** The user with that address, or without one the hub's oldest admin. */
 export async function userToRecover(db: Db, email: string | undefined): Promise<User> {
-  const admins = await db
-    .selectFrom("users")
-    .select(USER_COLUMNS)
-    .where("isAdmin", "=", true)
-    .where("removedAt", "is", null)
-    .orderBy("seq")
-    .execute();
+  const admins = await hubAdmins(db);
   const user = email === undefined ? admins[0] : await findUser(db, email);
   if (user) return user;
   if (admins.length === 0) throw usageError("This hub has never started.", "Run `mcp-verdict serve`.");

@@ -71,7 +71,7 @@ interface RowProps {
 function WaiverRow({ waiver, projectId, mayRevoke }: RowProps): VNode {
   const { runId, suiteId, active, revokedAt, expiresAt } = waiver;
   const run = { id: runId, suiteId, projectId };
-  const end = revokedAt === null ? "Expired" : "Revoked";
+  const end = revokedAt === null ? "Expired" : `Revoked by ${waiver.revokedByEmail}`;
   return (
     <tr class={active ? undefined : "ended"}>
       <th scope="row" class="lead">

@@ -1,7 +1,7 @@
 import { member, memberRequest } from "../../cloud/wire/accounts.js";
 import { DELETED, deleted, pageOf, pageQuery } from "../../cloud/wire/common.js";
 import { findUser } from "../auth/users.js";
-import { orNotFound } from "../http/errors.js";
+import { ApiError, orNotFound } from "../http/errors.js";
 import { paged } from "../http/paging.js";
 import { type ApiRoute, PROJECT, route } from "../http/route.js";
 
@@ -32,7 +32,10 @@ export const MEMBER_ROUTES: ApiRoute[] = [
     body: memberRequest,
     reply: member,
     async handle({ hub, project, params, body: { role } }) {
-      const { id: userId, email, name } = orNotFound(await findUser(hub.db, params.user), "user");
+      const user = await findUser(hub.db, params.user);
+      if (!user)
+        throw new ApiError("NOT_FOUND", "The hub has no such user. One of its admins must add them first.");
+      const { id: userId, email, name } = user;
       await hub.db
         .insertInto("memberships")
         .values({ projectId: project.id, userId, role })

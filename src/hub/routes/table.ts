@@ -1,4 +1,5 @@
 import type { ApiRoute } from "../http/route.js";
+import { ADMIN_PAGES } from "../pages/admin/pages.js";
 import { AUTHORIZE_PAGES } from "../pages/authorize.js";
 import { DASHBOARD_PAGES } from "../pages/dashboard.js";
 import { SIGN_IN_PAGES } from "../pages/sign-in.js";
@@ -40,4 +41,5 @@ export const ROUTES: readonly ApiRoute[] = [
   ...SIGN_IN_PAGES,
   ...AUTHORIZE_PAGES,
   ...DASHBOARD_PAGES,
+  ...ADMIN_PAGES,
 ];

@@ -138,7 +138,7 @@ async function changePassword(
   user: wire.User,
   chosen: string | undefined,
   keepLoginId?: string,
-): Promise<{ user: wire.User; password?: string }> {
+): Promise<wire.UserWithPassword> {
   const password = chosen ?? newPassword();
   await setPassword(db, user.id, password, keepLoginId);
   return { user, ...(!chosen && { password }) };

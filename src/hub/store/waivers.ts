@@ -29,6 +29,9 @@ export function selectWaivers(db: Db): SelectQueryBuilder<Tables, "waivers", Gat
     .select(["id", "suiteId", "runId", "reason", "expiresAt", "createdAt", "createdBy"])
     .select(sql<string>`(select email from users where users.id = waivers.created_by)`.as("createdByEmail"))
     .select(["revokedAt", "revokedBy"])
+    .select(
+      sql<string | null>`(select email from users where users.id = waivers.revoked_by)`.as("revokedByEmail"),
+    )
     .select(sql<boolean>`revoked_at is null and expires_at > now_ms()`.as("active"))
     .select(sql<null>`null`.as("policySnapshot"));
 }

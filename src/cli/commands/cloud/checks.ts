@@ -12,7 +12,12 @@ import { deleted } from "../../../cloud/wire/common.js";
 import { usageError } from "../../../core/errors.js";
 import { printableLine } from "../../../core/terminal.js";
 import { listSome, plural } from "../../../core/text.js";
-import { type CloudFlags, connectToProject, projectRef } from "../../cloud/connection.js";
+import {
+  type CloudFlags,
+  connectToNamedProject,
+  connectToProject,
+  projectRef,
+} from "../../cloud/connection.js";
 import { moment, table } from "../../cloud/table.js";
 import { show } from "../../output.js";
 
@@ -79,7 +84,7 @@ export async function connect(flags: CloudFlags & RepoFlags & { outagePolicy: st
   const { data: repo, error } = connectRequest.shape.repo.safeParse(flags.repo);
   if (error)
     throw usageError("--repo does not name a repository.", "Give it as owner/name, and not as a URL.");
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const suite = await findSuite(client, project.id, flags.suite);
   const body = { suiteId: suite.id, repo, outagePolicy: flags.outagePolicy.replace("-", "_") };
   const check = await client.send("POST", reposPath(project.id), checkRepo, { body });
@@ -92,7 +97,7 @@ export async function connect(flags: CloudFlags & RepoFlags & { outagePolicy: st
 }
 
 export async function disconnect(flags: CloudFlags & RepoFlags): Promise<number> {
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const suite = await findSuite(client, project.id, flags.suite);
   const name = printableLine(suite.name);
   const own = (await client.get(reposPath(project.id), checkRepos)).items.filter(

@@ -58,7 +58,7 @@ export async function create(flags: CloudFlags & CreateFlags): Promise<number> {
       "Give --manage, or --project and --role.",
     );
   const hub = await connectToHub(flags);
-  const only = flags.project === undefined ? undefined : (await hub.projects()).selected;
+  const only = flags.project === undefined ? undefined : (await hub.projects({ mayGuess: false })).selected;
   const expiresAt = expiresInDays && Date.now() + expiresInDays * DAY_MS;
   const body = { name, role, canManage, projectId: only?.id, expiresAt };
   const made = await hub.client.send("POST", "/api-keys", createdKey, { body });

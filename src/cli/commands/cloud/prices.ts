@@ -1,7 +1,12 @@
 import { path } from "../../../cloud/client.js";
 import { projectPrices } from "../../../cloud/wire/leases.js";
 import type { Price } from "../../../core/model.js";
-import { type CloudFlags, connectToProject, projectRef } from "../../cloud/connection.js";
+import {
+  type CloudFlags,
+  connectToNamedProject,
+  connectToProject,
+  projectRef,
+} from "../../cloud/connection.js";
 import { table } from "../../cloud/table.js";
 import { show } from "../../output.js";
 import { readPrices } from "../../run/price-file.js";
@@ -10,7 +15,7 @@ export { cloudExitCode as exitCodeOfError } from "../../cloud/connection.js";
 
 /** Shows the project's prices, after replacing them with those given. */
 async function exchange(flags: CloudFlags, given?: Record<string, Price>): Promise<number> {
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await (given ? connectToNamedProject : connectToProject)(flags);
   const route = path`/projects/${project.id}/prices`;
   const request = { body: given && { prices: given }, retry: true };
   const { prices } = await client.send(given ? "PUT" : "GET", route, projectPrices, request);

@@ -6,6 +6,7 @@ import {
   type CloudFlags,
   confirm,
   connectToHub,
+  connectToNamedProject,
   connectToProject,
   projectRef,
 } from "../../cloud/connection.js";
@@ -28,7 +29,7 @@ export async function create(flags: CloudFlags & { name: string }): Promise<numb
 }
 
 export async function rename(flags: CloudFlags & { name: string }): Promise<number> {
-  const { client, project: old } = await connectToProject(flags);
+  const { client, project: old } = await connectToNamedProject(flags);
   const project = await client.send("PATCH", path`/projects/${old.id}`, wireProject, {
     body: { name: flags.name },
   });
@@ -38,7 +39,7 @@ export async function rename(flags: CloudFlags & { name: string }): Promise<numb
 export async function remove(flags: CloudFlags & { yes?: boolean }): Promise<number> {
   if (flags.project === undefined)
     throw usageError("Which project is to be deleted?", "Name it in --project.");
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   confirm(flags, `the project ${project.name} with its suites, runs and servers`);
   const reply = await client.send("DELETE", path`/projects/${project.id}`, deleted);
   return show(flags, { project: projectRef(project), ...reply }, `Deleted the project ${project.name}.`);
@@ -59,7 +60,7 @@ export async function listMembers(flags: CloudFlags): Promise<number> {
 }
 
 export async function addMember(flags: CloudFlags & { email: string; role: Role }): Promise<number> {
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const route = path`/projects/${project.id}/members/${flags.email}`;
   const added = await client.send("PUT", route, member, { body: { role: flags.role }, retry: true });
   const done = `${added.email} now has the role ${added.role} in ${project.name}.`;
@@ -67,7 +68,7 @@ export async function addMember(flags: CloudFlags & { email: string; role: Role 
 }
 
 export async function removeMember(flags: CloudFlags & { email: string }): Promise<number> {
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const { email } = flags;
   const reply = await client.send("DELETE", path`/projects/${project.id}/members/${email}`, deleted);
   return show(

@@ -4,7 +4,12 @@ import { deleted } from "../../../cloud/wire/common.js";
 import { type ServerRequest, server as wireServer } from "../../../cloud/wire/servers.js";
 import { bindDirect, directTarget, type ServerFlags } from "../../../config/flags.js";
 import { usageError } from "../../../core/errors.js";
-import { type CloudFlags, connectToProject, projectRef } from "../../cloud/connection.js";
+import {
+  type CloudFlags,
+  connectToNamedProject,
+  connectToProject,
+  projectRef,
+} from "../../cloud/connection.js";
 import { table } from "../../cloud/table.js";
 import { show } from "../../output.js";
 
@@ -30,7 +35,7 @@ async function readServerRequest(flags: AddFlags): Promise<ServerRequest> {
 
 export async function add(flags: CloudFlags & AddFlags): Promise<number> {
   const body = await readServerRequest(flags);
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const registered = await listServers(client, project.id);
   const old = registered.find(({ name }) => name.toLowerCase() === body.name.trim().toLowerCase());
   if (old && !flags.replace) {
@@ -65,7 +70,7 @@ export async function remove(flags: CloudFlags & { name?: string; server?: strin
   const wanted = flags.name ?? flags.server;
   if (wanted === undefined)
     throw usageError("Which server is to be removed?", "Give its name or id in --name.");
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const server = pickServer(await listServers(client, project.id), wanted);
   const reply = await client.send("DELETE", path`/projects/${project.id}/servers/${server.id}`, deleted);
   const done = `Removed ${server.name} and its credentials from ${project.name}. Its runs stay.`;

@@ -8,7 +8,12 @@ import {
 import { usageError } from "../../../core/errors.js";
 import { plural } from "../../../core/text.js";
 import { formatCount, formatUsd } from "../../../report/format.js";
-import { type CloudFlags, connectToProject, projectRef } from "../../cloud/connection.js";
+import {
+  type CloudFlags,
+  connectToNamedProject,
+  connectToProject,
+  projectRef,
+} from "../../cloud/connection.js";
 import { moment, table } from "../../cloud/table.js";
 import { show } from "../../output.js";
 
@@ -63,7 +68,7 @@ export async function budget(
     limitUsd: amount === undefined ? null : Number(amount.replace("$", "")),
     period: flags.period,
   };
-  const { client, project } = await connectToProject(flags);
+  const { client, project } = await connectToNamedProject(flags);
   const set = await client.send("PUT", path`/projects/${project.id}/budget`, wireBudget, {
     body,
     retry: true,

@@ -55,7 +55,7 @@ export async function add(flags: CloudFlags & UserFlags): Promise<number> {
     `Added ${describeUser(added.user)}.`,
     passwordLine(added.password),
     !added.user.isAdmin &&
-      `They are in no project yet: mcp-verdict cloud projects members add --email ${added.user.email} --role member`,
+      `They are in no project yet: mcp-verdict cloud projects members add --project PROJECT --email ${added.user.email} --role member`,
   );
 }
 

@@ -23,8 +23,37 @@ export const FORM_STYLES = `
 .confirm.mild summary { color: var(--link); }
 .confirm summary::before { content: none; }
 .confirm form { margin-top: .3rem; }
+.list .fields { flex-wrap: nowrap; gap: .5rem; }
+.list .field:has(input) { width: 14rem; }
+.list .field:has(select) { flex: none; }
+.list tr:has(.fields) > * { vertical-align: middle; }
+.field select { max-width: 14rem; }
+
+.top form a { text-decoration: none; white-space: nowrap; }
+.top form [aria-current=true] { color: var(--text); font-weight: 600; }
+.menu summary span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.menu .more { margin-top: .3rem; padding-top: .3rem; border-top: 1px solid var(--line); color: var(--link); }
+.settings { padding-block: 0; }
+.settings > li { display: flex; flex-wrap: wrap; align-items: center; gap: .25rem 1rem; padding: .75rem 0; }
+.settings > li + li { border-top: 1px solid var(--line); }
+.settings > li > div { flex: 1 1 16rem; }
+.settings p { margin: 0; }
+.first-steps { counter-reset: step; }
+.first-steps > li { position: relative; margin-top: .9rem; padding-left: 2.3rem; counter-increment: step; }
+.first-steps > li::before { content: counter(step); position: absolute; left: 0; width: 1.6rem; border-radius: 50%;
+  background: var(--well); font-weight: 600; line-height: 1.6rem; text-align: center; }
+.first-steps > .done::before { content: "✓" / ""; background: var(--pass-bg); color: var(--pass); }
+.wide .first-steps a { text-decoration: underline; }
+.first-steps pre { color: var(--text); }
 
 @media (max-width: 46rem) {
+  .top { column-gap: .6rem; }
+  .top nav { flex-wrap: wrap; margin-inline: -.4rem; }
+  .top nav a { padding-inline: .4rem; font-size: .8rem; }
+  .top .menu { max-width: calc(100% - 15rem); }
+  .list [data-label=""]::before { content: none; }
+  .list .field:has(input) { width: 11rem; }
+  .settings .confirm { text-align: left; }
   .card.fields > .field:not(:has(select, [type=number])) { flex-basis: 100%; }
   .list .confirm { text-align: left; }
 }

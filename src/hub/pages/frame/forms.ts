@@ -38,7 +38,7 @@ interface FormAction<Who extends SignedIn, Path extends string>
   summary: string;
   act(context: FormContext<Who, Path>): Promise<FormOutcome>;
   /** The page that has the form, for when it is refused. It passes its context to `dashboardPage`. */
-  page(context: FormContext<Who, Path> & { refused: RefusedForm }): Promise<Response>;
+  page(context: NoInfer<FormContext<Who, Path>> & { refused: RefusedForm }): Promise<Response>;
   /** The field at fault, by a refusal's reason, or without one by its code. */
   blames?: Record<string, string>;
   /** For a form that leads away from the hub: the origin to which, and the answer that does. */

@@ -12,7 +12,16 @@ import { pathIn } from "./paths.js";
 import { receiptToShow } from "./receipts.js";
 import type { RefusedForm } from "./refusals.js";
 
-const TABS = { Suites: "/", Waivers: "/waivers", Servers: "/servers", Keys: "/keys" };
+const PROJECT_TABS = {
+  Suites: "/",
+  Waivers: "/waivers",
+  Servers: "/servers",
+  Members: "/members",
+  Keys: "/keys",
+};
+const ADMIN_TABS = { ...PROJECT_TABS, People: "/people" };
+/** The last two are reached from the header's other links. */
+const TABS = { ...ADMIN_TABS, Projects: "/projects", Account: "/account" };
 
 export interface Visit {
   hub: Hub;
@@ -61,7 +70,9 @@ export async function dashboardPage(
         <b>mcp-verdict</b>
         {project && (
           <details class="menu" name="menu">
-            <summary>{project.name}</summary>
+            <summary>
+              <span>{project.name}</span>
+            </summary>
             <ul class="card" aria-label="Projects">
               {projects.map(({ id, name, role }) => (
                 <li key={id}>
@@ -70,12 +81,17 @@ export async function dashboardPage(
                   </a>
                 </li>
               ))}
+              <li class="more">
+                <a href={pathIn(project.id, TABS.Projects)}>
+                  {actor.user.isAdmin ? "Add or rename projects" : "All your projects"}
+                </a>
+              </li>
             </ul>
           </details>
         )}
         <nav aria-label="Sections">
           {project &&
-            Object.entries(TABS).map(([label, path]) => (
+            Object.entries(actor.user.isAdmin ? ADMIN_TABS : PROJECT_TABS).map(([label, path]) => (
               <a key={label} href={pathIn(project.id, path)} aria-current={label === tab}>
                 {label}
               </a>
@@ -83,6 +99,9 @@ export async function dashboardPage(
         </nav>
         <form method="post" action="/sign-out">
           <small>{actor.user.email}</small>
+          <a href={pathIn(project?.id, TABS.Account)} aria-current={tab === "Account"}>
+            Account
+          </a>
           <button type="submit" class="plain">
             Sign out
           </button>

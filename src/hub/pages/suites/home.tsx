@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import * as z from "zod";
-import { API_PREFIX, pageQuery } from "../../../cloud/wire/common.js";
+import { pageQuery } from "../../../cloud/wire/common.js";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { plural } from "../../../core/text.js";
 import { paged } from "../../http/paging.js";
@@ -8,7 +8,9 @@ import { type ApiRoute, route } from "../../http/route.js";
 import { type ListedRun, latestRuns } from "../../store/runs.js";
 import { measuresOf } from "../../store/trends.js";
 import { waivedRunIds } from "../../store/waivers.js";
-import { DASH, Empty, List, Pager, timeText } from "../frame/parts.js";
+import { firstSteps, noProjectAdvice, passwordReminder } from "../admin/first-steps.js";
+import { ListPager, pageOrFirst } from "../frame/paging.js";
+import { DASH, List, timeText } from "../frame/parts.js";
 import { pathIn, suitePath } from "../frame/paths.js";
 import { chosenProject, dashboardPage } from "../frame/shell.js";
 import { RunLink } from "./run-list.js";
@@ -54,25 +56,14 @@ export const HOME_PAGES: ApiRoute[] = [
     query: z.object({ project: z.string().optional() }).and(pageQuery()),
     async handle({ hub, request, actor, origin, query }) {
       const project = await chosenProject(hub, actor, query.project);
-      const visit = { hub, request, actor, project };
-      if (!project) {
-        const advice = (
-          <>
-            <h1>No project</h1>
-            <Empty
-              commands={[`mcp-verdict cloud projects members add --email ${actor.user.email} --role member`]}
-            >
-              You are in no project yet. Ask an admin to run:
-            </Empty>
-          </>
-        );
-        return dashboardPage(visit, { title: "No project" }, advice);
-      }
+      const visit = { hub, request, actor, origin, project };
+      if (!project) return dashboardPage(visit, { title: "No project" }, await noProjectAdvice(visit));
       const suites = hub.db
         .selectFrom("suites")
         .select(["id", "seq", "projectId", "name", "cases", "lastRunNumber"])
         .where("projectId", "=", project.id);
-      const { items, nextCursor } = await paged(suites, query);
+      const list = await pageOrFirst(query.cursor, (cursor) => paged(suites, { ...query, cursor }));
+      const { items } = list;
       const runs = await latestRuns(
         hub.db,
         items.map(({ id }) => id),
@@ -80,21 +71,14 @@ export const HOME_PAGES: ApiRoute[] = [
       );
       const waived = await waivedRunIds(hub.db, project.id);
       const here = (cursor?: string | number): string => pathIn(project.id, "/", { cursor });
-      const start = [
-        `mcp-verdict cloud login --api-url ${origin}${API_PREFIX}`,
-        `mcp-verdict cloud projects servers add --project ${project.id} --name NAME --url URL`,
-        `mcp-verdict cloud eval run --project ${project.id} --file SUITE.yaml --wait`,
-      ];
+      const advice = await (items.length === 0 ? firstSteps : passwordReminder)(visit, project);
       return dashboardPage(
         visit,
         { title: "Suites", live: runs.some(({ status }) => isLive(status)) && here(query.cursor) },
         <>
           <h1>Suites</h1>
-          {items.length === 0 ? (
-            <Empty commands={start}>
-              This project has no suite yet. Register your server and run a suite file:
-            </Empty>
-          ) : (
+          {advice}
+          {items.length > 0 && (
             <List
               name="Suites"
               head={["Suite", "Latest run", PASS_RATE.name, COST.name, LATENCY.name, ">Started (UTC)"]}
@@ -109,12 +93,7 @@ export const HOME_PAGES: ApiRoute[] = [
               ))}
             </List>
           )}
-          <Pager
-            links={{
-              "First suites": query.cursor !== undefined && here(),
-              "More suites": nextCursor && here(nextCursor),
-            }}
-          />
+          <ListPager page={list} of="suites" pathTo={here} />
         </>,
       );
     },
