@@ -104,10 +104,15 @@ describe.each(DATABASES)("on the %s database", (database) => {
     const form = (await owner("/keys")).form("/keys");
     const typed = { ...KEY, name: "twice" };
     const pages = await Promise.all([form.send(typed), form.send(typed, owner.through(createApp(hub.hub)))]);
-    const [key, again] = pages.map(({ text }) => /MCPJAM_API_KEY=(\w+)/.exec(text)[1]);
-    expect([again, (await keysNamed("twice")).length]).toEqual([key, 1]);
+    const shown = new Set(pages.flatMap(({ text }) => text.match(/sk_\w{64}/) ?? []));
+    expect([shown.size, (await keysNamed("twice")).length]).toEqual([1, 1]);
+    const [key] = shown;
+    // An answer that the browser drops does not use up the next one's showing, nor leave one for a reload.
+    await hub.hub.db.updateTable("formReceipts").set({ sends: 3 }).execute();
+    const last = await form.send(typed);
+    expect(last.text).toContain(key);
     expect((await client(hub.url, key).get("/projects")).items).toMatchObject([{ role: "viewer" }]);
-    const reloaded = await owner(pages[0].path);
+    const reloaded = await owner(last.path);
     expect(reloaded.text).toMatch(/Created the key twice.*carried out once.*cannot be shown again/);
     const [stored] = await hub.hub.db.selectFrom("formReceipts").selectAll().execute();
     expect(reloaded.html + JSON.stringify(stored)).not.toContain(key.slice(12));

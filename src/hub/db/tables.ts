@@ -96,6 +96,7 @@ export interface FormReceiptTable {
   /** Only the session that sent the form can open it. Empty once it has been erased. */
   sealedSecret: string | null;
   sends: Generated<number>;
+  /** The latest send whose answer has shown the secret. */
   showings: Generated<number>;
 }
 

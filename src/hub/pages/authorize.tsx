@@ -55,12 +55,12 @@ function authorizePage({ user }: Actor, asked: unknown, error?: ApiError): Respo
 
 /** A command that has used its code has stopped listening, so a second click must not lead there. */
 async function answerCommand(
-  { location, notice, secret: code, repeated }: FormReceipt,
+  { location, notice, secret: code, send }: FormReceipt,
   hub: Hub,
 ): Promise<Response> {
   const url = new URL(location);
   if (url.searchParams.has("error")) return redirect(location);
-  if (code && (!repeated || (await actorOfToken(hub.db, "code", code)))) {
+  if (code && (send === 1 || (await actorOfToken(hub.db, "code", code)))) {
     url.searchParams.set("code", code);
     return redirect(url.href);
   }

@@ -12,13 +12,7 @@ import { FORM_ID, FORM_USER } from "./fields.js";
 import { HELD_FIELD, openHeldForm } from "./held-form.js";
 import { redirect } from "./page.js";
 import { projectQuery } from "./paths.js";
-import {
-  actOnce,
-  earlierReceipt,
-  type FormOutcome,
-  type FormReceipt,
-  RECEIPT_PARAMETER,
-} from "./receipts.js";
+import { actOnce, earlierReceipt, type FormOutcome, type FormReceipt, receiptPath } from "./receipts.js";
 import { FieldErrors, type RefusedForm } from "./refusals.js";
 
 const formFields = z.record(z.string(), z.string());
@@ -54,25 +48,22 @@ function fieldsIn(body: Fields, hub: Hub, url: URL): Fields {
   throw invalid("The form that waited for your sign-in belongs to another page.");
 }
 
-/** A form that is changed and sent again is another. Its random id, which is never stored, keeps the hash from giving a password away. */
+/**
+ * A form that is changed and sent again is another. Its random id, which is never stored, keeps the hash from giving
+ * a password away.
+ */
 function receiptIdOf({ pathname, search }: URL, fields: Fields): string {
   return sha256(toJson([fields[FORM_ID] ?? newSecret(""), pathname, search, fields])).slice(0, 32);
 }
 
-function showReceipt({ id, location }: FormReceipt): Response {
-  return redirect(`${location}${location.includes("?") ? "&" : "?"}${RECEIPT_PARAMETER}=${id}`);
+function isOwnForm({ actor, body }: FormContext<SignedIn>): boolean {
+  return (body[FORM_USER] ?? actor.user.id) === actor.user.id;
 }
 
 /** A form acts only for the user to whom it was shown, and only in a project that it names. */
-async function checkMeant({
-  hub,
-  actor,
-  project,
-  params,
-  query,
-  body,
-}: FormContext<SignedIn>): Promise<void> {
-  if ((body[FORM_USER] ?? actor.user.id) !== actor.user.id) {
+async function checkMeant(context: FormContext<SignedIn>): Promise<void> {
+  const { hub, actor, project, params, query } = context;
+  if (!isOwnForm(context)) {
     const message = `Nothing was changed: the form was opened by another user, and you are now ${actor.user.email}.`;
     throw new ApiError("CONFLICT", message);
   }
@@ -94,7 +85,7 @@ function faultsOf(error: ApiError, blames: Record<string, string> = {}): Record<
 export function formRoute<Who extends SignedIn, Path extends string>(form: FormAction<Who, Path>): ApiRoute {
   const { path, summary, access, manages, leaves } = form;
   const answer = (receipt: FormReceipt, hub: Hub): Promise<Response> | Response =>
-    leaves ? leaves.answer(receipt, hub) : showReceipt(receipt);
+    leaves ? leaves.answer(receipt, hub) : redirect(receiptPath(receipt));
   const definition: ApiRoute = route<SignedIn, string, z.infer<typeof projectQuery>, Fields, unknown>({
     ...{ path, summary, access, manages },
     method: "POST",
@@ -114,11 +105,10 @@ export function formRoute<Who extends SignedIn, Path extends string>(form: FormA
       } catch (thrown) {
         const error = asRefusal(thrown);
         if (!error) throw thrown;
-        const isOwn = (typed[FORM_USER] ?? sent.actor.user.id) === sent.actor.user.id;
         const byField = faultsOf(error, form.blames);
         return form.page({
           ...own,
-          refused: { path: url.pathname, typed: isOwn ? typed : {}, error, byField },
+          refused: { path: url.pathname, typed: isOwnForm(context) ? typed : {}, error, byField },
         });
       }
     },

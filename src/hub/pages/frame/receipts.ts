@@ -12,9 +12,6 @@ const POLL_MS = 50;
 const SECRET_KEPT_MS = 5 * 60_000;
 const RECEIPT_KEPT_MS = 86_400_000;
 
-/** The query parameter that names a receipt. */
-export const RECEIPT_PARAMETER = "done";
-
 type Sender = Pick<Context, "hub" | "request">;
 
 /** What a form did. */
@@ -29,8 +26,8 @@ export interface FormOutcome {
 
 export interface FormReceipt extends FormOutcome {
   id: string;
-  /** The form was sent more than once. */
-  repeated: boolean;
+  /** 1 for the first time that the form was sent, 2 for the second, and so on. */
+  send: number;
 }
 
 /** The hub stores only a hash of the sender's credential, so neither its database nor its own key opens this vault. */
@@ -63,8 +60,13 @@ export async function earlierReceipt(sender: Sender, id: string): Promise<FormRe
     if (!row) return undefined;
     const { location, notice, freshSecret, overdue } = row;
     if (location !== null && notice !== null) {
-      await db.updateTable("formReceipts").set({ sends: sql`sends + 1` }).where("id", "=", id).execute();
-      return { id, location, notice, secret: secretIn(freshSecret, id, sender), repeated: true };
+      const { sends } = await db
+        .updateTable("formReceipts")
+        .set({ sends: sql`sends + 1` })
+        .where("id", "=", id)
+        .returning("sends")
+        .executeTakeFirstOrThrow();
+      return { id, location, notice, secret: secretIn(freshSecret, id, sender), send: sends };
     }
     if (overdue) {
       const message =
@@ -101,30 +103,46 @@ export async function actOnce(
   const { location, notice, secret } = outcome;
   const sealedSecret = secret && vaultOf(sender).seal({ secret }, id);
   await db.updateTable("formReceipts").set({ location, notice, sealedSecret }).where("id", "=", id).execute();
-  return { ...outcome, id, repeated: false };
+  return { ...outcome, id, send: 1 };
 }
 
-export interface ShownReceipt extends Pick<FormReceipt, "notice" | "secret" | "repeated"> {
+/** The page that shows a receipt. */
+export function receiptPath({ id, send, location }: FormReceipt): string {
+  return `${location}${location.includes("?") ? "&" : "?"}done=${id}.${send}`;
+}
+
+export interface ShownReceipt extends Pick<FormReceipt, "notice" | "secret"> {
   hadSecret: boolean;
+  repeated: boolean;
 }
 
 /**
- * The user's receipt that a page's address names. Its secret is shown once for each time that the form was sent,
- * since a browser drops the answer to the first click of two.
+ * The user's receipt that a page's address names. A browser drops the answer to the first click of two, so each
+ * send has an address of its own, which shows the secret once.
  */
 export async function receiptToShow(sender: Sender, userId: string): Promise<ShownReceipt | undefined> {
-  const id = new URL(sender.request.url).searchParams.get(RECEIPT_PARAMETER);
+  const { db } = sender.hub;
+  const done = new URL(sender.request.url).searchParams.get("done") ?? "";
+  const [, id, number] = /^(\w+)\.(\d{1,9})$/.exec(done) ?? [];
   if (!id) return undefined;
-  const row = await sender.hub.db
-    .updateTable("formReceipts")
-    .set({ showings: sql`showings + 1` })
+  const send = Number(number);
+  const row = await db
+    .selectFrom("formReceipts")
+    .select(["notice", "sealedSecret", "sends", FRESH_SECRET])
     .where((each) => each.and({ id, userId }))
-    .returning(["notice", "sealedSecret", "sends", "showings", FRESH_SECRET])
+    .where("sends", ">=", send)
     .executeTakeFirst();
   if (!row?.notice) return undefined;
+  const secret = secretIn(row.freshSecret, id, sender);
+  const markShown = db
+    .updateTable("formReceipts")
+    .set({ showings: send })
+    .where("id", "=", id)
+    .where("showings", "<", send)
+    .returning("id");
   return {
     notice: row.notice,
-    secret: row.showings <= row.sends ? secretIn(row.freshSecret, id, sender) : undefined,
+    secret: secret && (await markShown.executeTakeFirst()) ? secret : undefined,
     hadSecret: row.sealedSecret !== null,
     repeated: row.sends > 1,
   };
