@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import { readStack } from "../../core/stack.js";
 import { toJson } from "../../core/exact-json.js";
+import { readStack } from "../../core/stack.js";
 import { LoginThrottle } from "../auth/throttle.js";
 import type { Hub } from "../hub.js";
 import { errorPage } from "../pages/frame/page.js";
