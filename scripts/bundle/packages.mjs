@@ -1,6 +1,7 @@
 // Which third-party packages ship: those with code in the bundle, and those that npm installs beside it.
 
 function described(folder, lock, bundled) {
+  if (!lock.packages[folder]) throw new Error(`${folder} is not in package-lock.json. Run \`npm ci\`.`);
   const { name = folder.split("node_modules/").at(-1), version, license, integrity } = lock.packages[folder];
   return { name, version, license, integrity, folder, bundled };
 }
