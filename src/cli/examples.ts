@@ -50,6 +50,8 @@ export const EXAMPLES: Record<string, [string, ...string[]]> = {
 
   serve: ["--port 4747 --data ./hub-data"],
   worker: ["--runs 8"],
+  "hub export": ["hub.export.gz --data ./hub-data"],
+  "hub import": ["hub.export.gz --data ./new-hub --key-file ./hub-data/secret.key"],
   "hub new-key": ["--data ./hub-data"],
   "hub reset-password": ["--data ./hub-data"],
   "hub reset-secret": ["--data ./hub-data --yes"],

@@ -10,6 +10,7 @@ import { newId } from "./ids.js";
 import { JOBS } from "./jobs.js";
 import type { Log } from "./log.js";
 import { Queue } from "./queue.js";
+import { answerExports } from "./transfer/running-hub.js";
 import { openVault, type Vault } from "./vault.js";
 
 export interface HubOptions extends DatabasePlace {
@@ -82,6 +83,7 @@ export async function openHub(options: HubOptions): Promise<Hub> {
     const vault = await openVault(db, dataDir, env);
     const organizationId = await ensureOrganization(db);
     await queue.start(JOBS);
+    if (driver.kind === "embedded") tasks.push(await answerExports(driver, dataDir, log));
     return {
       db,
       database: driver.kind,

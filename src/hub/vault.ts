@@ -6,12 +6,13 @@ import { RunError } from "../core/errors.js";
 import { fromJson, toJson } from "../core/exact-json.js";
 import { readTextIfPresent } from "../core/files.js";
 import type { Db } from "./db/database.js";
-import { flushFile } from "./db/flush.js";
+import { flushFile, flushNames } from "./db/flush.js";
 import { makePrivateFolder } from "./db/folder.js";
 import { START_LOCK } from "./db/migrate.js";
 import { newSecret } from "./ids.js";
 
-const SECRET_KEY_VARIABLE = "MCP_VERDICT_SECRET_KEY";
+export const SECRET_KEY_VARIABLE = "MCP_VERDICT_SECRET_KEY";
+const KEY_FILE = "secret.key";
 const MIN_KEY_LENGTH = 32;
 const CIPHER = "aes-256-gcm";
 
@@ -47,11 +48,25 @@ function keyError(message: string, fix: string): RunError {
   return new RunError({ code: "HUB_SECRET_KEY", category: "setup", message, fix });
 }
 
-/** The key is the variable's, else the data folder's. A new database adopts it, and any other must know it. */
-export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Promise<Vault> {
-  const file = join(dataDir, "secret.key");
+/** The key is the variable's, else the data folder's. `origin` names the one that it is from. */
+export function readSecretKey(
+  dataDir: string,
+  env: NodeJS.ProcessEnv,
+): { secret: string | undefined; origin: string } {
   const given = env[SECRET_KEY_VARIABLE]?.trim();
-  const origin = given ? SECRET_KEY_VARIABLE : file;
+  if (given) return { secret: given, origin: SECRET_KEY_VARIABLE };
+  const file = join(dataDir, KEY_FILE);
+  return { secret: readTextIfPresent(file, `the key file ${file}`)?.trim(), origin: file };
+}
+
+export async function writeSecretKey(dataDir: string, secret: string): Promise<void> {
+  await makePrivateFolder(dataDir);
+  await writeAtomic(join(dataDir, KEY_FILE), `${secret}\n`, { mode: 0o600 });
+  await flushNames(dataDir);
+}
+
+/** A new database adopts the key, and any other must know it. */
+export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Promise<Vault> {
   const restore = `Set ${SECRET_KEY_VARIABLE} to the key of the hub's first start, which kept it in secret.key in its data folder. If it is lost, run \`mcp-verdict hub reset-secret\`.`;
 
   return db.transaction().execute(async (trx) => {
@@ -61,12 +76,11 @@ export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Prom
       .select("value")
       .where("name", "=", "secretKeyCheck")
       .executeTakeFirst();
-    let secret = given || readTextIfPresent(file, `the key file ${file}`)?.trim();
+    let { secret, origin } = readSecretKey(dataDir, env);
     if (secret === undefined) {
-      if (known) throw keyError(`The database has an encryption key, but there is no ${file}.`, restore);
+      if (known) throw keyError(`The database has an encryption key, but there is no ${origin}.`, restore);
       secret = newSecret("");
-      await makePrivateFolder(dataDir);
-      await writeAtomic(file, `${secret}\n`, { mode: 0o600 });
+      await writeSecretKey(dataDir, secret);
     }
     if (secret.length < MIN_KEY_LENGTH) {
       const fix = known ? restore : "Make one with `openssl rand -hex 32`.";
@@ -75,7 +89,7 @@ export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Prom
     const vault = new Vault(secret);
     if (!known) {
       // The database must not come to depend on a file that a power cut could take.
-      if (!given) await flushFile(file);
+      if (origin !== SECRET_KEY_VARIABLE) await flushFile(origin);
       await trx.insertInto("settings").values({ name: "secretKeyCheck", value: vault.check }).execute();
     } else if (known.value !== vault.check) {
       throw keyError(`The key in ${origin} is not the one that this database is encrypted with.`, restore);
@@ -85,9 +99,7 @@ export function openVault(db: Db, dataDir: string, env: NodeJS.ProcessEnv): Prom
 }
 
 /** Lets the next start adopt another key. Returns the names of the servers, which cannot be read without the old one. */
-export function forgetSecretKey(db: Db): Promise<string[]> {
-  return db.transaction().execute(async (trx) => {
-    await trx.deleteFrom("settings").where("name", "=", "secretKeyCheck").execute();
-    return (await trx.deleteFrom("servers").returning("name").execute()).map(({ name }) => name);
-  });
+export async function forgetSecretKey(trx: Db): Promise<string[]> {
+  await trx.deleteFrom("settings").where("name", "=", "secretKeyCheck").execute();
+  return (await trx.deleteFrom("servers").returning("name").execute()).map(({ name }) => name);
 }

@@ -25,6 +25,8 @@ export const GIVES: Record<string, RegExp> = {
   "apps conformance": /"outcome":"passed"/,
   serve: /"apiKey":"sk_/,
   worker: /"runs":\d/,
+  "hub export": /"bytes":\d+.*"users":1/,
+  "hub import": /"users":1.*"ended"/,
   "hub new-key": /"apiKey":"sk_/,
   "hub reset-password": /"password":"/,
   "cloud login": /"status":"logged_in"/,

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { command, commandsIn, program } from "../command-tree.js";
 import { between } from "../flags/values.js";
 
@@ -35,7 +35,37 @@ export function addHubCommands(): void {
     ).option("--runs <n>", "runs that it carries out at once (default: 4)", between(1, 100)),
   );
 
-  const hub = command(program, "hub", "get back into a hub whose data you can reach");
+  const hub = command(program, "hub", "back up, move or get back into a hub whose data you can reach");
+  const transfer = commandsIn(() => import("../commands/hub/transfer.js"));
+  onHubData(
+    command(
+      hub,
+      "export <file>",
+      "write all of a hub, running or not, to a private file; without its encryption key",
+      transfer("exportFile"),
+    ).option(
+      "--pglite <dir>",
+      "for data of another PostgreSQL major: where npm installed the PGlite that reads it",
+    ),
+  );
+  onHubData(
+    command(
+      hub,
+      "import <file>",
+      "make a hub of an export, in a new folder or an empty database; starts no run",
+      transfer("importFile"),
+    )
+      .option(
+        "--key-file <file>",
+        "the exported hub's secret.key, which is copied (default: MCP_VERDICT_SECRET_KEY, or the data folder's)",
+      )
+      .addOption(
+        new Option(
+          "--reset-secret",
+          "go on without a lost encryption key; leaves out the registered servers",
+        ).conflicts("keyFile"),
+      ),
+  );
   const recovery = commandsIn(() => import("../commands/hub/recovery.js"));
   const email = ["--email <address>", "whose (default: the oldest admin's)"] as const;
   onHubData(

@@ -2,11 +2,11 @@ import { printableLine } from "../../core/terminal.js";
 import type { ProgressEvent } from "../../options/values.js";
 import { formatDuration } from "../../report/format.js";
 import { say } from "../output.js";
+import { CLEAR_LINE, canRedraw } from "../status-line.js";
 
 const REDRAW_MS = 100;
 /** A log cannot be redrawn, so it gets a line now and then. */
 const LOG_EVERY_MS = 15_000;
-const CLEAR_LINE = "\r\u001b[2K";
 
 /** Shows on stderr how far a run has got. */
 export class ProgressLine {
@@ -14,7 +14,7 @@ export class ProgressLine {
   readonly shown = new Set<string>();
   /** The variant that is running. Its failures are not the run's. */
   wording?: string;
-  readonly #live = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  readonly #live = canRedraw(process.stderr);
   readonly #counts = { passed: 0, failed: 0, notMeasured: 0, ofVariants: 0 };
   readonly #startedAt = performance.now();
   readonly #timer?: NodeJS.Timeout;

@@ -10,6 +10,7 @@ import { Disk, START_PARAMS } from "./disk.js";
 import { BIGINT_TYPE, JSON_TYPE, type SqlConnection, type SqlDriver } from "./driver.js";
 import { flushNames, flushTree } from "./flush.js";
 import { DATABASE_FOLDER, lockFolder, makePrivateFolder } from "./folder.js";
+import { checkFolderMajor } from "./folder-version.js";
 
 const MAX_WAIT_MS = 60_000;
 
@@ -156,6 +157,7 @@ function driverOf(pglite: PGlite, disk: Disk, log: Log, unlock: () => Promise<vo
 }
 
 export async function openEmbedded(folder: string, log: Log): Promise<SqlDriver> {
+  checkFolderMajor(folder);
   await makePrivateFolder(folder);
   const unlock = await lockFolder(folder);
   const path = resolve(folder, DATABASE_FOLDER);

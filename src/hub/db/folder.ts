@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { chmod, mkdir, readdir, realpath, rm, symlink } from "node:fs/promises";
-import { connect, createServer, type Server } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { RunError } from "../../core/errors.js";
@@ -14,7 +15,13 @@ const LOCK_NAME = /^lock-[\da-f]{12}$/;
 
 /** Where in the data folder the embedded database is. */
 export const DATABASE_FOLDER = "hub-db";
-const OWN_NAME = /^(?:hub-db|secret\.key|lock-)/;
+/** Where a running hub gives out exports. */
+export const EXPORT_SOCKET = "export.sock";
+const OWN_NAME = /^(?:hub-db|secret\.key|lock-|export\.sock$)/;
+
+export function hasEmbeddedDatabase(folder: string): boolean {
+  return existsSync(join(folder, DATABASE_FOLDER));
+}
 
 /** A folder that also holds other things, such as `.`, keeps its mode: what the hub puts in it is private too. */
 export async function makePrivateFolder(folder: string): Promise<void> {
@@ -41,22 +48,60 @@ function inUse(folder: string): RunError {
   });
 }
 
-async function listen(path: string): Promise<Server> {
-  const server = createServer((socket) => socket.destroy()).unref();
-  await once(server.listen(path), "listening");
-  return server;
+/** Calls `use` with a path to the folder's socket that is short enough. On Windows it is a named pipe. */
+async function atSocket<T>(folder: string, name: string, use: (path: string) => Promise<T>): Promise<T> {
+  const real = await realpath(folder);
+  if (process.platform === "win32")
+    return use(`\\\\.\\pipe\\mcp-verdict-${sha256(real.toLowerCase())}${name}`);
+  if (Buffer.byteLength(join(real, name)) <= MAX_SOCKET_PATH) return use(join(real, name));
+  const link = join(tmpdir(), `hub-${randomBytes(6).toString("hex")}`);
+  await symlink(real, link);
+  return use(join(link, name)).finally(() => rm(link));
 }
 
-async function isHeld(path: string): Promise<boolean> {
-  const socket = connect(path);
-  try {
-    await once(socket, "connect");
-    return true;
-  } catch (error) {
-    return !["ECONNREFUSED", "ENOENT", "ENOTSOCK"].includes(errorCode(error));
-  } finally {
-    socket.destroy();
+/** Listens on a socket in the folder that only its owner can connect to. Resolves to the function that stops it. */
+export async function listenInFolder(
+  folder: string,
+  name: string,
+  accept: (socket: Socket) => void = (socket) => socket.destroy(),
+): Promise<() => Promise<void>> {
+  let isPrivate = false;
+  const server = createServer((socket) => (isPrivate ? accept(socket) : socket.destroy())).unref();
+  await atSocket(folder, name, (path) => once(server.listen(path), "listening"));
+  if (process.platform === "win32") {
+    isPrivate = true;
+    return async () => void server.close();
   }
+  // A process that is starting too may have taken it for a dead one's, and removed it.
+  isPrivate = await chmod(join(folder, name), 0o600).then(
+    () => true,
+    () => false,
+  );
+  return async () => {
+    server.close();
+    await rm(join(folder, name), { force: true });
+  };
+}
+
+/** Undefined if nothing listens there. */
+export function connectInFolder(folder: string, name: string): Promise<Socket | undefined> {
+  return atSocket(folder, name, async (path) => {
+    const socket = connect(path);
+    try {
+      await once(socket, "connect");
+      return socket;
+    } catch (error) {
+      if (["ECONNREFUSED", "ENOENT", "ENOTSOCK"].includes(errorCode(error))) return undefined;
+      throw error;
+    }
+  });
+}
+
+function isHeld(folder: string, lock: string): Promise<boolean> {
+  return connectInFolder(folder, lock).then(
+    (socket) => socket?.destroy() !== undefined,
+    () => true,
+  );
 }
 
 /**
@@ -65,33 +110,20 @@ async function isHeld(path: string): Promise<boolean> {
  * one goes on. Resolves to the function that unlocks.
  */
 export async function lockFolder(folder: string): Promise<() => Promise<void>> {
-  const real = await realpath(folder);
   if (process.platform === "win32") {
-    const pipe = await listen(`\\\\.\\pipe\\mcp-verdict-${sha256(real.toLowerCase())}`).catch(() => {
+    return listenInFolder(folder, "").catch(() => {
       throw inUse(folder);
     });
-    return async () => void pipe.close();
   }
-
   const own = `lock-${randomBytes(6).toString("hex")}`;
-  const near = Buffer.byteLength(join(real, own)) > MAX_SOCKET_PATH ? join(tmpdir(), own) : real;
-  if (near !== real) await symlink(real, near);
-  try {
-    const server = await listen(join(near, own));
-    const unlock = async (): Promise<void> => {
-      server.close();
-      await rm(join(real, own), { force: true });
-    };
-    for (const other of await readdir(real)) {
-      if (other === own || !LOCK_NAME.test(other)) continue;
-      if (await isHeld(join(near, other))) {
-        await unlock();
-        throw inUse(folder);
-      }
-      await rm(join(real, other), { force: true });
+  const unlock = await listenInFolder(folder, own);
+  for (const other of await readdir(folder)) {
+    if (other === own || !LOCK_NAME.test(other)) continue;
+    if (await isHeld(folder, other)) {
+      await unlock();
+      throw inUse(folder);
     }
-    return unlock;
-  } finally {
-    if (near !== real) await rm(near);
+    await rm(join(folder, other), { force: true });
   }
+  return unlock;
 }

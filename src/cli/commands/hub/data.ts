@@ -15,3 +15,7 @@ export function hubOptions({ data, quiet }: DataFlags): HubOptions {
   };
   return { ...placeOf(data, env), env, log: createLog(write, env) };
 }
+
+export function placeText({ dataDir, databaseUrl }: HubOptions): string {
+  return databaseUrl ? "the database at DATABASE_URL" : dataDir;
+}

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { usageError } from "../../../core/errors.js";
 import { createKey, revokeKeysOf } from "../../../hub/auth/keys.js";
 import { userToRecover } from "../../../hub/auth/owner.js";
@@ -7,8 +5,8 @@ import { newPassword } from "../../../hub/auth/passwords.js";
 import { endLoginsOf } from "../../../hub/auth/tokens.js";
 import { setPassword } from "../../../hub/auth/users.js";
 import type { Db } from "../../../hub/db/database.js";
-import { DATABASE_FOLDER } from "../../../hub/db/folder.js";
 import { openDatabase } from "../../../hub/hub.js";
+import { refuseMissingHub } from "../../../hub/place.js";
 import { forgetSecretKey } from "../../../hub/vault.js";
 import { show } from "../../output.js";
 import { type DataFlags, hubOptions } from "./data.js";
@@ -21,12 +19,7 @@ async function onDatabase(
   work: (db: Db) => Promise<{ json: object; human: string }>,
 ): Promise<number> {
   const options = hubOptions(flags);
-  if (!options.databaseUrl && !existsSync(join(options.dataDir, DATABASE_FOLDER))) {
-    throw usageError(
-      `There is no hub in ${options.dataDir}.`,
-      "Give its folder with --data, or set DATABASE_URL.",
-    );
-  }
+  refuseMissingHub(options);
   const { db, driver } = await openDatabase(options);
   const { json, human } = await work(db).finally(driver.close);
   return show(flags, json, human);
@@ -70,7 +63,7 @@ export async function resetSecret(flags: DataFlags & { yes?: boolean }): Promise
     );
   }
   return onDatabase(flags, async (db) => {
-    const removedServers = await forgetSecretKey(db);
+    const removedServers = await db.transaction().execute(forgetSecretKey);
     const again =
       removedServers.length > 0 ? ` Register these servers again: ${removedServers.join(", ")}.` : "";
     return {

@@ -5,7 +5,7 @@ import { type ServedHub, serveHub } from "../../../hub/serve.js";
 import { setVariable } from "../../../report/shell.js";
 import { abortOnInterrupt } from "../../interrupt.js";
 import { show } from "../../output.js";
-import { type DataFlags, hubOptions } from "./data.js";
+import { type DataFlags, hubOptions, placeText } from "./data.js";
 
 export { plainExitCode as exitCodeOfError } from "../../exit-codes.js";
 
@@ -38,8 +38,7 @@ export async function run(flags: ServeFlags): Promise<number> {
 
   const served = await serveHub(options);
   const { hub, ...ready } = served;
-  const data = options.databaseUrl ? "the database at DATABASE_URL" : options.dataDir;
-  show(flags, ready, welcome(served, data));
+  show(flags, ready, welcome(served, placeText(options)));
   await interrupted;
   await hub.close();
   hub.log.info("stopped");
