@@ -30,6 +30,8 @@ export interface CaseEvidence {
   model: string | null;
   /** Differs between two runs when the case was edited. */
   definitionHash: string;
+  /** The share of its iterations that must pass. `definitionHash` covers it. */
+  passThreshold?: number;
   /** Of a case from a suite file: equal whatever its id, its title and its rows. */
   contentHash?: string;
   /** Each id is made from the row's content. `place` is its file and line. */

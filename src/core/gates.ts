@@ -105,6 +105,8 @@ export interface CaseComparison {
   baseCaseId?: string;
   title: string;
   status: CaseStatus;
+  /** Of a `changed` case with another threshold, such as `threshold went from 100% to 50%`. */
+  cause?: string;
   base: CaseSide;
   compare: CaseSide;
   /** With this, the two sides count only the rows that both runs measured. */

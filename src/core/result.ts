@@ -319,6 +319,9 @@ export interface CallCounts {
   errors: { toolName: string; errors: number; sent: number }[];
 }
 
+/** By flag, such as `--max-steps`: its values, none for a switch, or null where they may hold a secret. */
+export type RerunFlags = Record<string, string[] | null>;
+
 /** Which of a hub's runs this is. */
 export interface HubFacts {
   projectId: string;
@@ -355,6 +358,8 @@ export interface RunFacts {
   partial?: string;
   /** The stored run whose transcripts were graded again. */
   regradeOf?: string;
+  /** The options that a rerun must repeat. Reports of 0.1.0 lack it. */
+  flags?: RerunFlags;
   /** It was allowed to run code of the suite's own. */
   allowCode?: true;
   /** Where the model's replies came from. */

@@ -1,3 +1,4 @@
+import type { RerunFlags } from "../core/result.js";
 import type { OptionFlag, OptionKind, ValueOfKind } from "./row.js";
 import { type NamedOptionRow, OPTION_ROWS, type OptionName, type OptionRows } from "./settings.js";
 import type { RunOptions } from "./table.js";
@@ -85,4 +86,18 @@ export function optionsOfHostedFlags(
   converted: Converted<{ hosted: object }>,
 ): RunOptions {
   return { ...valuesOf(HOSTED_FLAGS, flags), ...converted };
+}
+
+/** The flags of `table` that give these options again. A `raw` flag cannot be told from its option, and is left out. */
+export function rerunFlagsOf(table: readonly TableFlag[], options: RunOptions): RerunFlags {
+  const given = new Map(Object.entries(options));
+  const flags = table.flatMap(({ row, long, rerun }) => {
+    const value = given.get(row.name);
+    const isFlag = row.flag && !row.flag.raw && rerun !== "omitted" && !long.startsWith("--no-");
+    if (!isFlag || value === undefined || value === false || value === row.default) return [];
+    const values = value === true ? [] : [value].flat().map(String);
+    if (value !== true && values.length === 0) return [];
+    return [[long, rerun === "shown" ? values : null] as const];
+  });
+  return Object.fromEntries(flags);
 }

@@ -61,6 +61,7 @@ function runFacts({ plan, state }: RunRecord, cases: readonly CaseRecord[], fail
     ...(plan.file !== undefined && { file: plan.file }),
     ...(partial !== "" && { partial }),
     ...(plan.regradeOf !== undefined && { regradeOf: plan.regradeOf }),
+    ...(plan.flags && { flags: plan.flags }),
     ...(plan.allowCode && { allowCode: true }),
     inference,
     ...(state.replies && { replies: state.replies }),

@@ -38,6 +38,7 @@ export interface RecordedPlan {
   /** The suite file as the user named it. */
   file?: string;
   origin?: RunFacts["origin"];
+  flags?: RunFacts["flags"];
   allowCode?: true;
   suite: ReportMetadata["suite"];
   reportingMode: string;

@@ -2,7 +2,7 @@ import type { CaseComparison, CaseSide, CaseStatus, MetricChange, RunComparison 
 import { listSome, plural } from "../core/text.js";
 import { percent, points } from "../verdict/gate-check.js";
 import { formatCount, formatDuration, formatUsd } from "./format.js";
-import type { Outcome } from "./outcomes.js";
+import { groupBy, type Outcome } from "./outcomes.js";
 import type { Item, Section, Table } from "./sheet.js";
 
 /** In the order in which they are listed. */
@@ -19,10 +19,12 @@ const STATUSES: [CaseStatus, string, Outcome?][] = [
 
 /** `1 regressed, 3 still passing`. */
 function statusTotals({ cases }: RunComparison): string {
-  const parts = STATUSES.flatMap(([status, word]) => {
-    const count = cases.filter((row) => row.status === status).length;
-    return count > 0 ? `${count} ${word}` : [];
-  });
+  const parts = STATUSES.flatMap(([status, word]) =>
+    groupBy(
+      cases.filter((row) => row.status === status),
+      ({ cause }) => String(cause === undefined),
+    ).map((group) => `${group.length} ${group[0].cause ? "with another threshold" : word}`),
+  );
   const flaky = cases.filter(isFlaky).length;
   return `${parts.join(", ") || "none"}${flaky > 0 ? `; ${flaky} flaky` : ""}`;
 }
@@ -72,9 +74,9 @@ function caseTable({ cases }: RunComparison): Table {
   const rows = STATUSES.flatMap(([status, word, outcome]) =>
     cases
       .filter((row) => row.status === status && !alwaysPassed(row))
-      .map(({ caseKey, title, base, compare }) => ({
+      .map(({ caseKey, title, cause, base, compare }) => ({
         outcome,
-        cells: [title, caseKey, word, sideText(base), sideText(compare)],
+        cells: [title, caseKey, cause ?? word, sideText(base), sideText(compare)],
       })),
   );
   return { head: ["Case", "Id", "Status", "Baseline", "This run"], rows };

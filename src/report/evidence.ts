@@ -136,7 +136,10 @@ function caseEvidence(
     model: row.rail === "none" ? null : row.effectiveModel,
     definitionHash: row.definitionHash,
     // Code and uploads do not show all that a case does, so equal hashes would prove nothing.
-    ...(!run.origin && { contentHash: row.templateHash ?? row.definitionHash }),
+    ...(!run.origin && {
+      contentHash: row.templateHash ?? row.definitionHash,
+      passThreshold: row.passThreshold,
+    }),
     ...(row.rows && { rows: row.rows.map((each) => ({ id: each.id, place: rowPlace(each) })) }),
     verdict: caseOutcome === "unmeasured" ? "inconclusive" : caseOutcome,
     ...(row.auto && row.auto.firstTries > 1 && { isSequential: true }),

@@ -1,7 +1,7 @@
-import type { HubFacts, LocalRunReport } from "../core/result.js";
+import type { HubFacts, LocalRunReport, RerunFlags } from "../core/result.js";
 
-/** The engine's report, saying that a hub ran it. Nothing that was measured or decided changes. */
-export function asHostedReport(report: LocalRunReport, hub: HubFacts): LocalRunReport {
+/** The engine's report, saying that a hub ran it. `flags` are those of `cloud eval run`. Nothing that was measured or decided changes. */
+export function asHostedReport(report: LocalRunReport, hub: HubFacts, flags: RerunFlags): LocalRunReport {
   const { metadata, run } = report;
   return {
     ...report,
@@ -17,6 +17,6 @@ export function asHostedReport(report: LocalRunReport, hub: HubFacts): LocalRunR
       execution: { ...metadata.execution, mode: "hosted" },
       upload: { ...metadata.upload, note: "The hub ran this suite, and keeps its results and transcripts." },
     },
-    run: { ...run, hub },
+    run: { ...run, hub, flags },
   };
 }

@@ -19,6 +19,8 @@ import {
   matchedIterations,
   type SharedPair,
   shiftOf,
+  thresholdChange,
+  whyNotShared,
 } from "./pairing.js";
 import { collapsed, newcombe, type PairedCounts, pool } from "./statistics.js";
 
@@ -52,12 +54,15 @@ export function baselineChecks(policy: GatePolicy): GateCheck<RunWithBaseline>[]
 
 /** Says which cases are compared and which are not, or why none can be. */
 export function overlap(base: RunEvidence, run: RunEvidence, pairs: readonly CasePair[]): GateFinding {
-  const reasonOf = ({ base: before, compare: after }: CasePair): string => {
-    if (!before || !after) return before ? "removed" : "new";
-    return before.definitionHash === after.definitionHash ? "not measured" : "edited";
+  const reasonOf = (pair: CasePair): string => {
+    const why = whyNotShared(pair);
+    if (why !== "changed") return why === "unmeasured" ? "not measured" : String(why);
+    const threshold = pair.base && thresholdChange(pair.base, pair.subject);
+    return threshold ? `whose ${threshold}` : "edited";
   };
   const rest = pairs.filter((pair) => !isShared(pair));
-  const lists = ["edited", "new", "removed", "not measured"].flatMap((reason) => {
+  const reasons = new Set(["edited", "new", "removed", "not measured", ...rest.map(reasonOf)]);
+  const lists = [...reasons].flatMap((reason) => {
     const keys = rest.filter((pair) => reasonOf(pair) === reason).map(({ key }) => key);
     return keys.length > 0 ? `${keys.length} ${reason} (${listSome(keys, 5)})` : [];
   });

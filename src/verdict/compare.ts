@@ -1,5 +1,12 @@
 import type { CaseEvidence, IterationEvidence, RunEvidence } from "../core/evidence.js";
-import type { CaseSide, CaseStatus, ComparedRun, MetricChange, RunComparison } from "../core/gates.js";
+import type {
+  CaseComparison,
+  CaseSide,
+  CaseStatus,
+  ComparedRun,
+  MetricChange,
+  RunComparison,
+} from "../core/gates.js";
 import { type DifferingTool, differingTools, type ToolChange } from "../core/run-tools.js";
 import {
   type CasePair,
@@ -11,6 +18,8 @@ import {
   proportionOf,
   type SharedPair,
   shiftOf,
+  thresholdChange,
+  whyNotShared,
 } from "./pairing.js";
 import { newcombe, pool, sum } from "./statistics.js";
 
@@ -48,7 +57,7 @@ export function compareRuns(
       caseId: pair.subject.caseId,
       ...(pair.base && pair.base.caseId !== pair.subject.caseId && { baseCaseId: pair.base.caseId }),
       title: pair.subject.title,
-      status: statusOf(pair),
+      ...standingOf(pair),
       base: sideOf(pair.base),
       compare: sideOf(pair.compare),
       ...(pair.rows && { rows: pair.rows }),
@@ -75,10 +84,18 @@ function passSummary(shared: readonly SharedPair[]): RunComparison["passSummary"
   return { cases: shared.length, samples: base.total, passRate, interval: newcombe({ base, compare }) };
 }
 
-function statusOf({ base, compare, rows }: CasePair): CaseStatus {
+function standingOf(pair: CasePair): Pick<CaseComparison, "status" | "cause"> {
+  const status = statusOf(pair);
+  const cause = status === "changed" && pair.base && thresholdChange(pair.base, pair.subject);
+  return { status, ...(cause && { cause }) };
+}
+
+function statusOf(pair: CasePair): CaseStatus {
+  const { base, compare, rows } = pair;
   if (!base) return "new_case";
   if (!compare) return "removed_case";
-  if (base.definitionHash !== compare.definitionHash) return "changed";
+  const unshared = whyNotShared(pair);
+  if (unshared === "unmeasured" || unshared === "changed") return unshared;
   // The verdicts are of the whole tables.
   if (rows && rows.added + rows.removed > 0) return "changed";
   if (base.verdict === "inconclusive" || compare.verdict === "inconclusive") return "unmeasured";

@@ -1,6 +1,7 @@
 import type { CaseEvidence, IterationEvidence, RunEvidence } from "../core/evidence.js";
 import { toJson } from "../core/exact-json.js";
 import type { RowChanges } from "../core/gates.js";
+import { percent } from "./gate-check.js";
 import { countSharedRows, pairRows } from "./row-pairing.js";
 import { type PairedCounts, type Proportion, quantile } from "./statistics.js";
 
@@ -33,10 +34,29 @@ export function shiftOf({ base, compare }: SharedPair): PairedCounts {
   return { base: proportionOf(eligible(base)), compare: proportionOf(eligible(compare)) };
 }
 
+type Threshold = Pick<CaseEvidence, "passThreshold">;
+
+/** Such as `threshold went from 100% to 50%`. A launch can change it without any edit of the suite. */
+export function thresholdChange(
+  { passThreshold: before }: Threshold,
+  { passThreshold: after }: Threshold,
+): string | undefined {
+  if (before === undefined || after === undefined || before === after) return undefined;
+  return `threshold went from ${percent(before)} to ${percent(after)}`;
+}
+
+/** Why two runs of a case say nothing of each other. A run that measured nothing of it may not know its definition. */
+export function whyNotShared({
+  base,
+  compare,
+}: CasePair): "new" | "removed" | "unmeasured" | "changed" | undefined {
+  if (!base || !compare) return base ? "removed" : "new";
+  if (eligible(base).length === 0 || eligible(compare).length === 0) return "unmeasured";
+  return base.definitionHash === compare.definitionHash ? undefined : "changed";
+}
+
 export function isShared(pair: CasePair): pair is SharedPair {
-  const { base, compare } = pair;
-  if (!base || base.definitionHash !== compare?.definitionHash) return false;
-  return eligible(base).length > 0 && eligible(compare).length > 0;
+  return whyNotShared(pair) === undefined;
 }
 
 /** Null unless all were timed: the slow ones could be among the others. */

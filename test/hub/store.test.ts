@@ -73,7 +73,7 @@ describe.each(DATABASES)("on the %s database", (database) => {
       verdictSummary: report.metadata.decision,
     });
     const hosted = await hub.api.get(`${path}/report?transcripts=true`);
-    expect(hosted).toEqual(asHostedReport(report, hosted.run.hub));
+    expect(hosted).toEqual(asHostedReport(report, hosted.run.hub, {}));
     expect(JSON.stringify(await hub.api.get(`${path}/report`))).not.toContain('"transcript"');
 
     const first = await hub.api.get(`${path}/iterations?limit=3`);

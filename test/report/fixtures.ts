@@ -215,6 +215,7 @@ export function parts(
       startedAt: "2026-05-01T10:00:00.000Z",
       file: "evals/notes.yaml",
       inference: "live",
+      flags: {},
       cost: { ...cost(0.0345, 12), pricesAsOf: "2026-04-01" },
       scheduling: { mode: "ordered", discarded: cost(0, 0), heldBackBy: [] },
       coverage: { tools: 4, untested: [], confusions: [] },

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runPagePath } from "../../src/cloud/wire/common.js";
-import { endSilentUploads } from "../../src/hub/ingest/results.js";
+import { endSilentUploads } from "../../src/hub/ingest/silence.js";
 import { decideUpload } from "../../src/hub/ingest/verdict.js";
 import { evidenceOfReport } from "../../src/report/evidence.js";
 import { renderStructuredRunJUnitXml } from "../../src/report/junit/run.js";
@@ -283,12 +283,9 @@ test("a run that is never finalized ends with no verdict, and keeps its results"
   await append(runId, [pass()]);
   await hub.hub.db.updateTable("uploads").set({ heardAt: 0 }).where("runId", "=", runId).execute();
   await endSilentUploads(hub.hub);
-  expect(await finalize(runId)).toMatchObject({
-    status: "failed",
-    result: "inconclusive",
-    summary: { passed: 1 },
-  });
   expect((await stored(hub, runId)).run).toMatchObject({
+    status: "failed",
+    summary: { passed: 1 },
     result: null,
     error: { code: "UPLOAD_UNFINISHED" },
   });

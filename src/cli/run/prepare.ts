@@ -16,6 +16,7 @@ import { shareBindings } from "../carry-tokens.js";
 import { type OutputFlags, readArgumentFile, spareServerFiles } from "../files.js";
 import { checkApprovalFlags, type RunFlags } from "../flags/run.js";
 import { readPrices } from "./price-file.js";
+import { withCommandFlags } from "./rerun.js";
 import type { SuiteSource } from "./suite-files.js";
 
 export interface PreparedRun {
@@ -118,7 +119,8 @@ export async function planRuns(
   const options = { ...(await readOptions(flags)), signal };
   const files = sources.map(({ file, text }) => ({ file, loaded: readSuite(text, file) }));
   // A regrade connects to nothing.
-  return planAll(flags.regrade ? files : await withTargets(files, flags), options);
+  const plans = planAll(flags.regrade ? files : await withTargets(files, flags), options);
+  return plans.map((plan) => withCommandFlags(plan, flags));
 }
 
 /** For a regrade, which needs no server. */

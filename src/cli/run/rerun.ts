@@ -3,14 +3,14 @@ import type { HubFlags } from "../../config/hub.js";
 import type { JsonObject } from "../../core/json.js";
 import { Redactor } from "../../core/redact.js";
 import { secretsInEnvironment } from "../../core/secrets.js";
+import type { ServerBinding } from "../../core/server.js";
 import { flagOf } from "../../core/text.js";
-import { redactorFor } from "../../engine/index.js";
+import { type Plan, redactorFor } from "../../engine/index.js";
 import { LOCAL_FLAGS, type TableFlag } from "../../options/flags.js";
 import type { RerunForm } from "../../options/row.js";
 import { plainRerunCommand } from "../../report/rerun-command.js";
 import { shellQuote } from "../../report/shell.js";
 import type { RunFlags } from "../flags/run.js";
-import type { PreparedRun } from "./prepare.js";
 import { STDIN } from "./suite-files.js";
 
 /** The flags that say where the servers and the hub are. The type makes a new one a decision. */
@@ -78,18 +78,20 @@ function wordsOf({ key, long, rerun }: RerunFlag, value: unknown, redactor: Reda
   return hidden.includes(undefined) ? undefined : hidden.flatMap((word) => [long, String(word)]);
 }
 
+function serverFlagsOf(plan: Plan | undefined, { server }: RunFlags): string[] | undefined {
+  return server?.filter((pair) => plan?.serverNames.includes(pair.replace(/=.*/s, "").trim()));
+}
+
 /** The command that runs one case again as this invocation did. A comment names the flags that it cannot show. */
 export function rerunCommand(
   flags: RunFlags,
-  prepared: readonly PreparedRun[],
+  prepared: readonly { plan: Plan; servers: Record<string, ServerBinding> }[],
 ): (file: string | undefined, caseId: string, rowFlag?: string) => string {
   return (file, caseId, rowFlag) => {
     const run = prepared.find(({ plan }) => plan.settings.file === file);
     const redactor = redactorFor(run?.servers ?? {}, run?.plan.settings ?? {});
     // Alone, a file refuses the --server flags and approvals that were meant for the others.
-    const server = flags.server?.filter((pair) =>
-      run?.plan.serverNames.includes(pair.replace(/=.*/s, "").trim()),
-    );
+    const server = serverFlagsOf(run?.plan, flags);
     const approval = flags.allowApproximated?.includes(caseId)
       ? { allowApproximated: caseId }
       : { allowApproximated: undefined, approvalReason: undefined };
@@ -121,4 +123,17 @@ export function storableFlags(flags: RunFlags): { flags: JsonObject; unstored: s
     flags: Object.fromEntries(given.filter(({ isSafe }) => isSafe).map(({ key, value }) => [key, value])),
     unstored: given.filter(({ isSafe }) => !isSafe).map(({ key }) => key),
   };
+}
+
+/** The plan, with the flags that only the command knows among those of its report's rerun lines. */
+export function withCommandFlags(plan: Plan, flags: RunFlags): Plan {
+  const { flags: safe, unstored } = storableFlags({ ...flags, server: serverFlagsOf(plan, flags) });
+  const own = [...Object.keys(CONNECTION_FLAGS), "inference", "prices"].flatMap(
+    (key): [string, string[] | null][] => {
+      const values = [safe[key] ?? []].flat().map(String);
+      if (unstored.includes(key)) return [[flagOf(key), null]];
+      return values.length > 0 ? [[flagOf(key), values]] : [];
+    },
+  );
+  return { ...plan, flags: { ...plan.flags, ...Object.fromEntries(own) } };
 }

@@ -5,19 +5,33 @@ import { type LocalReportRequest, transcriptsReply, type UploadReply, uploadRepl
 import { BATCH } from "./batches.js";
 import type { Post } from "./run-upload.js";
 
+export interface ReportUpload extends UploadReply {
+  /** How many were sent, and how many of those the hub lacked. */
+  transcripts?: { sent: number; added: number };
+}
+
 /** Sends a local run's report, then its transcripts in batches, so that no request grows with them. */
 export async function uploadReport(
   post: Post,
   report: LocalRunReport,
   origin: Omit<LocalReportRequest, "report">,
-): Promise<UploadReply> {
-  // A hub keeps the server as it is.
-  const { variants: _variants, ...asItIs } = report;
-  const reply = await post("local-report", uploadReply, { ...origin, report: runWithoutTranscripts(asItIs) });
+): Promise<ReportUpload> {
+  // Of a variant, a hub keeps how it compares, and not its iterations.
+  const variants = report.variants?.map((each) => ({ ...each, cases: [] }));
+  const reply = await post("local-report", uploadReply, {
+    ...origin,
+    report: runWithoutTranscripts({ ...report, variants }),
+  });
+  const counts = { sent: 0, added: 0 };
   let [transcripts, size]: [object[], number] = [[], 0];
   const flush = async (): Promise<void> => {
-    if (transcripts.length > 0)
-      await post("local-report/transcripts", transcriptsReply, { runId: reply.runId, transcripts });
+    if (transcripts.length === 0) return;
+    const { added } = await post("local-report/transcripts", transcriptsReply, {
+      runId: reply.runId,
+      transcripts,
+    });
+    counts.sent += transcripts.length;
+    counts.added += added;
     [transcripts, size] = [[], 0];
   };
   const iterations = report.metadata.cases.flatMap((row) => row.iterations);
@@ -29,5 +43,5 @@ export async function uploadReport(
     if (size >= BATCH.bytes || transcripts.length >= BATCH.results) await flush();
   }
   await flush();
-  return reply;
+  return { ...reply, transcripts: counts };
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { clearInterval, setInterval } from "node:timers";
 import * as z from "zod";
 import { usageError } from "../../core/errors.js";
 import { path } from "../client.js";
 import {
   appendReply,
+  UPLOAD_SILENCE_MS,
   type UploadHead,
   type UploadReply,
   uploadedResult,
@@ -23,6 +25,9 @@ export function ingestPath(projectId: string, suffix: string): string {
   return `${path`/projects/${projectId}/eval-ingest`}/${suffix}`;
 }
 
+/** Six hours of them without a result: a reporter that was forgotten must not keep its run going for good. */
+const MAX_IDLE_HEARTBEATS = 720;
+
 /** One run of results on its way to a hub. After a failure, calling again goes on where it stopped. */
 export class RunUpload {
   readonly #head: UploadHead;
@@ -33,8 +38,14 @@ export class RunUpload {
   #runId: string | undefined;
   /** Flushes take turns, so that none sends another's results or overtakes it. */
   #turn: Promise<unknown> = Promise.resolve();
+  #heartbeat?: NodeJS.Timeout;
+  #idleHeartbeats = 0;
 
-  constructor(head: UploadHead, post: Post) {
+  constructor(
+    head: UploadHead,
+    post: Post,
+    private readonly heartbeatMs = UPLOAD_SILENCE_MS / 4,
+  ) {
     this.#head = { ...head, externalRunId: head.externalRunId || `sdk-${Date.now()}-${randomUUID()}` };
     this.#post = post;
   }
@@ -60,6 +71,7 @@ export class RunUpload {
     this.#waiting.push(each);
     this.#waitingBytes += each.bytes;
     this.#added++;
+    this.#idleHeartbeats = 0;
   }
 
   /** Gives the run's id. */
@@ -70,14 +82,26 @@ export class RunUpload {
   }
 
   async finalize(expectedIterations?: number): Promise<UploadReply> {
-    const body = { runId: await this.flush(), externalRunId: this.#head.externalRunId, expectedIterations };
+    const runId = await this.flush().finally(() => clearInterval(this.#heartbeat));
+    const body = { runId, externalRunId: this.#head.externalRunId, expectedIterations };
     return this.#post("runs/finalize", uploadReply, body);
+  }
+
+  /** Tells the hub between batches that the run goes on. It keeps no process alive, and its failure is the next batch's to report. */
+  #keepAlive(runId: string): void {
+    const beat = (): void => {
+      if (++this.#idleHeartbeats > MAX_IDLE_HEARTBEATS) clearInterval(this.#heartbeat);
+      else this.#post("runs/iterations", appendReply, { runId, results: [] }).catch(() => {});
+    };
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = setInterval(beat, this.heartbeatMs).unref();
   }
 
   async #send(): Promise<string> {
     const head = { ...this.#head, expectedIterations: this.#head.expectedIterations ?? this.#added };
     // Results go to a run that the hub has already, too: it refuses them if they are not the same.
     this.#runId ??= (await this.#post("runs/start", uploadReply, head)).runId;
+    this.#keepAlive(this.#runId);
     while (this.waiting > 0) {
       const { results, bytes } = nextBatch(this.#waiting);
       await this.#post("runs/iterations", appendReply, { runId: this.#runId, results }, bytes);

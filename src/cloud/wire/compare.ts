@@ -37,6 +37,7 @@ const testCase = z.object({
   title: z.string(),
   model: z.string().nullable(),
   definitionHash: z.string(),
+  passThreshold: z.number().optional(),
   contentHash: z.string().optional().describe("Equal whatever the case's id, title and rows"),
   rows: z.array(z.object({ id: z.string(), place: z.string() })).optional(),
   verdict: decided,

@@ -8,6 +8,8 @@ export const MAX_UPLOAD_BYTES = 16 * 1024 * 1024;
 /** A report without its transcripts, which follow it in batches. */
 export const MAX_REPORT_BYTES = 256 * 1024 * 1024;
 export const MAX_RUN_RESULTS = 1_000_000;
+/** An upload that is silent for this long has no verdict, until its client is heard from again. */
+export const UPLOAD_SILENCE_MS = 120_000;
 const MAX_REQUEST_RESULTS = 10_000;
 /** Each text in a trace is cut to this many characters. */
 export const TRACE_TEXT_LIMIT = 100_000;

@@ -1,10 +1,11 @@
 import type { Audience, Problem } from "../../core/errors.js";
 import type { OpenLeases } from "../../core/hosted.js";
 import { refuse } from "../../core/refusal.js";
-import type { SkippedCase } from "../../core/result.js";
+import type { RerunFlags, SkippedCase } from "../../core/result.js";
 import { priceOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";
 import { advise } from "../../options/advice.js";
+import { LOCAL_FLAGS, rerunFlagsOf } from "../../options/flags.js";
 import type { Settings } from "../../options/settings.js";
 import type { RunOptions } from "../../options/table.js";
 import { type HostTemplate, hostTemplate } from "../../servers/hosts.js";
@@ -26,6 +27,8 @@ import { selectCases } from "./selection.js";
 /** Everything that can be settled about a run without touching a server or a model. */
 export interface Plan extends SuiteFile {
   settings: Settings;
+  /** The options that were given, for the command that reruns a case. */
+  flags: RerunFlags;
   serverNames: string[];
   host?: HostTemplate;
   cases: CasePlan[];
@@ -136,5 +139,18 @@ export function planRun(
     settings,
   );
   const variants = loadVariants(settings.variants ?? []);
-  return { ...file, settings, serverNames, host, cases, variants, skipped, partial, fixture, openLeases };
+  const flags = rerunFlagsOf(LOCAL_FLAGS, options);
+  return {
+    ...file,
+    settings,
+    flags,
+    serverNames,
+    host,
+    cases,
+    variants,
+    skipped,
+    partial,
+    fixture,
+    openLeases,
+  };
 }

@@ -243,6 +243,12 @@ export function recordedPlan(
   return {
     startedAt,
     file: settings.file,
+    flags: Object.fromEntries(
+      Object.entries(plan.flags).map(([flag, values]) => [
+        flag,
+        values?.every((each) => redactor.text(each) === each) ? values : null,
+      ]),
+    ),
     ...(settings.allowCode && { allowCode: true }),
     suite: {
       id: suite.suite.id,

@@ -4,22 +4,19 @@ import { isDecided, isLive } from "../../cloud/wire/runs.js";
 import { cut } from "../../core/text.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
 import { outcomeOf } from "../../report/outcomes.js";
-import { after, type Db, NOW } from "../db/database.js";
+import { type Db, NOW } from "../db/database.js";
 import type { UploadTable } from "../db/tables.js";
 import { json } from "../db/text.js";
 import { ApiError, invalid, orNotFound } from "../http/errors.js";
-import type { Hub } from "../hub.js";
 import { abandonRun, p95Of } from "../store/run-writes.js";
 import type { RunRow } from "../store/runs.js";
 import { getRun } from "../store/whole-run.js";
-import { LIVE } from "../worker/lifecycle.js";
 import type { Converted } from "./convert.js";
 import type { Uploader } from "./open.js";
 import { idOfExternal, insertIterations, received } from "./rows.js";
+import { resumeIfSilent } from "./silence.js";
 import { decideUpload, tallied } from "./verdict.js";
 
-/** As long as a hosted CI job may last: a reporter is silent between its batches. */
-const SILENCE_HOURS = 6;
 const MAX_MODELS = 100;
 const NEW_ID = "Give each run its own externalRunId, or leave it out.";
 
@@ -28,17 +25,18 @@ interface Locked {
   upload: Selectable<UploadTable>;
 }
 
-/** Requests for one run queue here, so a retry sees all that the first attempt stored. */
-async function lock({ trx, projectId, userId }: Uploader, id: string): Promise<Locked> {
+/** Requests for one run queue here, so a retry sees all that the first attempt stored. Each is a sign of life. */
+export async function lockUpload({ trx, projectId, userId }: Uploader, id: string): Promise<Locked> {
   const row = trx
     .selectFrom("runs")
     .selectAll()
     .where((each) => each.and({ id, projectId }))
     .forNoKeyUpdate();
   const run = orNotFound(await row.executeTakeFirst(), "run in this project");
-  const upload = await trx.selectFrom("uploads").selectAll().where("runId", "=", id).executeTakeFirst();
   if (run.createdBy !== userId) throw new ApiError("FORBIDDEN", "Another user began this run.");
-  return { run, upload: orNotFound(upload, "uploaded run in this project") };
+  const heard = trx.updateTable("uploads").set({ heardAt: NOW }).where("runId", "=", id).returningAll();
+  const upload = await heard.executeTakeFirst();
+  return { run: await resumeIfSilent(trx, run), upload: orNotFound(upload, "uploaded run in this project") };
 }
 
 /** Those that the run does not have yet. Dropping a different result as a retry could hide a failure. */
@@ -66,7 +64,7 @@ async function withoutRepeats(trx: Db, run: RunRow, rows: Converted[]): Promise<
 
 export async function appendResults(who: Uploader, runId: string, rows: Converted[]): Promise<AppendReply> {
   const { trx } = who;
-  const { run, upload } = await lock(who, runId);
+  const { run, upload } = await lockUpload(who, runId);
   const fresh = await withoutRepeats(trx, run, rows);
   const total = received(run) + fresh.length;
   const reply = { ok: true, inserted: fresh.length, skipped: rows.length - fresh.length, total } as const;
@@ -84,14 +82,14 @@ export async function appendResults(who: Uploader, runId: string, rows: Converte
       .where("id", "=", runId)
       .execute();
   const tally = json(tallied(upload.tally, fresh));
-  await trx.updateTable("uploads").set({ tally, heardAt: NOW }).where("runId", "=", runId).execute();
+  await trx.updateTable("uploads").set({ tally }).where("runId", "=", runId).execute();
   return reply;
 }
 
 /** Decides a run by its pass rate and ends it. One that has ended stays as it is. */
 export async function finalizeRun(who: Uploader, runId: string, expected = 0): Promise<void> {
   const { trx } = who;
-  const { run, upload } = await lock(who, runId);
+  const { run, upload } = await lockUpload(who, runId);
   if (!isLive(run.status)) return;
   const { tally, facts } = upload;
   const planned = Math.max(run.planned, expected);
@@ -142,25 +140,4 @@ export async function replyFor({ trx, projectId }: Uploader, runId: string): Pro
     result: result ?? "inconclusive",
     reason: isDecided({ result }) ? undefined : (error?.message ?? issues?.[0]?.message),
   };
-}
-
-/** Ends, without a verdict, the uploads whose clients have gone silent. */
-export async function endSilentUploads(hub: Hub): Promise<void> {
-  await hub.db.transaction().execute(async (trx) => {
-    const runs = await trx
-      .selectFrom("runs")
-      .innerJoin("uploads", "runId", "id")
-      .select("id")
-      .where("status", "in", LIVE)
-      .where("heardAt", "<", after(-SILENCE_HOURS * 3_600_000))
-      .forNoKeyUpdate("runs")
-      .skipLocked()
-      .execute();
-    const message = `The upload was never finalized: nothing came for ${SILENCE_HOURS} hours. Its results so far are kept.`;
-    const error = json({ code: "UPLOAD_UNFINISHED", category: "setup", message });
-    for (const { id } of runs) {
-      await trx.updateTable("runs").set({ error }).where("id", "=", id).execute();
-      await abandonRun(trx, id, "failed");
-    }
-  });
 }

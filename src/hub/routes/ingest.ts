@@ -5,7 +5,7 @@ import { type ApiRoute, type Context, PROJECT, route } from "../http/route.js";
 import { convert } from "../ingest/convert.js";
 import { addTranscripts, checkedReport, storeReport } from "../ingest/local-report.js";
 import { openRun, type Uploader } from "../ingest/open.js";
-import { appendResults, finalizeRun, replyFor, updateCaseCount } from "../ingest/results.js";
+import { appendResults, finalizeRun, lockUpload, replyFor, updateCaseCount } from "../ingest/results.js";
 
 const CURRENT = `${PROJECT}/eval-ingest`;
 /** Of `@mcpjam/sdk` 1, which names no project. */
@@ -68,13 +68,15 @@ function resultRoutes(prefix: string): ApiRoute[] {
       handle: ({ body, ...caller }) =>
         upload(caller, async (who) => {
           const { run, reused } = await openRun(who, body);
+          if (reused) await lockUpload(who, run.id);
           return { ...(await replyFor(who, run.id)), reused };
         }),
     }),
     route({
       ...COMMON,
       path: `${prefix}/runs/iterations`,
-      summary: "Add results to a run; those that it has already are skipped",
+      summary:
+        "Add results to a run; those that it has already are skipped. With none, it says that the client is alive",
       body: wire.appendRequest,
       reply: wire.appendReply,
       handle({ body: { runId, results }, ...caller }) {

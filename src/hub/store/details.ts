@@ -1,6 +1,10 @@
 import type { Selectable } from "kysely";
+import type * as z from "zod";
+import type { runSettings } from "../../cloud/wire/launch.js";
 import { isLive } from "../../cloud/wire/runs.js";
-import type { LocalRunReport } from "../../core/result.js";
+import type { LocalRunReport, RerunFlags } from "../../core/result.js";
+import { HOSTED_FLAGS, rerunFlagsOf } from "../../options/flags.js";
+import { fromWireOptions } from "../../options/wire.js";
 import { asHostedReport } from "../../report/hosted.js";
 import type { SuiteFile } from "../../suite/read.js";
 import { readStoredSuite } from "../../suite/stored.js";
@@ -35,14 +39,25 @@ export async function readRunSuite(db: Db, runId: string, name?: string): Promis
   return source === null ? undefined : readStoredSuite({ source, tables }, name);
 }
 
+type RunSettings = z.infer<typeof runSettings>;
+
+function launchFlags({ passCriteria, ...wire }: RunSettings): RerunFlags {
+  const flags = rerunFlagsOf(HOSTED_FLAGS, fromWireOptions(wire));
+  return passCriteria ? { ...flags, "--min-pass-rate": [String(passCriteria.minimumPassRate)] } : flags;
+}
+
 /** Without transcripts. A run that is under way or was abandoned may have none. */
 export async function readStoredReport(db: Db, run: RunRow): Promise<LocalRunReport | undefined> {
   const { projectId, suiteId, id: runId, runNumber, source, target } = run;
-  const { report } = await readDetails(db, runId, "report");
+  const { report, options } = await readDetails(db, runId, "report", "options");
   if (source === "sdk") return report ?? (isLive(run.status) ? undefined : reportOfUpload(db, run));
   if (!report) return undefined;
   const servers = target.servers.map(({ name }) => name);
-  return asHostedReport(report, { projectId, suiteId, runId, runNumber, servers });
+  return asHostedReport(
+    report,
+    { projectId, suiteId, runId, runNumber, servers },
+    launchFlags(options as RunSettings),
+  );
 }
 
 export async function getReport(db: Db, run: RunRow, withTranscripts: boolean): Promise<LocalRunReport> {

@@ -132,6 +132,7 @@ const runFacts: z.ZodType<RunFacts> = z.object({
     .optional(),
   partial: maybeText,
   regradeOf: maybeText,
+  flags: z.record(anyText.regex(/^--[a-z-]+$/), texts.nullable()).optional(),
   allowCode: z.literal(true).optional(),
   inference: z.enum(INFERENCE_KINDS),
   agents: z.array(z.object({ id: anyText, version: anyText, models: texts })).optional(),

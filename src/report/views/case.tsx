@@ -55,9 +55,8 @@ export function Case({ row, report, variant, id, open, detail }: CaseProps): VNo
   const clean =
     caseOutcome === "passed" && row.iterations.every((iteration) => outcomeOf(iteration) === "passed");
   const { import: imported } = row;
-  const whole = rerunOf(report, row.caseId, row.executionVariant?.model, rowFlagOf(row));
-  const variantFlag = variant?.file && `--variant ${shellQuote(variant.file)}`;
-  const rerun = whole && [whole, variantFlag].filter(Boolean).join(" ");
+  const more = [rowFlagOf(row), variant?.file && `--variant ${shellQuote(variant.file)}`].filter(Boolean);
+  const rerun = rerunOf(report, row.caseId, row.executionVariant?.model, more.join(" ") || undefined);
   return (
     <details
       id={id}

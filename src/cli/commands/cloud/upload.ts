@@ -2,9 +2,8 @@ import { basename, extname } from "node:path";
 import { readArtifact } from "../../../cloud/artifacts/read.js";
 import { type CiMetadata, ciMetadataOf, detectRevision } from "../../../cloud/ci.js";
 import { runApiPath, viewUrl } from "../../../cloud/runs.js";
-import { uploadReport } from "../../../cloud/upload/report-upload.js";
+import { type ReportUpload, uploadReport } from "../../../cloud/upload/report-upload.js";
 import { ingestPath, type Post, RunUpload } from "../../../cloud/upload/run-upload.js";
-import type { UploadReply } from "../../../cloud/wire/ingest.js";
 import { run as wireRun } from "../../../cloud/wire/runs.js";
 import { usageError } from "../../../core/errors.js";
 import { toJson } from "../../../core/exact-json.js";
@@ -13,7 +12,7 @@ import { parseJson } from "../../../core/json-text.js";
 import { Redactor } from "../../../core/redact.js";
 import type { ReportDocument } from "../../../core/result.js";
 import { secretsInEnvironment } from "../../../core/secrets.js";
-import { flagOf } from "../../../core/text.js";
+import { flagOf, plural } from "../../../core/text.js";
 import { isRunning } from "../../../record/files/folder.js";
 import { evidenceOfReport } from "../../../report/evidence.js";
 import { withoutTranscripts } from "../../../report/json.js";
@@ -37,7 +36,10 @@ interface UploadFlags extends CloudFlags {
   transcripts?: boolean;
 }
 
-type Send = (post: Post, origin: { notes?: string; ci: CiMetadata }) => Promise<UploadReply[]>;
+const NO_TRANSCRIPTS =
+  "The report holds no transcripts. To add them, upload one that was written with --transcripts, or the stored run with --transcripts.";
+
+type Send = (post: Post, origin: { notes?: string; ci: CiMetadata }) => Promise<ReportUpload[]>;
 
 function reportSender(report: ReportDocument, name: string, flags: UploadFlags): Send {
   const needless = (["suiteName", "minPassRate", "idempotencyKey"] as const).find(
@@ -55,7 +57,7 @@ function reportSender(report: ReportDocument, name: string, flags: UploadFlags):
     say(process.stderr, `Warning: ${file} did not run, so the hub gets nothing of it: ${message}`);
   const runGroupId = isRunSet(report) ? `group_${evidenceOfReport(report).runId}` : undefined;
   return async (post, origin) => {
-    const replies: UploadReply[] = [];
+    const replies: ReportUpload[] = [];
     for (const each of runs) replies.push(await uploadReport(post, each, { ...origin, runGroupId }));
     return replies;
   };
@@ -121,9 +123,12 @@ export async function run(flags: UploadFlags, [file = ""]: string[]): Promise<nu
   const post: Post = (suffix, reply, body) =>
     client.send("POST", ingestPath(project.id, suffix), reply, { body, retry: true });
   const uploads = [];
-  for (const { runId: id, reused = false, reason } of await send(post, { notes: flags.notes, ci })) {
+  for (const { runId: id, reused = false, reason, transcripts: sent } of await send(post, {
+    notes: flags.notes,
+    ci,
+  })) {
     const stored = await client.get(runApiPath({ projectId: project.id, id }), wireRun);
-    uploads.push({ runId: id, reused, reason, url: viewUrl(client, stored), run: stored });
+    uploads.push({ runId: id, reused, reason, transcripts: sent, url: viewUrl(client, stored), run: stored });
   }
   return show(
     flags,
@@ -135,8 +140,10 @@ export async function run(flags: UploadFlags, [file = ""]: string[]): Promise<nu
     },
     local &&
       `Sent ${local.label}, ${transcripts ? "with its transcripts" : "without its transcripts (--transcripts adds them)"}.`,
-    ...uploads.flatMap(({ run: stored, reused, reason, url }) => [
-      reused && "The hub had this run already.",
+    ...uploads.flatMap(({ run: stored, reused, reason, transcripts: sent, url }) => [
+      reused &&
+        `The hub had this run already.${sent?.added ? ` Added ${plural(sent.added, "transcript")} to it.` : ""}`,
+      !local && !reused && sent?.sent === 0 && NO_TRANSCRIPTS,
       runLines(stored),
       reason && `  ${"Why".padEnd(10)}  ${reason}`,
       `View: ${url}`,

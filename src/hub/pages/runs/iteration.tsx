@@ -17,6 +17,7 @@ import { type ApiRoute, route } from "../../http/route.js";
 import {
   type BriefIteration,
   type IterationWithTranscript,
+  mostTelling,
   type StoredCase,
   storedCases,
   tracedIteration,
@@ -29,12 +30,13 @@ import { redirect } from "../frame/page.js";
 import { State } from "../frame/parts.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
-import { caseLines, TRACE_ID, tracePath } from "./case-list.js";
+import { type CaseLine, caseLines, TRACE_ID, tracePath } from "./case-list.js";
 import { loadRunPage } from "./opened-run.js";
 
 const MAX_TABS = 100;
 
 interface PanelProps {
+  run: RunRow;
   iterations: StoredCase;
   shown: IterationWithTranscript;
   row?: ReportCase | undefined;
@@ -42,8 +44,21 @@ interface PanelProps {
   linkTo(iteration: BriefIteration): string;
 }
 
+function NoTranscript({ run }: { run: RunRow }): VNode {
+  // Only an uploaded report has a verdict of its own.
+  if (run.verdictPolicyVersion === null)
+    return <p class="muted">This result was uploaded without a trace.</p>;
+  return (
+    <p class="callout">
+      This iteration was uploaded without its transcript. Whoever uploaded the run adds the transcripts by
+      uploading it again: the stored run with <code>cloud eval upload RUN --transcripts</code>, or a report
+      that was written with <code>--transcripts</code>.
+    </p>
+  );
+}
+
 /** A case's iterations, or the tries of one of its rows, as tabs, and the trace of one of them. */
-export function IterationPanel({ iterations, shown, row, id, linkTo }: PanelProps): VNode {
+export function IterationPanel({ run, iterations, shown, row, id, linkTo }: PanelProps): VNode {
   const { result, outcome, iterationNumber, tableRow } = shown;
   const rows = triesByRow(iterations);
   const at = rows.findIndex(([first]) => first.tableRow?.id === tableRow?.id);
@@ -71,11 +86,16 @@ export function IterationPanel({ iterations, shown, row, id, linkTo }: PanelProp
         </h2>
         {result && <small>{iterationFacts(result)}</small>}
       </div>
+      {result && outcome !== "unmeasured" && !result.transcript && run.source === "sdk" && (
+        <NoTranscript run={run} />
+      )}
       {result ? (
         <TraceView row={row} iteration={result} id={id} timeline />
       ) : (
         <p class="muted">
-          {outcome ? "The run ended before it had a result." : "Its trace appears here when it ends."}
+          {outcome
+            ? ["The run ended before it had a result.", run.error?.message].join(" ")
+            : "Its trace appears here when it ends."}
         </p>
       )}
     </section>
@@ -113,6 +133,24 @@ function Rows({ run, iterations, shownId, row }: RowsProps): VNode {
   );
 }
 
+/** How the case fared under each of the run's models. */
+function OtherModels({ run, lines, model }: { run: RunRow; lines: CaseLine[]; model: string }): VNode {
+  return (
+    <nav class="columns" aria-label="Models">
+      {lines.map(({ iterations, caseOutcome, tally }) => (
+        <a
+          key={iterations[0].id}
+          class="card"
+          href={tracePath(run, mostTelling(iterations).id)}
+          aria-current={iterations[0].model === model}
+        >
+          <State outcome={caseOutcome} /> {iterations[0].model} <small>{tally}</small>
+        </a>
+      ))}
+    </nav>
+  );
+}
+
 export const ITERATION_PAGES: ApiRoute[] = [
   route({
     method: "GET",
@@ -123,7 +161,7 @@ export const ITERATION_PAGES: ApiRoute[] = [
     query: z.object({ line: z.coerce.number().int().optional() }),
     async handle(context) {
       const { db } = context.hub;
-      const { run, crumbs } = await loadRunPage(context);
+      const { run, suite, crumbs } = await loadRunPage(context);
       const shown = await tracedIteration(db, run.id, context.params.iterationId);
       const { id, caseId, model, title, tableRow } = shown;
       const [cases, report, base] = await Promise.all([
@@ -131,7 +169,8 @@ export const ITERATION_PAGES: ApiRoute[] = [
         readStoredReport(db, run),
         findBaseline(db, run),
       ]);
-      const line = caseLines(run, cases, report).find(({ iterations }) => iterations[0].model === model);
+      const lines = caseLines(run, cases, report);
+      const line = lines.find(({ iterations }) => iterations[0].model === model);
       const { iterations, row, caseOutcome, tally, flaky } = orNotFound(line, "case in this run");
       const { line: wanted } = context.query;
       if (wanted !== undefined) {
@@ -145,13 +184,13 @@ export const ITERATION_PAGES: ApiRoute[] = [
         .join(", ");
       const rerun =
         report &&
-        run.source !== "sdk" &&
         rerunOf(
           report,
           caseId,
           row?.executionVariant?.model,
           tableRow ? `--row ${tableRow.line}` : undefined,
         );
+      const wasEdited = report?.run.hub && suite.sourceHash !== report.metadata.suite.sourceHash;
       return dashboardPage(
         context,
         { title, crumbs: [...crumbs, [title]], live: isLive(run.status) && tracePath(run, id) },
@@ -178,7 +217,9 @@ export const ITERATION_PAGES: ApiRoute[] = [
               </a>
             )}
           </header>
+          {lines.length > 1 && <OtherModels run={run} lines={lines} model={model} />}
           <IterationPanel
+            run={run}
             iterations={iterations}
             shown={shown}
             row={row}
@@ -191,7 +232,19 @@ export const ITERATION_PAGES: ApiRoute[] = [
                 ["Case", <code key="id">{caseId}</code>],
                 ["With 95% intervals", row && caseRateText(row)],
                 ["Expected calls", expected && <code>{expected}</code>],
-                ["Rerun", rerun && <code class="command">{rerun}</code>],
+                [
+                  "Rerun",
+                  rerun && (
+                    <>
+                      <code class="command">{rerun}</code>
+                      {wasEdited && (
+                        <p class="muted">
+                          The suite has been edited since this run. The command runs it as it is now.
+                        </p>
+                      )}
+                    </>
+                  ),
+                ],
               ]}
             />
           </div>

@@ -13,6 +13,19 @@ import type { ListedRun, RunRow } from "../../store/runs.js";
 import { runOutcome, runWord, State, tallyText, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 
+/** Such as `notes as claude-code`. Empty for an upload that names none. */
+export function serversText({ target: { servers, host } }: ListedRun): string {
+  const names = listSome(
+    servers.map(({ name }) => name),
+    3,
+  );
+  return names && host ? `${names} as ${host}` : names;
+}
+
+export function revisionOf({ branch, commitSha }: ListedRun): string {
+  return [branch, commitSha?.slice(0, 7)].filter(Boolean).join(" @ ");
+}
+
 function caveatsOf(run: ListedRun, report: LocalRunReport | undefined): string[] {
   const scope = report && narrowScope([report]);
   return [
@@ -56,18 +69,14 @@ interface HeaderProps {
 }
 
 export function RunHeader({ run, suiteName, report, decision, actions, children }: HeaderProps): VNode {
-  const { passed, failed, unmeasured, costUsd, durationMs, p95DurationMs, target } = run;
+  const { passed, failed, unmeasured, costUsd, durationMs, p95DurationMs } = run;
   const outcome = runOutcome(run);
-  const servers = listSome(
-    target.servers.map(({ name }) => name),
-    3,
-  );
   const context = [
     `${timeText(run.createdAt)} UTC`,
     run.source === "sdk" && "uploaded",
-    servers && `${servers}${target.host ? ` as ${target.host}` : ""}`,
+    serversText(run),
     listSome(run.models, 3),
-    [run.branch, run.commitSha?.slice(0, 7)].filter(Boolean).join(" @ "),
+    revisionOf(run),
   ];
   return (
     <header class={`card verdict is-${outcome ?? "waiting"}`}>
@@ -108,17 +117,20 @@ export function RunHeader({ run, suiteName, report, decision, actions, children 
 interface CompareProps {
   run: RunRow;
   others: ListedRun[];
-  chosen: string | undefined;
+  /** By default the nearest earlier run, and else the nearest later one. */
+  chosen: ListedRun | undefined;
 }
 
 export function CompareForm({ run, others, chosen }: CompareProps): VNode | null {
-  if (others.length === 0) return null;
+  const selected = chosen ?? others.find(({ runNumber }) => runNumber < run.runNumber) ?? others.at(-1);
+  if (!selected) return null;
+  const offered = others.some(({ id }) => id === selected.id) ? others : [...others, selected];
   return (
     <form class="inline" id="compare" action={runPath(run, "/compare")}>
       <input type="hidden" name="project" value={run.projectId} />
-      <select name="base" aria-label="Baseline">
-        {others.map((other) => (
-          <option key={other.id} value={other.id} selected={other.id === chosen}>
+      <select name="with" aria-label="Run to compare with">
+        {offered.map((other) => (
+          <option key={other.id} value={other.id} selected={other.id === selected.id}>
             {[
               `Run ${other.runNumber}`,
               runWord(other).toLowerCase(),

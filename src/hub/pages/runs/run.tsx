@@ -7,6 +7,7 @@ import { modelGrid } from "../../../report/outcomes.js";
 import { Provenance } from "../../../report/views/provenance.js";
 import { Models, Notes } from "../../../report/views/run.js";
 import { SectionView } from "../../../report/views/sheet.js";
+import { VariantsView } from "../../../report/views/variants.js";
 import { isAtLeast } from "../../auth/actor.js";
 import { type ApiRoute, type Context, route } from "../../http/route.js";
 import { mostTelling, readIterationResults, storedCases } from "../../store/cases.js";
@@ -26,6 +27,7 @@ import { CaseList, caseLines, tracePath, worstFirst } from "./case-list.js";
 import { loadRunPage } from "./opened-run.js";
 import { issueNotesOf, judgeSection, Origin } from "./run-facts.js";
 import { CompareForm, RunHeader } from "./run-header.js";
+import { readLaunchedTogether, TargetStandings } from "./standings.js";
 
 const CASES_PER_PAGE = 100;
 const DIAGNOSTICS = 200;
@@ -37,13 +39,14 @@ async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Pr
   const { run, suite, crumbs } = await loadRunPage(context);
   const live = isLive(run.status);
   const whole = await getRun(db, run.projectId, run.id);
-  const [cases, report, waiver, others, base, summary] = await Promise.all([
+  const [cases, report, waiver, others, base, summary, together] = await Promise.all([
     storedCases(db, run.id),
     live ? undefined : readStoredReport(db, run),
     lastWaiver(db, run.id),
     run.result ? comparableRuns(db, run) : [],
     run.result ? findBaseline(db, run) : undefined,
     live ? undefined : getDecisionSummary(db, whole, { limit: DIAGNOSTICS }),
+    readLaunchedTogether(db, run),
   ]);
   const all = caseLines(run, cases, report);
   const from = pageStart(skipped, all.length, CASES_PER_PAGE);
@@ -82,11 +85,12 @@ async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Pr
         suiteName={suite.name}
         report={report}
         decision={decision?.items?.[0]}
-        actions={cancel || <CompareForm run={run} others={others} chosen={base?.id} />}
+        actions={cancel || <CompareForm run={run} others={others} chosen={base} />}
       >
         {waiver && <WaiverNote run={run} waiver={waiver} mayRevoke={role === "admin"} />}
         {waivable && <WaiveForm run={run} />}
       </RunHeader>
+      <TargetStandings run={run} together={together} />
       <section id="cases">
         <div class="bar">
           <h2>Cases</h2>
@@ -107,6 +111,7 @@ async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Pr
         />
       </section>
       {grid && <Models grid={grid} linkTo={(row) => links.get(row)} />}
+      {report && <VariantsView report={report} />}
       {decision && <SectionView section={{ ...decision, heading: "Decision summary" }} />}
       {whole.judges && <SectionView section={judgeSection(whole.judges.goalCompletion)} />}
       <Notes sections={report ? notesOf(report) : issueNotesOf(whole)} />

@@ -1,0 +1,63 @@
+import type { VNode } from "preact";
+import { formatDuration, formatUsd } from "../../../report/format.js";
+import type { Db } from "../../db/database.js";
+import { rateCountsOf } from "../../store/rates.js";
+import type { RunRow } from "../../store/runs.js";
+import { List, orNothing, RateBar, runOutcome, runWord, State } from "../frame/parts.js";
+import { runPath } from "../frame/paths.js";
+import { serversText } from "./run-header.js";
+
+const MAX_TARGETS = 50;
+
+function Figures({ p95DurationMs, costUsd }: Pick<RunRow, "p95DurationMs" | "costUsd">): VNode {
+  return (
+    <>
+      <td class="num" data-label="p95">
+        {orNothing(p95DurationMs, formatDuration)}
+      </td>
+      <td class="num" data-label="Cost">
+        {orNothing(costUsd, formatUsd)}
+      </td>
+    </>
+  );
+}
+
+/** The runs of the suite that one launch made, one for each host and server, this one among them. */
+export async function readLaunchedTogether(db: Db, { suiteId, runGroupId }: RunRow): Promise<RunRow[]> {
+  if (runGroupId === null) return [];
+  const runs = db.selectFrom("runs").selectAll();
+  return runs
+    .where((row) => row.and({ suiteId, runGroupId }))
+    .orderBy("seq")
+    .limit(MAX_TARGETS)
+    .execute();
+}
+
+export function TargetStandings({ run, together }: { run: RunRow; together: RunRow[] }): VNode | null {
+  if (together.length < 2) return null;
+  return (
+    <section id="targets">
+      <h2>Launched together</h2>
+      <List name="Targets" head={["Target", "Result", "Pass rate", ">p95 latency", ">Cost"]}>
+        {together.map((each) => (
+          <tr key={each.id}>
+            <th scope="row" class="lead marked">
+              <State outcome={runOutcome(each)} />{" "}
+              {each.id === run.id ? (
+                <b>{serversText(each)}</b>
+              ) : (
+                <a href={runPath(each)}>{serversText(each)}</a>
+              )}{" "}
+              <span class="muted">{each.id === run.id ? "this run" : `run ${each.runNumber}`}</span>
+            </th>
+            <td>{runWord(each).toLowerCase()}</td>
+            <td>
+              <RateBar {...rateCountsOf(each)} unmeasured={each.unmeasured} />
+            </td>
+            <Figures {...each} />
+          </tr>
+        ))}
+      </List>
+    </section>
+  );
+}
