@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { hostOf } from "../../core/http/proxy.js";
+import { hostOf, isLoopback } from "../../core/http/proxy.js";
 import { ApiError } from "./errors.js";
 
 export interface Site {
@@ -23,15 +23,23 @@ export function changesState({ method }: Request): boolean {
   return method !== "GET" && method !== "HEAD";
 }
 
+/**
+ * Behind a TLS proxy, requests arrive as plain http, but a page at such an address is not the hub's own: anyone on the
+ * network could have served it, and a browser would not keep the session's cookie there.
+ */
+function ownOrigins(url: URL, { publicUrl }: Site): (string | undefined)[] {
+  return publicUrl?.startsWith("https:") && !isLoopback(url) ? [publicUrl] : [publicUrl, url.origin];
+}
+
 /** Refuses what a foreign page may have made a browser send, and returns the origin for links. */
 export function checkOrigin(request: Request, url: URL, site: Site): string {
   checkHost(url, site);
   const sender = request.headers.get("origin");
-  if (changesState(request) && sender !== null && sender !== url.origin && sender !== site.publicUrl) {
-    throw new ApiError(
-      "FORBIDDEN",
-      "The request came from a page of another site. Behind a proxy, start the hub with --public-url.",
-    );
+  if (changesState(request) && sender !== null && !ownOrigins(url, site).includes(sender)) {
+    const fix = site.publicUrl
+      ? `Open the hub at ${site.publicUrl}, its --public-url.`
+      : "Behind a proxy, start the hub with --public-url.";
+    throw new ApiError("FORBIDDEN", `The request came from a page of another site. ${fix}`);
   }
   return site.publicUrl ?? url.origin;
 }
