@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { startCommand } from "../support/command.js";
 import { client, DATABASES, freshPlace, serveCommand } from "../support/hub.js";
 import { answers, prompt, suite, testCase } from "../support/suite.js";
 import {
@@ -11,9 +9,9 @@ import {
   reads,
   register,
   relayTo,
-  SOON,
   startBackends,
   untilPassed,
+  workerCommand,
   writes,
 } from "./worker-support.js";
 
@@ -23,19 +21,6 @@ const SOURCE = suite([writes("a"), writes("b"), twice, writes("d")], {
   validity: { minCompletionRate: 0.7, minEligibleTrials: 1 },
 });
 const C_IS_LOST = ["passed", "passed", "(failed)", "passed"];
-
-/** The built `worker`, once it is ready. */
-async function workerCommand(env: Record<string, string>) {
-  const worker = startCommand(["worker"], { env: { ...CLAIM, ...env } });
-  onTestFinished(() => void worker.child.kill("SIGKILL"));
-  let log = "";
-  worker.child.stderr.on("data", (text) => {
-    log += text;
-  });
-  await Promise.race([once(worker.child.stdout, "data"), worker.done]);
-  expect(worker.child.exitCode, log).toBeNull();
-  return { ...worker, gaveUp: () => expect.poll(() => log, SOON).toContain('"outcome":"lost"') };
-}
 
 test.each(DATABASES)(
   "kill -9 of a hub on the %s database loses only the iteration that wrote",
@@ -76,7 +61,7 @@ describe.runIf(DATABASES.includes("server"))("with workers of their own", () => 
   async function setUp() {
     const w = await startBackends();
     const hub = await hubFor(w, "server", { runs: 0, env: CLAIM });
-    return { ...w, ...hub, env: { ...hub.place.env, ...w.model.env } };
+    return { ...w, ...hub, env: { ...hub.place.env, ...w.model.env, ...CLAIM } };
   }
 
   test("a killed worker's run goes on, and is decided by the validity rules", async () => {

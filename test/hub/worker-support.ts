@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { expect, onTestFinished } from "vitest";
 import { isLive } from "../../src/cloud/wire/runs.js";
+import { startCommand } from "../support/command.js";
 import { obedient } from "../support/engine.js";
 import { type client, type Database, QUICKEST, startHub } from "../support/hub.js";
 import { READ_ONLY, startMcpServer, type TestTool } from "../support/mcp-server.js";
@@ -104,6 +105,19 @@ export async function hubFor(
   onTestFinished(hub.close);
   await register(hub.api, server.url);
   return hub;
+}
+
+/** The built `worker`, once it is ready. */
+export async function workerCommand(env: Record<string, string>) {
+  const worker = startCommand(["worker"], { env });
+  onTestFinished(() => void worker.child.kill("SIGKILL"));
+  let log = "";
+  worker.child.stderr.on("data", (text) => {
+    log += text;
+  });
+  await Promise.race([once(worker.child.stdout, "data"), worker.done]);
+  expect(worker.child.exitCode, log).toBeNull();
+  return { ...worker, gaveUp: () => expect.poll(() => log, SOON).toContain('"outcome":"lost"') };
 }
 
 /** Another way to a server on loopback, whose connections can be dropped or made to go silent. */
