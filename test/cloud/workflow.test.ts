@@ -5,7 +5,7 @@ import { parseReport } from "../../src/report/read.js";
 import { COUNT, failing, passing } from "../cli/harness.js";
 import { workspace } from "../support/command.js";
 import { obedient } from "../support/engine.js";
-import { DATABASES, freshPlace, serveCommand } from "../support/hub.js";
+import { freshPlace, serveCommand } from "../support/hub.js";
 import { startMcpServer } from "../support/mcp-server.js";
 import { startModelApi } from "../support/model-api.js";
 import { suite } from "../support/suite.js";
@@ -14,12 +14,13 @@ import { cloudIn } from "./support.js";
 const TOKEN = "pantry-token-5d1e8c0b7a";
 const SOURCE = `# A comment, which an export keeps.\n${suite([passing, failing])}`;
 
-test.each(DATABASES)("from serve to a report, on the %s database", { timeout: 90_000 }, async (database) => {
+// The other tests of these commands have a PostgreSQL server behind them, if there is one.
+test("from serve to a report, on the embedded database", { timeout: 90_000 }, async () => {
   const echo = { ...COUNT, run: () => `4 jars for ${TOKEN}` };
   const [server, api, place] = await Promise.all([
     startMcpServer([echo]),
     startModelApi(obedient),
-    freshPlace(database),
+    freshPlace("embedded"),
   ]);
   const hub = await serveCommand(place, { env: api.env });
   onTestFinished(async () => {

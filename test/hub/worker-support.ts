@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { isLive } from "../../src/cloud/wire/runs.js";
 import { startCommand } from "../support/command.js";
@@ -82,8 +83,14 @@ export async function launch(api: Api, source: string, options = {}) {
 
 /** The run once it has ended. The hub may be without its database for a moment. */
 export async function ended(api: Api, path: string) {
-  await expect.poll(async () => isLive((await api.get(path)).status), SOON).toBe(false);
-  return api.get(path);
+  const deadline = Date.now() + SOON.timeout;
+  // Asking takes processor time too, so a long run is asked about less often.
+  for (let pause = SOON.interval; ; pause = Math.min(1.3 * pause, 250)) {
+    const reply = await api.send("GET", path);
+    if (reply.status === 200 && !isLive(reply.body.status)) return reply.body;
+    expect(Date.now(), `${path} has not ended: ${JSON.stringify(reply.body)}`).toBeLessThan(deadline);
+    await sleep(pause);
+  }
 }
 
 export function untilPassed(api: Api, path: string, count: number) {

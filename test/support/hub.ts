@@ -2,12 +2,17 @@ import { randomBytes } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { vi } from "vitest";
 import { sha256 } from "../../src/core/hash.js";
+import { USER_COLUMNS } from "../../src/hub/auth/actor.js";
 import { createKey } from "../../src/hub/auth/keys.js";
-import { DATABASE_FOLDER } from "../../src/hub/db/folder.js";
+import { hashPassword, newPassword } from "../../src/hub/auth/passwords.js";
+import { DATABASE_FOLDER, lockFolder } from "../../src/hub/db/folder.js";
 import { MIGRATIONS } from "../../src/hub/db/migrate.js";
 import { openHub } from "../../src/hub/hub.js";
+import { newId } from "../../src/hub/ids.js";
 import { JOBS } from "../../src/hub/jobs.js";
 import { createLog } from "../../src/hub/log.js";
 import { type ServeOptions, serveHub } from "../../src/hub/serve.js";
@@ -39,12 +44,21 @@ async function template() {
   const path = join(cache, templateId());
   if (existsSync(path)) return path;
   mkdirSync(cache, { recursive: true });
-  const dataDir = mkdtempSync(join(cache, "draft-"));
-  await (await openHub({ dataDir, env: KEY_ENV, log: silentLog })).close();
-  // Another test file may have been quicker.
-  if (!existsSync(path)) renameSync(join(dataDir, DATABASE_FOLDER), path);
-  rmSync(dataDir, { recursive: true });
-  return path;
+  // Test files that start together wait for the first of them.
+  const unlock = await vi.waitFor(() => sleep(Math.random() * 50).then(() => lockFolder(cache)), {
+    timeout: 120_000,
+    interval: 200,
+  });
+  try {
+    if (existsSync(path)) return path;
+    const dataDir = mkdtempSync(join(cache, "draft-"));
+    await (await openHub({ dataDir, env: KEY_ENV, log: silentLog })).close();
+    renameSync(join(dataDir, DATABASE_FOLDER), path);
+    rmSync(dataDir, { recursive: true });
+    return path;
+  } finally {
+    await unlock();
+  }
 }
 
 export async function querySql(url: string | undefined, text: string) {
@@ -130,6 +144,13 @@ export function client(url: string, key?: string) {
   };
 }
 
+/** Hashing a password takes 0.2 s, so the users of all test files in one process have the same. */
+function sharedPassword() {
+  const password = newPassword();
+  globalThis.hubTestPassword ??= hashPassword(password).then((passwordHash) => ({ password, passwordHash }));
+  return globalThis.hubTestPassword;
+}
+
 /** A hub in this process, on a free port and a fresh database. `api` acts as its owner. */
 export async function startHub(database: Database = QUICKEST, options: Partial<ServeOptions> = {}) {
   const place = await freshPlace(database, { migrated: true });
@@ -147,9 +168,13 @@ export async function startHub(database: Database = QUICKEST, options: Partial<S
     env: { MCPJAM_API_URL: served.apiUrl, MCPJAM_API_KEY: served.apiKey },
     /** A new user with that role in a project, and a management key of theirs. */
     async addUser(role: "viewer" | "member" | "admin", projectId = "default") {
-      const { user, password } = await api.post("/users", {
-        email: `${role}-${randomBytes(4).toString("hex")}@example.com`,
-      });
+      const { password, passwordHash } = await sharedPassword();
+      const email = `${role}-${randomBytes(4).toString("hex")}@example.com`;
+      const user = await served.hub.db
+        .insertInto("users")
+        .values({ id: newId("usr"), email, name: email, isAdmin: false, passwordHash })
+        .returning(USER_COLUMNS)
+        .executeTakeFirstOrThrow();
       await api.put(`/projects/${projectId}/members/${user.id}`, { role });
       const { apiKey } = await createKey(served.hub.db, { userId: user.id, name: role, canManage: true });
       return { user, password, apiKey, api: client(served.url, apiKey) };
