@@ -131,7 +131,7 @@ async function under(tasks, work) {
 }
 
 async function cutUnderLoad(child) {
-  const upload = () => load.upload(1500).then(() => sleep(100));
+  const upload = () => load.upload().then(() => sleep(100));
   await under([upload, upload, () => load.hostedRun()], async () => {
     for (let left = Number(values.cuts); left > 0; left--) {
       const next = load.runs.length + 3;
@@ -147,10 +147,10 @@ async function cutCheckpoint(child) {
   const changed = (name) => statSync(join(data, "hub-db", name)).mtimeMs;
   const began = () => changed("pg_xact/0000") > changed("global/pg_control");
   // More than the log that calls for one, in case this build makes none.
-  const enough = load.runs.length + 80;
-  await under([() => load.upload(500_000)], async () => {
+  const enough = load.runs.length + 60;
+  await under([() => load.upload(40)], async () => {
     await until(child, () => began() || load.runs.length > enough);
-    for (const ms of [20, 20, 0]) {
+    for (const ms of [20, 0]) {
       await cut(child, () => (began() ? "in a checkpoint" : "large uploads"));
       await sleep(ms);
     }
@@ -164,7 +164,7 @@ async function makeCuts() {
   if (older) {
     await serving(resolve(older), disk, [], async ({ ready, stop }) => {
       await connect(ready).then(register);
-      await Promise.all([load.hostedRun(), load.upload(1500), load.upload(1500)]);
+      await Promise.all([load.hostedRun(), load.upload(), load.upload()]);
       await stop();
     });
   }
@@ -188,7 +188,7 @@ function check({ image, acknowledged }) {
     const { items } = await hub(`${P}/servers`);
     if (acknowledged.registered && items.length === 0) throw new Error("the server is gone");
     const whole = await countWhole(hub, acknowledged);
-    await new Load(hub).upload(1500);
+    await new Load(hub).upload();
     await stop();
     if (acknowledged.writes > 0 && whole === acknowledged.runs.length)
       await checkMarks(join(dataOf(image), "hub-db"), acknowledged);

@@ -27,12 +27,14 @@ export class Load {
     this.hub = hub;
   }
 
-  async upload(bytes) {
+  /** Five results, each with this many messages of 16 KB. */
+  async upload(length = 1) {
+    // Words, because a long token would be redacted.
+    const text = () => randomBytes(11_000).toString("base64").replace(/.{12}/g, "$& ");
     const results = Array.from({ length: 5 }, (_, at) => ({
       caseTitle: `case ${at}`,
       passed: at > 0,
-      // Words, because a long token would be redacted.
-      trace: randomBytes(bytes).toString("base64").replace(/.{12}/g, "$& "),
+      trace: { messages: Array.from({ length }, () => ({ role: "assistant", content: text() })) },
     }));
     await this.#note((await this.hub(`${P}/eval-ingest/report`, { suiteName: "Uploads", results })).runId);
   }
