@@ -206,6 +206,7 @@ describe("/health", () => {
       await querySql(process.env.TEST_DATABASE_URL, change);
       await served.place.dropConnections();
       await expect.poll(() => health(served.url), { timeout: 20_000 }).toMatch(expected);
+      expect((await served.api.send("GET", "/projects")).status).toBe(200);
     }
     expect(served.logs.join("")).toMatch(/health\.failed.*read-only.*health\.restored/s);
   });

@@ -44,7 +44,9 @@ export async function actorOfKey(db: Db, key: string): Promise<Actor | undefined
   if (!found) return undefined;
   const { keyId, canManage, projectId, role, lastUsedAt, ...user } = found;
   if (Date.now() - (lastUsedAt ?? 0) > USE_NOTED_EVERY_MS) {
-    await db.updateTable("apiKeys").set({ lastUsedAt: NOW }).where("id", "=", keyId).execute();
+    const note = db.updateTable("apiKeys").set({ lastUsedAt: NOW }).where("id", "=", keyId);
+    // Reads go on while the database is full or read-only.
+    await note.execute().catch(() => {});
   }
   return { user, credential: "api-key", canManage, keyId, onlyProjectId: projectId, maxRole: role };
 }

@@ -1,4 +1,4 @@
-import { fsyncSync, statfsSync } from "node:fs";
+import { fstatSync, fsyncSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { type Extension, PGlite } from "@electric-sql/pglite";
 import { GroupFlush, isUnflushable } from "./flush.js";
@@ -108,7 +108,7 @@ export class Disk {
 
     const { write } = streams;
     streams.write = (stream, heap, offset, length, position) => {
-      tryFSOperation(() => this.#beforeWrite(stream.path, heap.subarray(offset, offset + length)));
+      tryFSOperation(() => this.#beforeWrite(stream, heap.subarray(offset, offset + length), position));
       return write(stream, heap, offset, length, position);
     };
     streams.fsync = (stream) => {
@@ -117,13 +117,13 @@ export class Disk {
     };
   }
 
-  #beforeWrite(path: string, bytes: Int8Array): void {
+  #beforeWrite({ path, nfd }: Stream, bytes: Int8Array, position: number): void {
     if (LOG_FILE.test(path)) {
       this.#logFiles.add(path);
       return;
     }
     // A table grows by empty pages, which depend on nothing in the log.
-    const grows = TABLE_FILE.test(path) && isEmpty(bytes);
+    const grows = TABLE_FILE.test(path) && isEmpty(bytes) && position >= fstatSync(nfd).size;
     if (!grows) this.#log.flushNow();
     else if (this.#reserving && !this.hasSpace())
       throw Object.assign(new Error("The disk is full."), { code: "ENOSPC" });
