@@ -1,13 +1,14 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { runPagePath } from "../../src/cloud/wire/common.js";
 import { CLIENT_ID } from "../../src/cloud/wire/login.js";
+import { selectProject } from "../../src/config/hub.js";
 import { sha256 } from "../../src/core/hash.js";
 import { createKey } from "../../src/hub/auth/keys.js";
 import { type App, createApp } from "../../src/hub/http/app.js";
 import { newId } from "../../src/hub/ids.js";
 import { forgetOldReceipts } from "../../src/hub/pages/frame/receipts.js";
 import { ROUTES } from "../../src/hub/routes/table.js";
-import { command } from "../support/command.js";
+import { command, workspace } from "../support/command.js";
 import { client, DATABASES, QUICKEST, startHub, type TestHub } from "../support/hub.js";
 import { browserOf, signedIn } from "./forms-support.js";
 
@@ -26,6 +27,18 @@ const ASK = `/cli/authorize?${new URLSearchParams({
 test("every form of the pages but the sign-in's is a formRoute", () => {
   const others = ROUTES.filter(({ page, method, whenDenied }) => page && method !== "GET" && !whenDenied);
   expect(others.map(({ path }) => path)).toEqual(["/sign-in", "/sign-out"]);
+});
+
+test("a grant takes an only project or a named one, and `default` only where it means one", async () => {
+  const home = { id: "a", name: "Home", isDefault: true, updatedAt: 1 };
+  const namesake = { id: "b", name: "Default", isDefault: false, updatedAt: 2 };
+  const chosen = (all, wanted?) => selectProject(all, wanted, workspace({ ".git/HEAD": "" }), false);
+  expect([
+    await chosen([home]),
+    await chosen([home], "default"),
+    await chosen([home, namesake], "b"),
+  ]).toEqual([home, home, namesake]);
+  await expect(chosen([home, namesake], "default")).rejects.toThrow("Home (a), Default (b)");
 });
 
 describe.each(DATABASES)("on the %s database", (database) => {

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { me } from "../../../cloud/wire/accounts.js";
 import { nearestLinkPath, newLinkPath, type ProjectLink } from "../../../config/hub-link.js";
 import { usageError } from "../../../core/errors.js";
-import { type CloudFlags, connectToHub, connectToProject, projectRef } from "../../cloud/connection.js";
+import { type CloudFlags, connectToHub, connectToNamedProject, projectRef } from "../../cloud/connection.js";
 import { writeJson } from "../../files.js";
 import { show } from "../../output.js";
 
@@ -32,7 +32,7 @@ export async function link(
     await rm(linked);
     return show(flags, { status: "removed", path: linked }, `Removed ${linked}.`);
   }
-  const { client, project } = await connectToProject({ ...flags, project: named ?? flags.project });
+  const { client, project } = await connectToNamedProject({ ...flags, project: named ?? flags.project });
   const { id, name, organizationId } = project;
   const stored: ProjectLink = { version: 1, project: { id, name }, organizationId, apiUrl: client.apiUrl };
   await writeJson(path, stored);

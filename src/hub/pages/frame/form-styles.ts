@@ -10,9 +10,9 @@ export const FORM_STYLES = `
 .fields { display: flex; flex-wrap: wrap; align-items: start; gap: .6rem .75rem; }
 .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: .15rem; max-width: 100%; font-size: .85rem; }
 .field label { line-height: 1.25rem; }
-.field small { width: 0; min-width: 100%; }
+.field small { width: 0; min-width: 100%; white-space: normal; }
 .field .failed { color: var(--fail); font-weight: 600; }
-.wide .field [aria-invalid] { border: 2px solid var(--fail); }
+.wide .field [aria-invalid] { border: 2px solid var(--fail); outline-color: var(--fail); }
 .field:has([type=number]) { width: 8.5rem; }
 .fields .grow { flex: 1 1 14rem; }
 .fields > button { height: 2.15rem; margin-top: 1.4rem; }
@@ -47,10 +47,16 @@ export const FORM_STYLES = `
 .first-steps pre { color: var(--text); }
 
 @media (max-width: 46rem) {
+  .notices { padding-inline: .5rem; }
+  .card.fields { align-items: end; }
+  .card.fields > button { margin-top: 0; }
+  .list tr:has(.fields) { align-items: center; row-gap: .3rem; }
+  .first-steps pre { margin-left: -2.3rem; }
   .top { column-gap: .6rem; }
   .top nav { flex-wrap: wrap; margin-inline: -.4rem; }
   .top nav a { padding-inline: .4rem; font-size: .8rem; }
-  .top .menu { max-width: calc(100% - 15rem); }
+  .top:has(.menu) > b { display: none; }
+  .top .menu { max-width: calc(100% - 9.5rem); }
   .list [data-label=""]::before { content: none; }
   .list .field:has(input) { width: 11rem; }
   .settings .confirm { text-align: left; }
