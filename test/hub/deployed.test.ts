@@ -54,12 +54,16 @@ describe.runIf(DATABASES.includes("server"))("a deployed hub", () => {
   afterAll(() => Promise.all([browser.close(), hub.close(), proxy.close()]));
   afterEach(() => expect(complaints.splice(0).join("\n")).toBe(""));
 
-  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  /** Resolves once the next page has loaded. */
+  const click = (role: "button" | "link", name: string) =>
+    Promise.all([page.waitForEvent("load"), page.getByRole(role, { name, exact: true }).first().click()]);
+  const press = (name: string) => click("button", name);
+  const follow = (name: string) => click("link", name);
   const shows = (text: string | RegExp) =>
     expect.poll(() => page.locator("body").innerText(), SOON).toMatch(text);
   async function signInWithKey() {
     await page.getByLabel("key").fill(hub.apiKey);
-    await page.keyboard.press("Enter");
+    await press("Sign in with the key");
   }
 
   test("`cloud login` leads through the sign-in, and every address is the public one", async () => {
@@ -128,5 +132,54 @@ describe.runIf(DATABASES.includes("server"))("a deployed hub", () => {
     expect(written()).toEqual(["a", "b", "a", "b"]);
     expect((await ended(api, await launch(api, suite([writes("z")])))).result).toBe("passed");
     expect(worker.child.exitCode).toBeNull();
+  });
+
+  test("an admin sets up a team in the pages, and the new member gets a key that works", async () => {
+    const said = (text: string) =>
+      expect.poll(() => page.locator(".notices").innerText(), SOON).toContain(text);
+    const secret = () => page.locator(".receipt pre").innerText();
+    async function send(button: string, fields: Record<string, string>) {
+      for (const [label, value] of Object.entries(fields))
+        await page.getByLabel(label, { exact: true }).fill(value);
+      await press(button);
+    }
+    await page.goto(`${proxy.url}/projects`);
+    await send("Add project", { Name: "Cellar" });
+    await said("Added the project Cellar");
+    await follow("Servers");
+    await send("Register", { Name: "racks", URL: "http://127.0.0.1:1/mcp" });
+    await page.reload();
+    await said("Registered the server racks");
+    await follow("People");
+    await page.getByLabel("Project", { exact: true }).selectOption({ label: "Cellar" });
+    await send("Add person", { Email: "cook@example.com" });
+    await said("Added cook@example.com");
+    const invitation = await secret();
+    expect(invitation).toContain(proxy.url);
+    let password = /Password: (\S+)/.exec(invitation)[1];
+    const signIn = () => send("Sign in", { Email: "cook@example.com", Password: password });
+
+    await press("Sign out");
+    await signIn();
+    await follow("Account");
+    password = "a password of my own";
+    await send("Change password", { "New password": password, "The same again": password });
+    await follow("Keys");
+    await page.getByLabel("Name").fill("ci");
+    // The session ends while the form is open.
+    await page.context().clearCookies();
+    await press("Create key");
+    await signIn();
+    await said("Created the key ci, as member in Cellar");
+    const [, apiUrl, key] = /URL=(\S+)\s+MCPJAM_API_KEY=(\S+)/.exec(await secret());
+    expect(apiUrl).toBe(`${proxy.url}/api/v1`);
+    const ci = client(`http://127.0.0.1:${proxy.targetPort}`, key);
+    expect((await ci.get("/projects/default/servers")).items).toMatchObject([{ name: "racks" }]);
+
+    await page.getByText("Revoke", { exact: true }).click();
+    await press("Revoke for good");
+    await said("Revoked the key ci");
+    expect((await ci.send("GET", "/me")).status).toBe(401);
+    expect(complaints.splice(0)).toEqual([expect.stringContaining("401")]);
   });
 });
