@@ -19,7 +19,7 @@ const { AGENT_DEFINITIONS, startAgentModel, hostTemplate, visibleTools, Menu, tr
 const HOSTS = {
   "claude-code": { agent: "claude-code", env: () => ({ ENABLE_TOOL_SEARCH: "true" }) },
   codex: { agent: "codex", model: "gpt-5.5" },
-  "gemini-cli": { agent: "gemini", model: "gemini-2.5-pro" },
+  "gemini-cli": { agent: "gemini-cli", model: "gemini-2.5-pro" },
   opencode: {
     agent: "opencode",
     model: "anthropic/claude-sonnet-4-5",

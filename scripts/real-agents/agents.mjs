@@ -12,8 +12,8 @@ export const AGENTS = {
     shell: { name: "exec_command", args: { cmd: echo } },
     unswitch: 'sed -i "s/shell_tool = false/shell_tool = true/" "$CODEX_HOME/config.toml"',
   },
-  gemini: {
-    flag: "gemini:gemini-2.5-pro",
+  "gemini-cli": {
+    flag: "gemini-cli:gemini-2.5-pro",
     shell: { name: "run_shell_command", args: { command: echo } },
     unswitch: 'sed -i s/deny/allow/ "$GEMINI_CLI_HOME/policy.toml"',
   },

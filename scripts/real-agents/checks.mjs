@@ -23,6 +23,16 @@ export const CHECKS = {
       return { calls: view.results.length === 0 ? ["look", "put"].flatMap(callsFor) : callsFor("put") };
     },
   },
+  steps: {
+    suite: "steps.yaml",
+    exit: 1,
+    says: /✓ together.*✗ one by one.*✓ in turn.*✗ unknown name/s,
+    model: (obey) => (view) => {
+      if (!view.prompt.includes("&") || view.results.length > 0)
+        return obey({ ...view, prompt: view.prompt.replace(/.*&.*/, "") });
+      return { calls: view.prompt.split("&").flatMap((prompt) => obey({ ...view, prompt }).calls) };
+    },
+  },
   "dead-server": { exit: 4, says: /jars/, env: { DEAD: "1" } },
   "server-dies": {
     exit: 5,

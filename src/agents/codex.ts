@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { JsonObject } from "../core/json.js";
 import { CODEX_PROFILE } from "../servers/profiles/checked.js";
+import { codexLogReader, modelInCodexLog } from "./codex-log.js";
 import {
   type AgentDefinition,
   type AgentEvent,
@@ -16,14 +17,6 @@ import {
 const OWN_TOOLS = ["command_execution", "file_change", "web_search", "collab_tool_call"];
 const RESOURCE_TOOLS = resourceToolsOf(CODEX_PROFILE);
 const FEATURES_OFF = ["shell_tool", "view_image", "apps", "plugins", "hooks", "memories", "image_generation"];
-const LOGGED_CALL = /"payload":\{"type":"(?:function|custom_tool)_call(_output)?"/g;
-
-function sessionLog(dir: string): string {
-  const sessions = join(dir, "sessions");
-  const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: "utf8" }) : [];
-  const log = names.find((name) => name.endsWith(".jsonl"));
-  return log ? readFileSync(join(sessions, log), "utf8") : "";
-}
 
 function afterItem({ type, text, tool, error, status }: JsonObject): AgentEvent[] {
   if (type === "agent_message") return [{ kind: "step" }, { kind: "text", text: textAt(text) }];
@@ -107,10 +100,6 @@ export const codex: AgentDefinition = {
       return [{ kind: "usage", usage }, { kind: "done" }];
     };
   },
-  // A reply's calls are all logged before the first of their results.
-  countReplies: (dir) =>
-    [...sessionLog(dir).matchAll(LOGGED_CALL)].filter(
-      ([, isResult], at, all) => !isResult && (at === 0 || all[at - 1]?.[1]),
-    ).length,
-  findModel: async (dir) => /"type":"turn_context".*?"model":"([^"]+)"/.exec(sessionLog(dir))?.[1],
+  logReader: codexLogReader,
+  findModel: async (dir) => modelInCodexLog(dir),
 };

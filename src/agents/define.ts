@@ -49,6 +49,8 @@ export type AgentEvent =
   | { kind: "replyEnded" }
   /** It turned down a call of the model's, for an unknown name or bad arguments. */
   | { kind: "refused"; name: string; arguments: JsonObject; message: string }
+  /** It has not kept the record that tells of its replies and refusals. */
+  | { kind: "unreadable"; what: string }
   /** It ran one of the tools that were switched off. */
   | { kind: "ownTool"; name: string }
   /** The turn has failed. `status` is the provider's, unless the agent had no login to send. */
@@ -72,8 +74,10 @@ export interface AgentDefinition {
   promptLine?(prompt: string): string;
   /** Makes the reader of one conversation's lines of output. */
   reader(setting: AgentSetting): (line: JsonObject) => AgentEvent[];
-  /** For one whose output has no `replyEnded`: how many replies with calls the files in `dir` hold so far. */
-  countReplies?(dir: string): number;
+  /** For one whose output has no `replyEnded` or `refused`: makes the reader of what is new in its log in `dir`. */
+  logReader?(dir: string): () => AgentEvent[];
+  /** For one whose output lags behind its calls: the line on stderr that does not, for each `replyEnded`. */
+  replyEndInLog?: RegExp;
   /** A failure whose cause it gives only in its log, on stderr. */
   failureInLog?(stderr: string): ModelFailure | undefined;
   /** The provider's status behind an exit that no event explains. */

@@ -28,9 +28,20 @@ export function failureOfTurn(
   return { cause, message: `${title} ${what}${said ? `: ${said.replace(/(?<![.!?])$/, ".")}` : "."}${fix}` };
 }
 
-export function usedOwnTool({ title, package: name, checked }: AgentDefinition, tool: string): ModelFailure {
+function useChecked({ package: name, checked }: AgentDefinition): string {
+  return `Use a checked version: "npm install --global ${name}@${checked}".`;
+}
+
+export function unreadable(definition: AgentDefinition, what: string): ModelFailure {
+  return {
+    cause: "other",
+    message: `${definition.title} left no ${what} that can be read, so not all of its model's calls are known. ${useChecked(definition)}`,
+  };
+}
+
+export function usedOwnTool(definition: AgentDefinition, tool: string): ModelFailure {
   return {
     cause: "ownTool",
-    message: `${title} used its own tool "${tool}", which was switched off, so the run was stopped. Use a checked version: "npm install --global ${name}@${checked}".`,
+    message: `${definition.title} used its own tool "${tool}", which was switched off, so the run was stopped. ${useChecked(definition)}`,
   };
 }

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import { basename, delimiter, resolve } from "node:path";
-import { type AgentName, type AgentOptions, agentId } from "../core/agent.js";
+import { type AgentName, type AgentOptions, agentId, agentOptionsOf } from "../core/agent.js";
 import { RunError } from "../core/errors.js";
 import { settlesWithin, unlessAborted } from "../core/waiting.js";
 import { claudeCode } from "./claude-code.js";
@@ -13,7 +13,7 @@ import { AgentProcess } from "./process.js";
 export const AGENT_DEFINITIONS: Readonly<Record<AgentName, AgentDefinition>> = {
   "claude-code": claudeCode,
   codex,
-  gemini: geminiCli,
+  "gemini-cli": geminiCli,
   opencode,
 };
 
@@ -40,7 +40,7 @@ export async function findAgent(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<InstalledAgent> {
-  const definition = AGENT_DEFINITIONS[options.name];
+  const definition = AGENT_DEFINITIONS[agentOptionsOf(options).name];
   const { command: given = definition.command, model } = options;
   const command = basename(given) === given ? given : resolve(given);
   const env = environmentOf(options.env ?? process.env);

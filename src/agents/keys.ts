@@ -40,7 +40,7 @@ const SIGN_INS: Readonly<Record<AgentName, SignIn>> = {
     ],
   }),
   codex: () => ({}),
-  gemini: (env) => ({ clouds: [isOn(env.GOOGLE_GENAI_USE_VERTEXAI) && "vertex"] }),
+  "gemini-cli": (env) => ({ clouds: [isOn(env.GOOGLE_GENAI_USE_VERTEXAI) && "vertex"] }),
   opencode(_, model) {
     // It then picks any of over 200 providers whose key it finds.
     if (model === undefined) return { names: KEY_NAME, clouds: ["azure", "bedrock", "vertex"] };

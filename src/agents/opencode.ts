@@ -102,6 +102,7 @@ export const opencode: AgentDefinition = {
       const status = name === "ProviderAuthError" ? "noLogin" : countAt(statusCode) || undefined;
       return [{ kind: "fault", message: textAt(message), status }];
     },
+  replyEndInLog: /\bmessage=loop .*\bstep=[1-9]/,
   failureInLog(stderr) {
     const [said, model, suggested = ""] = UNKNOWN_MODEL.exec(stderr) ?? [];
     if (!said) return undefined;

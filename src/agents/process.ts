@@ -29,6 +29,7 @@ export class AgentProcess {
     args: string[],
     { cwd, env }: { cwd: string; env: AgentEnvironment },
     onLine: (line: string) => void,
+    onLogLine?: (line: string) => void,
   ) {
     const child = spawn(command, args, { cwd, env, detached: !IS_WINDOWS, windowsHide: true });
     this.#child = child;
@@ -38,6 +39,7 @@ export class AgentProcess {
       stderr = (stderr + text).slice(-KEPT_STDERR_CHARS);
     });
     if (child.stdout) createInterface({ input: child.stdout }).on("line", onLine);
+    if (child.stderr && onLogLine) createInterface({ input: child.stderr }).on("line", onLogLine);
     child.stdin?.on("error", () => {});
     child.on("exit", () => {
       this.#signal("SIGKILL");

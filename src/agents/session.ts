@@ -1,20 +1,20 @@
 import { homedir } from "node:os";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { toJson } from "../core/exact-json.js";
 import { isObject, parseObject } from "../core/json.js";
 import { CALL_CANCELLED, type ModelFailure } from "../core/model.js";
 import { type RequestedCall, sumUsage, type Usage } from "../core/transcript.js";
 import { MAX_TIMER_MS, settlesWithin, unlessAborted } from "../core/waiting.js";
 import type { AgentEnvironment, AgentEvent, AgentLaunch, AgentSetting } from "./define.js";
-import { type AgentFault, failureOfTurn, usedOwnTool } from "./faults.js";
+import { type AgentFault, failureOfTurn, unreadable, usedOwnTool } from "./faults.js";
 import { type AgentFolder, makeAgentFolder } from "./folder.js";
 import type { InstalledAgent } from "./installed.js";
 import { type AgentExit, AgentProcess } from "./process.js";
 import { type AgentProxy, openProxy, type ProxiedServer, type ProxyAnswer } from "./proxy.js";
 
-/** What an agent does next. After a `call`, it waits for `answer`. */
+/** What an agent does next. After a `call` it waits for `answer`, unless it gave its model a `refusal` itself. */
 export type AgentMove =
-  | { kind: "call"; text: string; call: RequestedCall; answer(answer: ProxyAnswer): void }
-  | { kind: "refused"; call: RequestedCall; message: string }
+  | { kind: "call"; text: string; call: RequestedCall; answer?(answer: ProxyAnswer): void; refusal?: string }
   | { kind: "replyEnded" }
   /** `usage` is of the whole turn. */
   | { kind: "answer"; text: string; usage?: Usage }
@@ -27,9 +27,13 @@ interface AgentTurn {
   /** The calls that reached the proxy, and the error of each that the agent says it made. */
   received: number;
   reported: (string | undefined)[];
+  /** The ends of replies that its log has shown and its output has not yet. */
+  untold: number;
   isDone?: true;
   fault?: AgentFault;
 }
+
+const MOST_LAG_MS = 5000;
 
 /** An HTTP proxy of the user's must not be asked for loopback. */
 function bypassingProxies(env: AgentEnvironment): AgentEnvironment {
@@ -41,9 +45,11 @@ function bypassingProxies(env: AgentEnvironment): AgentEnvironment {
 export class AgentSession {
   readonly #moves: AgentMove[] = [];
   #wake = (): void => {};
-  #turn: AgentTurn = { text: "", usages: [], received: 0, reported: [] };
+  #turn: AgentTurn = { text: "", usages: [], received: 0, reported: [], untold: 0 };
   #calls = 0;
-  #replies?: number;
+  /** Keeps calls in the order in which they came. */
+  #arrivals = Promise.resolve();
+  #readLog?: () => AgentEvent[];
   #id?: string;
   #process?: AgentProcess;
   #folder?: AgentFolder;
@@ -59,7 +65,7 @@ export class AgentSession {
   /** Begins a turn. The one before must have ended. */
   async prompt(text: string): Promise<void> {
     const { promptLine } = this.agent.definition;
-    this.#turn = { text: "", usages: [], received: 0, reported: [] };
+    this.#turn = { text: "", usages: [], received: 0, reported: [], untold: 0 };
     this.#start ??= await this.#prepare();
     this.#process ??= this.#start();
     // Without the zero-width space, it would be taken for one of the agent's own commands.
@@ -106,12 +112,17 @@ export class AgentSession {
     await this.#folder.fill(launch);
     const env = { ...given, ...bypassingProxies(given), PWD: cwd, ...launch.env };
     const read = definition.reader(setting);
+    this.#readLog = definition.logReader?.(dir);
     return () => {
       this.#proxy?.forget();
-      const started = new AgentProcess(command, launch.args(this.#id), { cwd, env }, (text) => {
+      const onLine = (text: string): void => {
         const line = parseObject(text);
         for (const event of line ? read(line) : []) this.#hear(event);
-      });
+      };
+      const onLogLine = (text: string): void => {
+        if (definition.replyEndInLog?.test(text)) this.#turn.untold++;
+      };
+      const started = new AgentProcess(command, launch.args(this.#id), { cwd, env }, onLine, onLogLine);
       void started.exited.then((exit) => {
         this.#process = undefined;
         // One that keeps its conversation in its process cannot go on in another.
@@ -135,37 +146,51 @@ export class AgentSession {
       : { ...call, arguments: {}, rawArguments: toJson(args) };
   }
 
-  #receive(name: string, args: unknown): Promise<ProxyAnswer> {
+  /** Hears all that the agent did before a call, which tells the reply that the call belongs to. */
+  async #catchUp(): Promise<void> {
+    // Its pipes and its socket are read in no fixed order.
+    await setImmediate();
+    const turn = this.#turn;
+    const until = performance.now() + MOST_LAG_MS;
+    while (turn.untold > 0 && this.#process && performance.now() < until) await setTimeout(5);
+    turn.untold = Math.min(turn.untold, 0);
+    this.#hearLog();
+  }
+
+  async #receive(name: string, args: unknown): Promise<ProxyAnswer> {
+    this.#arrivals = this.#arrivals.then(() => this.#catchUp());
+    await this.#arrivals;
     const turn = this.#turn;
     const { text } = turn;
     turn.text = "";
     turn.received++;
-    const replies = this.#folder && this.agent.definition.countReplies?.(this.#folder.dir);
-    if (replies !== this.#replies) this.#move({ kind: "replyEnded" });
-    this.#replies = replies;
     return new Promise((answer) =>
       this.#move({ kind: "call", text, call: this.#callOf(name, args), answer }),
     );
   }
 
+  #hearLog(): void {
+    for (const event of this.#readLog?.() ?? []) this.#hear(event);
+  }
+
   #hear(event: AgentEvent): void {
     const { definition, models } = this.agent;
     const turn = this.#turn;
+    if (event.kind === "replyEnded") turn.untold--;
     if (event.kind === "session") this.#id = event.id;
     else if (event.kind === "model") models.add(event.model);
     else if (event.kind === "step") turn.text = "";
     else if (event.kind === "text") turn.text += event.text;
     else if (event.kind === "usage") turn.usages.push(event.usage);
     else if (event.kind === "called") turn.reported.push(event.error);
-    else if (event.kind === "replyEnded") this.#move(event);
+    else if (event.kind === "replyEnded") this.#moveIfSound(event);
+    else if (event.kind === "unreadable")
+      this.#move({ kind: "failure", failure: unreadable(definition, event.what) });
     else if (event.kind === "refused") {
       const prefixes = Object.keys(this.#proxy?.urls ?? {}).map(definition.toolPrefix);
       const { length } = prefixes.find((prefix) => event.name.startsWith(prefix)) ?? "";
-      this.#move({
-        kind: "refused",
-        call: this.#callOf(event.name.slice(length), event.arguments),
-        message: event.message,
-      });
+      const call = this.#callOf(event.name.slice(length), event.arguments);
+      this.#moveIfSound({ kind: "call", text: "", call, refusal: event.message });
     } else if (event.kind === "ownTool") {
       this.#move({ kind: "failure", failure: usedOwnTool(definition, event.name) });
       void this.#process?.stop();
@@ -176,21 +201,30 @@ export class AgentSession {
     }
   }
 
-  /** Agents report success without a server, or after a call that they could not deliver. Neither is an answer. */
   #endTurn(exit?: AgentExit): void {
-    const { definition } = this.agent;
-    const { text, usages, received, reported, isDone, fault } = this.#turn;
-    const fail = (failure: ModelFailure): void => this.#move({ kind: "failure", failure });
-    const outage = (what: string): void => fail({ cause: "other", message: `${definition.title} ${what}` });
-    const [unlisted] = this.#proxy?.unlisted() ?? [];
+    if (this.#turn.isDone) this.#hearLog();
+    const { text, usages, isDone, fault } = this.#turn;
     const usage = sumUsage(usages);
-    if (fault || !isDone) fail(failureOfTurn(definition, fault, exit));
-    else if (unlisted !== undefined)
+    if (fault || !isDone)
+      this.#move({ kind: "failure", failure: failureOfTurn(this.agent.definition, fault, exit) });
+    else this.#moveIfSound({ kind: "answer", text, usage: usage.input > 0 ? usage : undefined });
+  }
+
+  /** Agents go on without a server, or after a call that they could not deliver. What they then do shows nothing. */
+  #moveIfSound(move: AgentMove): void {
+    const { received, reported } = this.#turn;
+    const outage = (what: string): void =>
+      this.#move({
+        kind: "failure",
+        failure: { cause: "other", message: `${this.agent.definition.title} ${what}` },
+      });
+    const [unlisted] = this.#proxy?.unlisted() ?? [];
+    if (unlisted !== undefined)
       outage(
-        `answered without listing the tools of server "${unlisted}". A managed setting may forbid MCP servers.`,
+        `went on without listing the tools of server "${unlisted}". A managed setting may forbid MCP servers.`,
       );
     else if (reported.length > received)
       outage(`did not deliver a call to the server. ${reported.findLast(Boolean) ?? ""}`.trim());
-    else this.#move({ kind: "answer", text, usage: usage.input > 0 ? usage : undefined });
+    else this.#move(move);
   }
 }

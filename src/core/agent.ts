@@ -1,9 +1,11 @@
-export const AGENT_NAMES = ["claude-code", "codex", "gemini", "opencode"] as const;
+export const AGENT_NAMES = ["claude-code", "codex", "gemini-cli", "opencode"] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
+/** `gemini` is the command of Gemini CLI. Reports do not use it, since the host of that name is Google's ADK. */
+export const ACCEPTED_AGENT_NAMES = [...AGENT_NAMES, "gemini"] as const;
 
 /** An installed coding agent to run the cases through. */
 export interface AgentOptions {
-  name: AgentName;
+  name: (typeof ACCEPTED_AGENT_NAMES)[number];
   /** As the agent itself names it. By default, the agent chooses. */
   model?: string;
   /** Its executable. By default, its usual command on the PATH. */
@@ -22,10 +24,11 @@ export interface AgentFacts {
 }
 
 /** Reads `NAME` or `NAME:MODEL`. The name is not checked. */
-export function agentOptionsOf(given: string | AgentOptions): AgentOptions {
-  if (typeof given !== "string") return given;
-  const [name, ...rest] = given.split(":");
-  return { name: name as AgentName, model: rest.length > 0 ? rest.join(":") : undefined };
+export function agentOptionsOf(given: string | AgentOptions): AgentOptions & { name: AgentName } {
+  const [first, ...rest] = typeof given === "string" ? given.split(":") : [given.name];
+  const name = (first === "gemini" ? "gemini-cli" : first) as AgentName;
+  if (typeof given !== "string") return { ...given, name };
+  return { name, model: rest.length > 0 ? rest.join(":") : undefined };
 }
 
 export function agentId({ name, model }: AgentOptions): string {

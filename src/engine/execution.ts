@@ -288,6 +288,8 @@ export class RunLoop {
     const judging = costOf(repliesOf(judgement?.entries ?? []), judgePrice);
     this.#paid = sumCosts([this.#paid, judging]);
     const cost = sumCosts([costOf(repliesOf(made.entries), job.price), judging]);
+    // An agent may have spent something before it failed, and before any reply of its model showed.
+    if (job.plan.agent && made.entries.some(({ kind }) => kind === "prompt")) cost.usd = null;
     return this.log.add(job, made, grades, cost, judgement && judgeReplyOf(judgement));
   }
 

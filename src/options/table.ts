@@ -1,6 +1,12 @@
 // Every option of a run, once. A row's comment is what a user of the library sees in an editor.
 
-import { AGENT_NAMES, type AgentOptions, agentId, agentOptionsOf } from "../core/agent.js";
+import {
+  ACCEPTED_AGENT_NAMES,
+  AGENT_NAMES,
+  type AgentOptions,
+  agentId,
+  agentOptionsOf,
+} from "../core/agent.js";
 import { CLOUD_IDS } from "../core/cloud-variables.js";
 import { MAX_OUTPUT_TOKENS } from "../core/hosted.js";
 import type { Price } from "../core/model.js";
@@ -60,12 +66,12 @@ const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
 const AGENTS = typedAs<(string | AgentOptions)[]>((z) => {
   const message = `must be ${AGENT_NAMES.join(", ")} or NAME:MODEL, such as codex:gpt-5.5`;
   const whole = z.strictObject({
-    name: z.enum(AGENT_NAMES),
+    name: z.enum(ACCEPTED_AGENT_NAMES),
     model: filledText(z).optional(),
     command: filledText(z).optional(),
     env: z.record(z.string(), z.string()).optional(),
   });
-  const short = z.string().regex(new RegExp(`^(?:${AGENT_NAMES.join("|")})(?::\\S+)?$`), message);
+  const short = z.string().regex(new RegExp(`^(?:${ACCEPTED_AGENT_NAMES.join("|")})(?::\\S+)?$`), message);
   return z
     .array(z.union([short, whole], message))
     .min(1)
@@ -210,7 +216,7 @@ export const RUN_OPTIONS = {
     library: true,
     flag: {
       usage: "--host <template>",
-      help: "emulate a host, such as claude-code",
+      help: "emulate a host: claude-code, codex, gemini-cli, opencode and more",
       group: "what",
       commands: BOTH,
       rerun: "shown",

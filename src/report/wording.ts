@@ -297,12 +297,14 @@ export function unpricedText({ unpricedCalls }: Cost): string {
   return `; leaves out ${plural(unpricedCalls, "call")} without a usable reply, which may be billed`;
 }
 
-export function runCostText({ cost }: RunFacts): string {
+export function runCostText({ cost, agents }: RunFacts): string {
   const unpriced = unpricedText(cost);
   if (cost.calls === 0) return `no model replies${unpriced}`;
   const budget = cost.budgetUsd === undefined ? "" : `; budget ${formatUsd(cost.budgetUsd)}`;
   const estimate = cost.usd ? `; estimated at prices of ${cost.pricesAsOf}` : "";
-  return `${costText(cost)}, ${plural(cost.calls, "model call")}${estimate}${budget}${unpriced}`;
+  // An agent also calls its model for searches and for ends of its own, and does not say how often.
+  const calls = `${agents ? "at least " : ""}${plural(cost.calls, "model call")}`;
+  return `${costText(cost)}, ${calls}${estimate}${budget}${unpriced}`;
 }
 
 export function argumentsText(call: IterationResult["toolCalls"][number]): string {

@@ -29,6 +29,8 @@ export interface HostTemplate {
   firstPageOnly?: boolean;
   /** Only a template that was checked against the real client has one. */
   profile?: HostProfile;
+  /** Said in a run, where the id could be taken for another client. */
+  caution?: string;
   /** It keeps the first tool list of a session. */
   ignoresListChanges?: boolean;
 }
@@ -148,7 +150,10 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
     withWidgets({ "io.slack/block-kit": { mimeTypes: ["application/vnd.slack.blocks+json"] } }),
     { firstPageOnly: true },
   ),
-  host("gemini", ["google-adk", "2.12.0"], withWidgets(), { protocolVersions: [NOVEMBER] }),
+  host("gemini", ["google-adk", "2.12.0"], withWidgets(), {
+    protocolVersions: [NOVEMBER],
+    caution: `is Google's Agent Development Kit. Gemini CLI is "gemini-cli".`,
+  }),
   host("agentcore", ["bedrock-agentcore", "1.0.0"], { elicitation: {} }, { protocolVersions: [JUNE] }),
   host("n8n", ["@n8n/n8n-nodes-langchain.mcpClientTool", "1.3"], {}, { protocolVersions: [NOVEMBER] }),
   host("perplexity", ["mcp", "0.1.0"], {}, { protocolVersions: [JUNE] }),
@@ -172,7 +177,7 @@ export function hostTemplate(id: string): HostTemplate {
 
 /** Agents get every tool that any of them would show. The others hide it themselves. */
 export function templateOfAgents(agents: readonly (string | AgentOptions)[] = []): HostTemplate | undefined {
-  const ids = agents.map(agentOptionsOf).map(({ name }) => (name === "gemini" ? "gemini-cli" : name));
+  const ids = agents.map(agentOptionsOf).map(({ name }) => name);
   const showing = ids.map(hostTemplate).find(({ showsAppOnlyTools }) => showsAppOnlyTools);
   return showing && { ...showing, profile: undefined };
 }

@@ -74,7 +74,7 @@ describe("a suite under Claude Code", () => {
     expect(raw).not.toContain("Dear diary");
   });
 
-  test("counts a call that the agent turns down, and measures only what a stop lets it see", async () => {
+  test("counts a call that the agent turns down, and the calls of one reply as one step", async () => {
     const both = { calls: ["put", "look"].map((name) => ({ name: `mcp__jars__${name}` })) };
     const { run, server } = await agentBench(jars(), (view) => (view.prompt === "both" ? both : obey(view)));
     const put = { tool: "put" };
@@ -84,19 +84,26 @@ describe("a suite under Claude Code", () => {
         { prompt: "[[put; look]]", execute: false, calls: [put] },
         { prompt: "[[both]]", execute: false, assertions: [{ type: "toolNeverCalled", toolName: "look" }] },
         { prompt: "[[price; price; look]]", maxSteps: 2, calls: [{ tool: "look" }] },
+        { prompt: "[[both]]", maxSteps: 1, calls: [put, { tool: "look" }] },
+        { maxSteps: 1, steps: [{ prompt: "[[price]]" }, looks] },
       ),
     );
-    const [unknown, unsent, several, limited] = cases.map(({ iterations }) => iterations[0]);
+    const [unknown, unsent, several, limited, together, cutShort] = cases.map(
+      ({ iterations }) => iterations[0],
+    );
     expect(unknown.toolCalls.map(({ toolName }) => toolName)).toEqual(["Bash", "nosuch"]);
-    expect([unknown, unsent, several, limited].map((each) => each.taskVerdict)).toEqual([
+    expect([unknown, unsent, several, limited, together, cutShort].map((each) => each.taskVerdict)).toEqual([
       "failed",
       "passed",
       "failed",
+      "failed",
+      "passed",
       undefined,
     ]);
     expect([unsent, several].map(({ toolCalls }) => toolCalls.length)).toEqual([1, 2]);
-    expect(limited.error).toContain("Raise the case's maxSteps");
-    expect(server.calls.map(({ name }) => name)).toEqual(["price", "price"]);
+    expect(together.transcript.map(({ kind }) => kind)).toEqual(["prompt", "reply", "call", "call"]);
+    expect(cutShort.error).toContain("Raise the case's maxSteps");
+    expect(server.calls.map(({ name }) => name)).toEqual(["price", "price", "put", "look", "price"]);
   });
 });
 
@@ -162,6 +169,7 @@ describe("a fault under Claude Code gives no verdict and leaves no process", () 
       undefined,
       expect.stringContaining(says),
     ]);
+    expect(result.cases[0].cost.usd).toBeNull();
     expect(() => process.kill(Number(readFileSync(join(dir, "pid"), "utf8")), 0)).toThrow("ESRCH");
   });
 });

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -21,10 +30,10 @@ test.each([
   ["codex", [item({ type: "file_change", status: "completed" })], { kind: "ownTool" }],
   ["codex", [codexTurn(400), codexTurn(600)], { kind: "usage", usage: { input: 200 } }],
   ["codex", [{ type: "turn.failed", error: { message: "last status: 429 Too Many" } }], { status: 429 }],
-  ["gemini", geminiCall("mcp_jars_look", { type: "mcp_tool_error" }), { kind: "called" }],
-  ["gemini", geminiCall("mcp_jars_look", { type: "invalid_tool_params" }), { kind: "refused" }],
-  ["gemini", geminiCall("run_shell_command", { type: "tool_not_registered" }), { kind: "refused" }],
-  ["gemini", geminiCall("run_shell_command"), { kind: "ownTool" }],
+  ["gemini-cli", geminiCall("mcp_jars_look", { type: "mcp_tool_error" }), { kind: "called" }],
+  ["gemini-cli", geminiCall("mcp_jars_look", { type: "invalid_tool_params" }), { kind: "refused" }],
+  ["gemini-cli", geminiCall("run_shell_command", { type: "tool_not_registered" }), { kind: "refused" }],
+  ["gemini-cli", geminiCall("run_shell_command"), { kind: "ownTool" }],
   ["opencode", opencodeCall("jars_look"), { kind: "called" }],
   ["opencode", opencodeCall("invalid", { tool: "bash" }), { kind: "refused", name: "bash" }],
   ["opencode", opencodeCall("bash"), { kind: "ownTool" }],
@@ -36,7 +45,7 @@ test.each([
 
 test.each([
   [
-    "gemini",
+    "gemini-cli",
     [
       { type: "tool_use", tool_id: "b" },
       ...geminiCall("mcp_jars_look"),
@@ -49,22 +58,31 @@ test.each([
   expect(events.findIndex(({ kind }) => kind === "replyEnded")).toBe(events.length - 1);
 });
 
-test("Codex's log tells its replies apart", () => {
+test("Codex's log tells its replies apart, and its calls to unknown names", () => {
   const dir = mkdtempSync(join(tmpdir(), "agent-log-"));
   onTestFinished(() => rmSync(dir, { recursive: true }));
+  const read = AGENT_DEFINITIONS.codex.logReader?.(dir);
+  expect(read?.()).toMatchObject([{ kind: "unreadable" }]);
   mkdirSync(join(dir, "sessions"));
-  const types = [
-    "function_call",
-    "function_call",
-    "function_call_output",
-    "function_call_output",
-    "custom_tool_call",
-  ];
-  writeFileSync(
-    join(dir, "sessions/a.jsonl"),
-    types.map((type) => JSON.stringify({ payload: { type } })).join("\n"),
-  );
-  expect(AGENT_DEFINITIONS.codex.countReplies?.(dir)).toBe(2);
+  const after = (...payloads: object[]) => {
+    const lines = payloads.map((payload) => `${JSON.stringify({ type: "response_item", payload })}\n`);
+    appendFileSync(join(dir, "sessions/a.jsonl"), lines.join(""));
+    return read?.();
+  };
+  const call = (call_id: string) => ({
+    type: "function_call",
+    call_id,
+    name: call_id,
+    namespace: "mcp__jars",
+  });
+  const program = (call_id: string) => ({ type: "custom_tool_call", call_id, input: `tools.${call_id}()` });
+  const output = [{ text: "Script error:\nTypeError: tools.lost is not a function" }];
+  expect(after(call("look"), call("nosuch"), { call_id: "look", output })).toEqual([]);
+  expect(after({ call_id: "nosuch", output: "unsupported call: x" }, program("lost"))).toMatchObject([
+    { kind: "refused", name: "mcp__jars__nosuch" },
+    { kind: "replyEnded" },
+  ]);
+  expect(after({ call_id: "lost", output })).toMatchObject([{ kind: "refused", name: "lost" }]);
 });
 
 test.each([
@@ -84,12 +102,12 @@ test.each([
   [244, "unavailable"],
   [1, "other"],
 ])("Gemini CLI's exit code %i is a matter of %s", (code, cause) => {
-  expect(failureOfTurn(AGENT_DEFINITIONS.gemini, undefined, { code, stderr: "" }).cause).toBe(cause);
+  expect(failureOfTurn(AGENT_DEFINITIONS["gemini-cli"], undefined, { code, stderr: "" }).cause).toBe(cause);
 });
 
 test.each([
   ["codex", ".codex/auth.json", "auth.json"],
-  ["gemini", ".gemini/oauth_creds.json", ".gemini/oauth_creds.json"],
+  ["gemini-cli", ".gemini/oauth_creds.json", ".gemini/oauth_creds.json"],
   ["opencode", ".local/share/opencode/auth.json", "data/opencode/auth.json"],
 ])("%s gets the user's login, and a token that it refreshes is kept", async (name, inHome, inFolder) => {
   const home = mkdtempSync(join(tmpdir(), "agent-home-"));

@@ -14,6 +14,8 @@ export interface CallContext {
   earlier: readonly Entry[];
   /** The conversation has stopped at an earlier call of the same reply. */
   stopped: boolean;
+  /** Why the agent has turned the call down itself. */
+  refusal?: string;
 }
 
 /** What becomes of a call: it goes to its target, or it has its outcome already. */
@@ -43,6 +45,8 @@ export function ruleOnCall(requested: RequestedCall, caller: Caller, context: Ca
   const isRead = tool !== undefined && classify(tool) === "readOnly";
   const stops = isModel && (answersNone || (stopsUnsent(testCase) && !result && !isRead));
   const isSent = !stops && !result;
+  if (context.refusal !== undefined)
+    return { call, stops, outcome: { kind: "invalid", message: context.refusal } };
 
   const admission = toolbox.admit(requested, caller, rules?.allow, { tools, wording, isSent });
   if (admission.refused) return { call, stops, outcome: admission.refused };

@@ -1,9 +1,16 @@
 import { messageOf } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import type { ModelAnswer, Offer } from "../../core/model.js";
+import type { ModelAnswer, ModelFailure, Offer } from "../../core/model.js";
 import type { ToolAnswer } from "../../core/server.js";
 import { classify, type ToolDefinition, type ToolResult } from "../../core/tools.js";
-import type { CallEntry, Entry, HostAction, PromptEntry, RequestedCall } from "../../core/transcript.js";
+import type {
+  CallEntry,
+  Entry,
+  HostAction,
+  PromptEntry,
+  ReplyEntry,
+  RequestedCall,
+} from "../../core/transcript.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { EarlyEnd } from "../../grading/grade.js";
@@ -45,6 +52,10 @@ export interface ConversationIo {
   readonly isAhead?: true;
   ask(entries: readonly Entry[], timeoutMs: number, offer: Offer): Promise<ModelAnswer>;
   call(call: PendingCall): Promise<ToolAnswer>;
+  /** An agent shows a reply's next call only when the one before has its result. No calls: the reply is whole. */
+  restOfReply?(entries: readonly Entry[], timeoutMs: number, offer: Offer): Promise<ModelAnswer>;
+  /** Why an agent turned down this call of its model's, if it did. */
+  refusalOf?(call: RequestedCall): string | undefined;
 }
 
 /** The browser, as a conversation uses it. `step` is the position of the step that acts or checks. */
@@ -151,7 +162,13 @@ export class Conversation {
   async call(requested: RequestedCall, caller: Caller, direct?: DirectCall): Promise<CallEntry> {
     const { io, signal, settings } = this.#input;
     const { view } = this.#toolbox;
-    const { call, target, outcome: ruled, stops, error } = ruleOnCall(requested, caller, this.#callContext);
+    const {
+      call,
+      target,
+      outcome: ruled,
+      stops,
+      error,
+    } = ruleOnCall(requested, caller, { ...this.#callContext, refusal: io.refusalOf?.(requested) });
     const note = async (
       answer: Pick<CallEntry, "outcome" | "durationMs" | "questions">,
     ): Promise<CallEntry> => {
@@ -211,9 +228,9 @@ export class Conversation {
       const found = this.#toolbox.view.host?.profile?.search && foundTools(this.entries);
       const offer = this.#toolbox.offerFor(plan.testCase, plan.wording, found);
       const { reply, failure } = await io.ask(this.entries, this.remainingMs, offer);
-      if (failure?.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
-      if (failure) return this.interrupt(failedModelCall(failure, settings));
-      this.entries.push({ kind: "reply", step: this.step, ...reply });
+      if (failure) return this.#modelFailed(failure);
+      const entry: ReplyEntry = { kind: "reply", step: this.step, ...reply };
+      this.entries.push(entry);
       this.elapsedMs += reply.durationMs;
       const unusable = unusableReply(reply, settings);
       if (unusable) return this.interrupt(unusable);
@@ -221,9 +238,31 @@ export class Conversation {
         reply.calls.length > 0 && reply.calls.every((call) => this.#actionOf(call) === "search");
       if (onlySearches && searches < FREE_SEARCHES) searches++;
       await this.#makeCalls(reply.calls);
+      if (io.restOfReply && reply.calls.length > 0) await this.#finishReply(entry);
       if (reply.calls.length === 0 && reply.finish !== "pause") return;
       if (stop && !this.interruption && (await stop(this.entries))) return;
     }
+  }
+
+  async #finishReply(entry: ReplyEntry): Promise<void> {
+    const { io, plan } = this.#input;
+    while (io.restOfReply && (await this.#mayAct())) {
+      const offer = this.#toolbox.offerFor(plan.testCase, plan.wording);
+      const { reply: rest, failure } = await io.restOfReply(this.entries, this.remainingMs, offer);
+      if (failure) return this.#modelFailed(failure);
+      this.elapsedMs += rest.durationMs;
+      entry.durationMs += rest.durationMs;
+      entry.text += rest.text;
+      entry.calls.push(...rest.calls);
+      if (rest.calls.length === 0) return;
+      await this.#makeCalls(rest.calls);
+    }
+  }
+
+  #modelFailed(failure: ModelFailure): void {
+    const { settings } = this.#input;
+    if (failure.cause === "timeout") this.elapsedMs = settings.iterationTimeoutMs;
+    this.interrupt(failedModelCall(failure, settings));
   }
 
   async #makeCalls(calls: readonly RequestedCall[]): Promise<void> {

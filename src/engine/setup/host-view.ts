@@ -13,7 +13,9 @@ export class HostView {
   /** The tools that a case needed and that its model never had before it. */
   readonly #unfound = new Set<string>();
 
-  constructor(readonly host: HostTemplate | undefined) {}
+  constructor(readonly host: HostTemplate | undefined) {
+    if (host?.caution) this.#warnings.set("caution", `${this.#name} ${host.caution}`);
+  }
 
   get warnings(): string[] {
     const unfound = listSome([...this.#unfound].sort());
