@@ -4,14 +4,16 @@ import { messageOf } from "./errors.js";
 import { holdsBigInt, mapNumbers, rounded, toJson } from "./exact-json.js";
 import { isObject, type JsonObject } from "./json.js";
 import { modernSchema } from "./modern-schema.js";
+import { compileTooSlowly } from "./pattern-trial.js";
 import { withStandIns } from "./schema-integers.js";
 import { unicodePattern } from "./schema-pattern.js";
 import { type Span, spanOf } from "./spans.js";
-import { mapSchema } from "./subschemas.js";
+import { mapSchema, subschemas } from "./subschemas.js";
 
 /** A result, or the end of a sentence ("the pattern …") that says why there is none. */
 export type Bounded<T> = { value: T; problem?: undefined } | { value?: undefined; problem: string };
 
+const OUT_OF_TIME = { problem: "ran out of time" };
 const TIME_LIMIT_MS = 1000;
 /** What used up the full limit gets a short one for a while, or a run would pay the full one on each iteration. */
 const SHORT_LIMIT_MS = 10;
@@ -38,7 +40,7 @@ export function withinLimit<T>(key: string, work: () => T): Bounded<T> {
   } catch (error) {
     if (!isObject(error) || error.code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") return failure(error);
     if (!short) shortLimitUntil.set(key, performance.now() + SHORT_LIMIT_LASTS_MS);
-    return { problem: "ran out of time" };
+    return OUT_OF_TIME;
   } finally {
     timer.context.work = undefined;
   }
@@ -63,6 +65,7 @@ function mostSteps({ source }: RegExp, text: string): number {
 }
 
 function matching<T>(patterns: readonly RegExp[], text: string, match: () => T): Bounded<T> {
+  if (compileTooSlowly(patterns)) return OUT_OF_TIME;
   const isQuick = patterns.every((pattern) => mostSteps(pattern, text) <= MOST_UNTIMED_STEPS);
   return isQuick ? untimed(match) : withinLimit(patterns.join("\n"), match);
 }
@@ -193,8 +196,22 @@ function respellPatterns(node: JsonObject): void {
   }
 }
 
+function hasSlowPattern(schema: JsonObject): boolean {
+  const sources = new Set(
+    subschemas(schema).flatMap(({ pattern, patternProperties }) => [
+      ...(typeof pattern === "string" ? [pattern] : []),
+      ...(isObject(patternProperties) ? Object.keys(patternProperties) : []),
+    ]),
+  );
+  // Respelling reads the pattern, which for a huge one is slow already.
+  const slow = (spell: (source: string) => string): boolean =>
+    compileTooSlowly([...sources].map((source) => ({ source: spell(source), flags: "u" })));
+  return slow(String) || slow(unicodePattern);
+}
+
 function prepare(given: JsonObject, read: (schema: JsonObject) => JsonObject): Prepared {
   const key = toJson(given);
+  if (key.includes('"pattern') && untimed(() => hasSlowPattern(given)).value) return OUT_OF_TIME;
   const prepared = withinLimit(key, (): Prepared => {
     const { $schema, ...schema } = mapSchema(read(given), respellPatterns);
     const draft = draftOf($schema);

@@ -21,13 +21,21 @@ describe("a pattern that never ends", () => {
 
   test.each([
     ["many repeats", "a*a*a*a*a*a*a*a*a*a*a*b", BAIT],
-    // V8 takes seconds just to compile 50 of them.
     ["many options", `${"a?".repeat(32)}${"a".repeat(32)}b`, BAIT],
     ["many alternatives", `${"(?:a|.)".repeat(50)}b`, BAIT],
     ["a counted group", "(?:a|.){50}b", BAIT],
     ["one repeat on a long text", "a+b", "a".repeat(2e6)],
   ])("is stopped when it comes of %s", (_cause, source, text) => {
     expect(matchesAll([new RegExp(source)], text)).toEqual({ problem: "ran out of time" });
+  });
+
+  test("is stopped when it would never finish compiling, in a check or in a schema", () => {
+    const endless = `${"(|)".repeat(100)}x`;
+    expect(matchesAll([new RegExp(endless, "u")], "x")).toEqual({ problem: "ran out of time" });
+    expect(schemaViolation({ pattern: endless }, "x")).toEqual({ problem: "ran out of time" });
+    expect(matchesAll([new RegExp(`^${"(?:\\d+,)?-".repeat(24)}$`)], "-".repeat(24))).toEqual({
+      value: true,
+    });
   });
 
   test("leaves a count open only if the unread results could change it", () => {

@@ -1,5 +1,6 @@
 import { withinLimit } from "../../core/bounded.js";
 import { messageOf, optionsError, type RunError } from "../../core/errors.js";
+import { compileTooSlowly } from "../../core/pattern-trial.js";
 import { disjoint, type Span, spanOf } from "../../core/spans.js";
 import { didYouMean } from "../../core/text.js";
 
@@ -55,6 +56,8 @@ function finder(pattern: string): (text: string) => Span[] {
   const builtIn = BUILT_IN.get(pattern);
   if (builtIn) return (text) => Array.from(text.matchAll(builtIn), spanOf);
   const regex = compiled(pattern);
+  if (compileTooSlowly([regex]))
+    throw invalid(pattern, "takes too long to compile", "Give it fewer optional parts.");
   return (text) => {
     const { value, problem } = withinLimit(pattern, () => search(regex, text));
     if (!value) throw invalid(pattern, problem, "Make it simpler, without nested repetition.");
