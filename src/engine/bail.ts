@@ -15,13 +15,14 @@ export class Bail {
 
   /** Whether the run is to stop now. `settlement` comes with the last result of the case's round. */
   ended(plan: CasePlan, result: IterationResult, settlement?: Settlement): boolean {
-    if (plan.testCase.knownFailure || !this.#hasFailed(plan, result, settlement)) return false;
+    if (!this.#hasFailed(plan, result, settlement)) return false;
     this.at = plan.testCase.id;
     return true;
   }
 
   #hasFailed(plan: CasePlan, result: IterationResult, settlement?: Settlement): boolean {
     if (plan.forbiddenWriteFails && result.triedForbiddenWrite) return true;
+    if (plan.testCase.knownFailure) return false;
     // Without rows, another case may yet show that the tool works.
     if (plan.testCase.rows && settlement?.ruling?.reason === "expectedToolFailed") return true;
     if (this.rules.minPassRate !== undefined) return false;

@@ -303,6 +303,13 @@ describe("a known failure", () => {
     expect(applyGates(evidenceOfReport(report), { minimumPassRate: 1 }).outcome).toBe("passed");
   });
 
+  test("does not cover a forbidden write", async () => {
+    const { verdict, report, text } = await runOf([known("wp"), asks("a", "p")], {}, { bail: true });
+    expect([verdict, report.run.partial]).toEqual(["failed", expect.stringContaining("case k failed")]);
+    expect(text).toContain("tried a forbidden write");
+    expect(applyGates(evidenceOfReport(report)).outcome).not.toBe("passed");
+  });
+
   test("is no failure in JUnit, nor in a gate's list, beside a case that is", async () => {
     const { report } = await runOf([known("f"), asks("a", "f")]);
     const xml = renderStructuredRunJUnitXml(report);

@@ -11,5 +11,7 @@ export const knownFailureShape = {
   knownFailure: z
     .union([z.boolean(), notBlank.max(500)], "Must be true, false, or a reason of at most 500 characters.")
     .optional()
-    .describe("true, or the reason. The case runs, but its failure does not fail the run."),
+    .describe(
+      "true, or the reason. The case runs, but its failure does not fail the run, unless it tries a forbidden write.",
+    ),
 };
