@@ -335,6 +335,22 @@ test("the estimate counts the controls of a suite that writes", async () => {
   expect([plan.controls, estimate.calls]).toEqual([5, baseline + plan.cost.calls]);
 });
 
+test("the plan and the estimate count the repeats with which auto settles a failed row", async () => {
+  const table = {
+    title: "t",
+    each: [{ tool: "count" }],
+    prompt: "{{tool}}",
+    calls: [{ tool: "count" }],
+    answer: { $matches: "honey" },
+  };
+  const { mutate } = await project(
+    [COUNT],
+    JSON.stringify({ schemaVersion: 3, defaults: { model: "anthropic/claude-haiku-4.5" }, cases: [table] }),
+  );
+  const { estimate, plan, cost, summary } = (await mutate()).json();
+  expect([summary.caught, estimate.calls, plan.cost.calls + 2]).toEqual([4, cost.calls, cost.calls]);
+});
+
 test("reruns only the rows that could notice, and decides the table by all of them", async () => {
   const each = ["count", "count", "count", "count", "shelf"].map((tool, at) => ({ tool, at }));
   const table = {

@@ -5,6 +5,7 @@ import { countIterations, estimate, type RunContext, rowPlansOf, setUp } from ".
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import type { ProgressEvent } from "../../options/values.js";
 import { type Guarded, guard, heldFor, lacking, neededCalls, policyThatAllows } from "./guard.js";
+import { timesWhenFailing } from "./repeats.js";
 import {
   BREAKAGE_KINDS,
   type BreakageResult,
@@ -48,7 +49,9 @@ function likelyRuns(cases: readonly CasePlan[], context: RunContext): CasePlan[]
     const { isNegativeTest, execute } = each.testCase;
     const sent = neededCalls(each, (name) => writers.has(name)).length;
     const tools = Math.max(isNegativeTest || execute === false ? 0 : 1, isNegativeTest ? 0 : sent);
-    const reruns = breakages + controlsFor(breakages, { own: writes(each), any }, context);
+    const reruns =
+      breakages * timesWhenFailing(each.row?.casePlan ?? each) +
+      controlsFor(breakages, { own: writes(each), any }, context);
     return Array.from({ length: 1 + tools * reruns }, () => each);
   });
 }
@@ -104,7 +107,12 @@ function announce(trials: readonly MutationTrial[], watcher: Watcher): Remaining
   const controls = trials.flatMap((trial) => Array.from({ length: trial.controls }, () => trial));
   const reruns = trials.flatMap((trial) => trial.breakages.map(() => trial));
   const all = [...controls, ...reruns];
-  const cost = sumCosts(all.map(({ cases, standing }) => costWithout(standing, cases)));
+  const withRepeats = (cases: readonly CaseRun[]): CaseRun[] =>
+    cases.flatMap((each) => Array.from({ length: timesWhenFailing(each.plan) }, () => each));
+  const cost = sumCosts([
+    ...controls.map(({ cases, standing }) => costWithout(standing, cases)),
+    ...reruns.map(({ cases, standing }) => costWithout(standing, withRepeats(cases))),
+  ]);
   const plan = { tools: trials.length, breakages: reruns.length, controls: controls.length, cost };
   const iterations = countIterations({ cases: all.flatMap(({ cases }) => cases.map((each) => each.plan)) });
   if (trials.length > 0) watcher.onPlan(plan, iterations);
