@@ -21,6 +21,7 @@ export { planAfter } from "./plan/with-values.js";
 export { fitsStoredRun } from "./regrade/fit.js";
 export { recordedCaseKey } from "./regrade/pairing.js";
 export { regradePlan } from "./regrade/regrade.js";
+export { prepareWholeCopy } from "./regrade/whole-copy.js";
 export { readEarlier } from "./resume.js";
 export { runPlan } from "./run.js";
 export {

@@ -30,7 +30,7 @@ function workLeft({ result, attempt }: WholeIteration): "nothing" | "judge" | "a
   return unjudged || result.status === "cancelled" ? "judge" : "nothing";
 }
 
-function checkSamePlan(before: RecordedPlan, plan: Plan): void {
+export function checkSamePlan(before: RecordedPlan, plan: Plan): void {
   if (before.suite.sourceHash !== plan.sourceHash)
     throw cannotResume(
       `${before.file}${plan.tables.size > 0 ? ", or one of its tables," : ""} has changed since it began`,

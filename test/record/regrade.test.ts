@@ -144,3 +144,23 @@ test("another step limit is another run", async () => {
   await run("test pass.yaml");
   expect((await run("test --regrade --max-steps 1")).error().message).toContain("would now run differently");
 });
+
+test("a run that was cut short can be regraded and then resumed, by the suite as it is now", async () => {
+  const cases = (...checks) => [
+    testCase("a", [prompt("Hi!"), ...checks, prompt("count"), answers("jars")]),
+    passing,
+  ];
+  const wrong = suite([failing, ...cases()]);
+  const { run, write, api, cwd } = await project({ files: { "s.yaml": wrong } });
+  expectExit(await run("test s.yaml --concurrency 1 --bail"), 1);
+  write("s.yaml", suite([{ ...passing, id: failing.id }, ...cases(answers("Hello"))]));
+  const regraded = await run("test --regrade --format human");
+  expect(regraded.stdout).toContain("test --resume");
+  api.requests.length = 0;
+  const resumed = await run("test --resume");
+  expectExit(resumed, 0);
+  expect(api.requests.filter(({ step }) => step === 0)).toHaveLength(3);
+  const stored = await readRunReport(await lastRun(cwd));
+  expect([outcomes(stored), stored.run.regradeOf]).toEqual([["p", "p", "p"], undefined]);
+  expect(stored.metadata.cases[0].iterations[0].transcript.at(-1).text).toBe("4 jars");
+});

@@ -39,5 +39,12 @@ export async function run(given: TestFlags, givenPaths: string[]): Promise<numbe
   }
   const prepared = flags.regrade ? unbound(plans) : await bindRuns(plans, flags);
   if (flags.dryRun) return (await import("../run/dry-run.js")).printDryRuns(prepared, several, flags);
-  return (await executeTest({ ...request, order, prepared, several, signal, startedAt })).code;
+  const resumed =
+    flags.resume && last?.index.regradeOf
+      ? await (await import("../run/resume-regrade.js")).storeAsWholeRun(
+          last,
+          prepared.map(({ plan }) => plan),
+        )
+      : last;
+  return (await executeTest({ ...request, last: resumed, order, prepared, several, signal, startedAt })).code;
 }

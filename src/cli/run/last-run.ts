@@ -66,9 +66,7 @@ function checkSameRecording(stored: JsonObject, given: RunFlags): void {
 /** The last run's files and flags, under those that are given now. */
 export async function withLastRun(given: TestFlags, paths: string[]): Promise<TestRequest> {
   const last = await findRun(projectRunsFolder(process.cwd(), process.env), "last");
-  const { command, files, regradeOf } = last.index;
-  if (given.resume && regradeOf)
-    throw cannotResume(`${last.id} is a regrade, which has no iterations of its own`);
+  const { command, files } = last.index;
   if (!given.regrade) checkRepeatable(last, given, given.resume ? cannotResume : cannotRepeat);
   // The library names a run without a file `<like this>`.
   if (paths.length === 0 && !command && files.some(({ name }) => name.startsWith("<")))

@@ -15,11 +15,10 @@ export function nextStep(report: ReportDocument): string | undefined {
     runs.some(hasWorkLeft) ||
     runs.some(hasUnmeasuredVariant) ||
     (isRunSet(report) && report.notRun.length > 0);
-  const resumable = unfinished && runs.every(({ run }) => run.regradeOf === undefined);
   // Without --update, a resume would meet the same miss.
   const missed = runs.some(({ metadata }) => metadata.issues.some(({ code }) => code === "REPLAY_MISS"));
   const resume = missed ? "test --resume --update" : "test --resume";
   if (report.verdict === "failed")
-    return `Next: mcp-verdict view, ${resumable ? `test --failed or ${resume}` : "or test --failed"}`;
-  return resumable ? `To finish it: mcp-verdict ${resume}` : undefined;
+    return `Next: mcp-verdict view, ${unfinished ? `test --failed or ${resume}` : "or test --failed"}`;
+  return unfinished ? `To finish it: mcp-verdict ${resume}` : undefined;
 }

@@ -34,7 +34,7 @@ import { type Pairing, pairWithRecorded, recordedCaseKey, wouldDiffer } from "./
 const JUDGED_AT_ONCE = 32;
 
 /** The run that holds the transcripts behind `last`. */
-async function regradeSource(last: ReadableRun): Promise<ReadableRun> {
+export async function regradeSource(last: ReadableRun): Promise<ReadableRun> {
   const { regradeOf } = last.index;
   return regradeOf === undefined ? last : { ...last, ...(await findRun(dirname(last.folder), regradeOf)) };
 }

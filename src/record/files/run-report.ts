@@ -13,8 +13,7 @@ import { readRecord } from "./reader.js";
 /** Why a run has no ending, or `undefined` if it has one. */
 function whyUnended({ id, index }: ReadableRun): string | undefined {
   if (index.ending) return undefined;
-  const resumable = index.command && index.regradeOf === undefined;
-  const advice = resumable ? "`test --resume` finishes the last run." : "Run it again.";
+  const advice = index.command ? "`test --resume` finishes the last run." : "Run it again.";
   return isRunning(index)
     ? `Run ${id} is still running, as process ${index.pid}. This is what it has done so far.`
     : `Run ${id} was killed, or could not be stored to its end. ${advice}`;
