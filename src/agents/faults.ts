@@ -32,7 +32,7 @@ function useChecked({ package: name, checked }: AgentDefinition): string {
   return `Use a checked version: "npm install --global ${name}@${checked}".`;
 }
 
-export function unreadable(definition: AgentDefinition, what: string): ModelFailure {
+export function unreadableRecord(definition: AgentDefinition, what: string): ModelFailure {
   return {
     cause: "other",
     message: `${definition.title} left no ${what} that can be read, so not all of its model's calls are known. ${useChecked(definition)}`,

@@ -6,7 +6,7 @@ import { CALL_CANCELLED, type ModelFailure } from "../core/model.js";
 import { type RequestedCall, sumUsage, type Usage } from "../core/transcript.js";
 import { MAX_TIMER_MS, settlesWithin, unlessAborted } from "../core/waiting.js";
 import type { AgentEnvironment, AgentEvent, AgentLaunch, AgentSetting } from "./define.js";
-import { type AgentFault, failureOfTurn, unreadable, usedOwnTool } from "./faults.js";
+import { type AgentFault, failureOfTurn, unreadableRecord, usedOwnTool } from "./faults.js";
 import { type AgentFolder, makeAgentFolder } from "./folder.js";
 import type { InstalledAgent } from "./installed.js";
 import { type AgentExit, AgentProcess } from "./process.js";
@@ -185,7 +185,7 @@ export class AgentSession {
     else if (event.kind === "called") turn.reported.push(event.error);
     else if (event.kind === "replyEnded") this.#moveIfSound(event);
     else if (event.kind === "unreadable")
-      this.#move({ kind: "failure", failure: unreadable(definition, event.what) });
+      this.#move({ kind: "failure", failure: unreadableRecord(definition, event.what) });
     else if (event.kind === "refused") {
       const prefixes = Object.keys(this.#proxy?.urls ?? {}).map(definition.toolPrefix);
       const { length } = prefixes.find((prefix) => event.name.startsWith(prefix)) ?? "";
