@@ -103,7 +103,7 @@ test("gitlab: each commit is packed once, and again if its tarball is damaged", 
     ".base": template,
     job: { extends: ".base", rules: [{ if: "1 == 1" }], script: ["exit 1"] },
   };
-  const npm = `case $1 in pack) echo "packed $6"; echo a | gzip > "$5/a.tgz" ;; install) gzip --test "$4" && echo installed ;; esac`;
+  const npm = `case $1 in pack) echo "packed $6"; echo a | gzip > "$5/a.tgz" ;; install) gzip --test "$5" && echo installed ;; esac`;
   const cache = workspace();
   const variables = { MCP_VERDICT_GIT: `file://${repository}` };
   const job = async () =>

@@ -8,8 +8,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { runGitHubJob } from "../ci/github.js";
 import { ActionsCache } from "../ci/github-cache.js";
 import { ROOT, workspace } from "../support/command.js";
-import { client } from "../support/hub.js";
 import { startModelApi } from "../support/model-api.js";
+import { PGLITE_FLAG } from "../support/pglite-flag.js";
 
 const blocksOf = (page) =>
   [...readFileSync(join(ROOT, page), "utf8").matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
@@ -27,6 +27,7 @@ const npmEnv = {
   PATH: join(prefix, "bin") + delimiter + PATH,
   CLONE,
   XDG_STATE_HOME: join(prefix, "state"),
+  npm_config_audit: "false",
   npm_config_prefix: prefix,
   npm_config_prefer_offline: "true",
 };
@@ -104,7 +105,8 @@ describe("installed in a project", () => {
   });
 
   test("`serve` answers its API and its pages", async () => {
-    const hub = spawn("mcp-verdict", ["serve", "--port", "0", "--data", "hub", "--quiet"], {
+    const args = ["node_modules/.bin/mcp-verdict", "serve", "--port", "0", "--data", "hub", "--quiet"];
+    const hub = spawn(process.execPath, [PGLITE_FLAG, ...args], {
       cwd: project,
       env,
       stdio: ["ignore", "pipe", "inherit"],
@@ -115,7 +117,10 @@ describe("installed in a project", () => {
       return closed;
     });
     const { url, apiKey } = JSON.parse((await Promise.race([once(hub.stdout, "data"), closed]))[0]);
-    expect(JSON.stringify(await client(url, apiKey).get("/projects"))).toContain('"Default"');
+    const projects = await fetch(`${url}/api/v1/projects`, {
+      headers: { authorization: `Bearer ${apiKey}` },
+    });
+    expect(await projects.text()).toContain('"Default"');
     expect(await (await fetch(url)).text()).toContain("Sign in");
   });
 

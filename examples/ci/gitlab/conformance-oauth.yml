@@ -19,7 +19,7 @@
         mkdir -p "$tarballs"
         npm pack --loglevel warn --pack-destination "$tarballs" "git+$MCP_VERDICT_GIT#$MCP_VERDICT_REF"
       fi
-    - npm install --global --no-audit "$tarballs"/*.tgz
+    - npm install --global --no-audit --ignore-scripts "$tarballs"/*.tgz
 
 oauth-conformance:
   extends: .mcp-verdict
