@@ -33,7 +33,7 @@ describe("a pattern that never ends", () => {
     const endless = `${"(|)".repeat(100)}x`;
     expect(matchesAll([new RegExp(endless, "u")], "x")).toEqual({ problem: "ran out of time" });
     expect(schemaViolation({ pattern: endless }, "x")).toEqual({ problem: "ran out of time" });
-    expect(matchesAll([new RegExp(`^${"(?:\\d+,)?-".repeat(24)}$`)], "-".repeat(24))).toEqual({
+    expect(matchesAll([new RegExp(`^${"(?:\\d+,)?-".repeat(40)}$`)], "-".repeat(40))).toEqual({
       value: true,
     });
   });
