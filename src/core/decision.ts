@@ -24,9 +24,11 @@ export type ExclusionKey =
 
 export interface Rate {
   state: "measured" | "notMeasured";
+  /** Null with a denominator of 0. */
   value: number | null;
   numerator: number;
   denominator: number;
+  /** The trials that the denominator leaves out. */
   exclusions: Partial<Record<ExclusionKey, number>>;
 }
 
@@ -76,13 +78,17 @@ export interface CaseDecision {
   executionVariant?: ExecutionVariant;
   configuredTrials: number;
   attemptedTrials: number;
+  /** Those that passed or failed. With `auto`, one trial stands for each row. */
   eligibleTrials: number;
   passedTrials: number;
   failedTrials: number;
   effectivePassThreshold: number;
+  /** Passed out of eligible. The verdict also weighs the lost trials, so it does not follow from this alone. */
   passRate: Rate;
   completionRate: Rate;
+  /** The share of eligible trials with the more common outcome. It changes no verdict. */
   observedStability: Rate;
+  /** Some passed and some failed. */
   mixedVerdict: boolean;
   verdict: DecisionVerdict;
   reason: CaseReason;
@@ -104,6 +110,7 @@ export interface EvalVerdictDecision {
       minCompletionRate: number;
       maxEvaluatorErrorRate: number;
     };
+    /** The verdict is not `inconclusive`. */
     holds: boolean;
     configuredTrials: number;
     attemptedTrials: number;

@@ -70,9 +70,19 @@ const INPUT_CATEGORIES: readonly ErrorCategory[] = ["usage", "unsupported", "imp
 /** Input that cannot run, or an environment that cannot be set up. The library calls it `SuiteFileRunError`. */
 export class RunError extends Error {
   override readonly name = "SuiteFileRunError";
+  /**
+   * Such as `SUITE_FILE_INVALID`, `OPTIONS_INVALID` or `SERVER_CONNECT_FAILED`. To decide on a retry, read
+   * `category`.
+   */
   readonly code: string;
   readonly phase: ErrorPhase;
+  /**
+   * `usage`, `unsupported`, `import` and `policy` are faults of the input. `credentials`, `billing` and `setup`
+   * come before any case has run, as does `cancelled`. `integrity` comes after them, so a retry pays for them
+   * again.
+   */
   readonly category: ErrorCategory;
+  /** `problems` lists each fault, when there are several. */
   readonly details: ErrorDetails;
 
   constructor({ code, category, phase, message, fix, details }: RunErrorInit) {

@@ -4,16 +4,27 @@ import type { ToolChange } from "./run-tools.js";
 
 /** Rates are fractions from 0 to 1. */
 export interface GatePolicy {
-  /** Whether a failed run fails the gate whatever the thresholds say. Default true. */
+  /**
+   * Whether a failed run fails the gate whatever the thresholds say. The commands have it on. In `evaluateGates` it
+   * is off, unless the policy asks for nothing else.
+   */
   runVerdict?: boolean;
+  /** The share of iterations that must pass. It is incomplete if those not measured could change the outcome. */
   minimumPassRate?: number;
+  /** Of the whole run. `evaluateGates` leaves out a judge's. */
   maximumTotalTokens?: number;
+  /** Of an iteration's prompts or, with none, of its test function. */
   maximumP95LatencyMs?: number;
+  /** Every gating scorer must have given a score, or the gate is incomplete. */
   noGatingScoreErrors?: boolean;
-  /** By scorer id. */
+  /** By scorer id. `predicate:TYPE` stands for all predicates of a type. */
   minimumScorerPassRate?: Record<string, number>;
+  /** By the same ids. A predicate scores 1 or 0. */
   minimumMeanScore?: Record<string, number>;
-  /** This and the next two need a baseline. The defaults are 5 samples a side and a drop of 0.01. */
+  /**
+   * This and the next two need a baseline, which only the commands take. The defaults are 5 samples a side and a
+   * drop of 0.01.
+   */
   passRateRegression?: { minSampleSize?: number; minEffectSize?: number };
   noDeterministicRegressions?: boolean;
   maximumP95LatencyIncreaseMs?: number;

@@ -24,6 +24,7 @@ export const HOSTED_REFUSAL = {
 export interface McpjamConnection {
   /** The hub's origin, without `/api/v1`. */
   baseUrl: string;
+  /** The project that pays: its id, or `default`. */
   projectId: string;
   /** The current API key or login token. It is read again for every request that needs it. */
   getAuth: () => string | Promise<string>;

@@ -96,7 +96,7 @@ export interface Model {
   readonly warnings: ReadonlySet<string>;
 }
 
-/** USD per million tokens. */
+/** USD for a million tokens. An entry of your own replaces the built-in one, `longContext` included. */
 export interface Price {
   input: number;
   output: number;

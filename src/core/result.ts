@@ -25,6 +25,16 @@ export type Termination = "completed" | "aborted" | "stopped";
 
 /** A problem that affected the run. */
 export interface RunIssue {
+  /**
+   * What it does to the run:
+   * - Stops it: `CREDENTIALS_MISSING`, `CREDENTIALS_REJECTED`, `BILLING_REFUSED`, `MODEL_NOT_FOUND`,
+   *   `ACCESS_DENIED`, `BUDGET_EXHAUSTED`, `UPDATE_FAILED`, `AGENT_USED_OWN_TOOL`, `INTERNAL_ERROR`.
+   * - No pass: `REPLAY_MISS`, `EVERY_CALL_FAILED`, `DECISION_INVALID`.
+   * - No pass, unless the suite sets `minCompletionRate`: `SERVER_DIED`, `CALL_UNANSWERED`, `SERVER_STATE_LOST`,
+   *   `SERVER_THROTTLED`.
+   * - Loses the calls that a server refused: `AUTHORIZATION_REQUIRED`.
+   * - The verdict stands: `RECORDING_FAILED`, `OBSERVER_FAILED`, `CLEANUP_FAILED`.
+   */
   code: string;
   phase: ErrorPhase;
   category: IssueCategory;
@@ -190,6 +200,7 @@ export interface SkippedCase {
 }
 
 export interface SuiteFileRunResult {
+  /** Gate on this or `passed`. */
   verdict: RunVerdict;
   passed: boolean;
   termination: Termination;
@@ -201,7 +212,9 @@ export interface SuiteFileRunResult {
   skippedCases: SkippedCase[];
   toolPolicy: { declared?: ToolPolicy; snapshot?: PolicySnapshot; blocks: PolicyBlock[] };
   warnings: string[];
+  /** Up to five examples of each code. Every iteration has its own `error`. */
   issues: RunIssue[];
+  /** For the `renderStructuredRun…` functions and `formatLocalEvalRunSummary`. */
   report: LocalRunReport;
 }
 
@@ -240,6 +253,7 @@ export interface ReportMetadata {
   verdictPolicyVersion: 2;
   execution: Execution;
   verdict: RunVerdict;
+  /** Evidence only: it may say `passed` when `verdict` does not. Null if none could be computed. */
   decision: EvalVerdictDecision | null;
   termination: Termination;
   complete: boolean;
@@ -261,6 +275,7 @@ export interface ReportMetadata {
 
 /** One row for each of `metadata.cases`, in the same order. */
 export interface CaseSummary {
+  /** With several models, `CASE@MODEL`. */
   id: string;
   title: string;
   category: "eval-case";
@@ -403,9 +418,11 @@ export interface LocalRunReport {
   /** `eval-run` when a hub carried it out. */
   kind: "eval-local-run" | "eval-run";
   passed: boolean;
+  /** Gate on this or `passed`. */
   verdict: RunVerdict;
   summary: Tally & { byCategory: { "eval-case": Tally } };
   cases: CaseSummary[];
+  /** Wall time. */
   durationMs: number;
   metadata: ReportMetadata;
   run: RunFacts;

@@ -6,10 +6,19 @@ export type ScorerRole = "gating" | "advisory";
 
 /** What one scorer said about one iteration. `error` means not measured. */
 export interface Score {
+  /**
+   * In a suite's run, and in this order:
+   * - `legacy:test`: every step ran, and no result overflowed the model's context.
+   * - `tool-match`: the expected calls of `toolCalledWith` steps, or the negative test.
+   * - `predicate:TYPE#N`: the other assertion steps, then the case's `assertions`, counted from 0.
+   * - `platform:widgetCheck#N`, `platform:verify#N`, `platform:interact#STEP`, `platform:expectedQuestions#STEP`.
+   * - `standard:ID` and `judge`.
+   */
   scorerId: string;
   role: ScorerRole;
   /** What the suite asked for, in its own words: a line for each assertion, with its type first. */
   asked?: string;
+  /** `skipped`: it was still open when an iteration that had failed was cut short. */
   status: "scored" | "error" | "skipped" | "not_applicable";
   /** Present exactly when `scored`. */
   passed?: boolean;

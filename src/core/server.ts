@@ -9,16 +9,21 @@ interface CommonServerConfig {
   startupTimeout?: number;
   /** Which of its tools a run has. By default, all. */
   offersTool?: (name: string) => boolean;
+  /** What the client calls itself. A host template wins over this and the next two. */
   clientInfo?: { name: string; version?: string };
+  /** What the client advertises. */
   clientCapabilities?: JsonObject;
+  /** By default, all from 2024-11-05 to 2026-07-28. */
   supportedProtocolVersions?: string[];
 }
 
 export interface StdioServerConfig extends CommonServerConfig {
+  /** It is started with no shell. `${MCP_VERDICT_DIR}` and `${MCP_VERDICT_LANE}` work in any text of a config. */
   command: string;
   args?: string[];
   /** Added to this process's environment, from which model and hub keys are removed first. */
   env?: Record<string, string>;
+  /** Default: the working folder. */
   cwd?: string;
 }
 
@@ -40,8 +45,10 @@ export interface TokenLock {
 }
 
 export interface HttpServerConfig extends CommonServerConfig {
+  /** `user:password@` in it is sent as Basic authentication. */
   url: string | URL;
   requestInit?: { headers?: Record<string, string> };
+  /** Sent as a bearer token. */
   accessToken?: string;
   /** Needs `clientId`. */
   refreshToken?: string;
@@ -55,7 +62,10 @@ export interface HttpServerConfig extends CommonServerConfig {
   lockTokens?: (holdMs: number, signal: AbortSignal) => Promise<TokenLock>;
   /** Use the legacy HTTP+SSE transport without trying Streamable HTTP first. */
   preferSSE?: boolean;
-  /** Makes every request to the server and to its authorization server. */
+  /**
+   * Makes every request to the server and to its authorization server, in place of our connections and proxies.
+   * Cookies and redirects still apply, so it is called with `redirect: "manual"`.
+   */
   fetch?: typeof fetch;
 }
 

@@ -198,7 +198,7 @@ export const RUN_OPTIONS = {
     },
     hosted: { wire: "iterationOverride", checkName: "custom" },
   }),
-  /** Whose key pays for the models, and where their requests go. */
+  /** Whose key pays for the models, and where their requests go. `runSuiteFile` reads no key from the environment. */
   inference: option(INFERENCE, {
     library: true,
     flag: {
@@ -454,7 +454,7 @@ export const RUN_OPTIONS = {
     },
     hosted: false,
   }),
-  /** A Chromium executable, for cases with widgets. */
+  /** A Chromium executable, for cases with widgets. `runSuiteFile` looks for none. */
   browserPath: option(TEXT, {
     library: true,
     flag: {
@@ -467,7 +467,7 @@ export const RUN_OPTIONS = {
     hosted: false,
   }),
 
-  /** Stops the run rather than spend more than this. */
+  /** Stops the run rather than spend more than this. A model without a price is refused. */
   maxCostUsd: option(DOLLARS, {
     library: true,
     flag: {
@@ -542,7 +542,7 @@ export const RUN_OPTIONS = {
     hosted: false,
   }),
 
-  /** Stores the run in the user's state folder, as the command does. */
+  /** Stores the run in the user's state folder, for `runs`, `view`, `gate` and `compare`. Default false. */
   store: option(SWITCH, {
     library: true,
     flag: {
@@ -615,7 +615,7 @@ export const RUN_OPTIONS = {
     hosted: false,
   }),
 
-  /** The suite file's name, for reports. */
+  /** The suite file's path: its name in reports, and the folder of its tables, fixture and modules. */
   file: option(
     kindOf("text", (z) => z.string()),
     NO_FLAG,
@@ -625,7 +625,7 @@ export const RUN_OPTIONS = {
     typedAs<AbortSignal>((z) => z.instanceof(AbortSignal)),
     NO_FLAG,
   ),
-  /** An observer that throws is recorded as a warning. */
+  /** Gets the events of the run. If it throws, the run warns and goes on. */
   onProgress: option(typedAs<(event: ProgressEvent) => void>(anyFunction), NO_FLAG),
 };
 

@@ -40,13 +40,18 @@ export interface HookContext {
 export type Hook = string | ((context: HookContext) => unknown);
 
 export interface RunInference {
+  /** Whose key pays: yours (`byok`), the hub's (`mcpjam`), or by default (`auto`) yours if it is given. */
   mode?: "auto" | "byok" | "mcpjam";
   /** By provider id: `anthropic`, `openai`, `google`, `deepseek`, `mistral`, `openrouter`, `xai`, or a cloud. */
   providerKeys?: Record<string, string | undefined>;
+  /** By provider id: a gateway, in place of its own address. */
   baseUrls?: Record<string, string | undefined>;
   /** By provider id: more headers for its requests. `null` leaves one out. */
   headers?: Record<string, Record<string, string | null> | undefined>;
-  /** Each cloud's variables, such as `process.env`. Where they hold no credential, the machine's own is used. */
+  /**
+   * Each cloud's variables, such as `process.env`. Where they hold no credential, the machine's own is used. A
+   * cloud with no entry here and no key is not called.
+   */
   clouds?: Partial<Record<"azure" | "bedrock" | "vertex", Record<string, string | undefined>>>;
   /** The hub for hosted inference. It is called at most once, and only if a selected case needs it. */
   resolveMcpjam?: () => Promise<McpjamConnection>;

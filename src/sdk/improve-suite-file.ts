@@ -4,6 +4,10 @@ import { is, problemsOf } from "../options/schemas.js";
 import { OPTION_ROWS, type RunSuiteFileOptions } from "../options/settings.js";
 import { planFile } from "./plan-file.js";
 
+/**
+ * Of the options of a run, it refuses those that the `improve` command lacks, such as `record`, `replay` and
+ * `agents`.
+ */
 export interface ImproveSuiteFileOptions extends RunSuiteFileOptions, SearchOptions {}
 
 /**

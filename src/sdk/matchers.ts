@@ -59,7 +59,10 @@ function pairUp(fitting: number[][], order: Resolved["toolCallOrder"]): Map<numb
   return holders;
 }
 
-/** Holds the calls that were made against those that were expected. Each expectation needs a call of its own. */
+/**
+ * Holds the calls that were made against those that were expected. Each expectation needs a call of its own, and
+ * any valid pairing passes. No call at all fails, unless `isNegativeTest`.
+ */
 export function evaluateToolCalls(
   expected: readonly EvalExpectedToolCall[],
   actual: readonly EvalExpectedToolCall[],
@@ -98,28 +101,34 @@ export function evaluateToolCalls(
   return { passed, missing, extra, outOfOrder, argumentMismatches };
 }
 
+/** The two sequences are the same. `names` is `toolsCalled()`, here and in the matchers below. */
 export function matchToolCalls(expected: readonly string[], names: readonly string[]): boolean {
   return sameJson(expected, names);
 }
 
+/** All of the expected tools were called, in any order. */
 export function matchToolCallsSubset(expected: readonly string[], names: readonly string[]): boolean {
   const called = new Set(names);
   return expected.every((name) => called.has(name));
 }
 
+/** One of the expected tools was called. */
 export function matchAnyToolCall(expected: readonly string[], names: readonly string[]): boolean {
   const called = new Set(names);
   return expected.some((name) => called.has(name));
 }
 
+/** The tool was called exactly this often. */
 export function matchToolCallCount(toolName: string, names: readonly string[], count: number): boolean {
   return names.filter((name) => name === toolName).length === count;
 }
 
+/** No tool was called. */
 export function matchNoToolCalls(names: readonly string[]): boolean {
   return names.length === 0;
 }
 
+/** One of `getToolCalls()` has exactly these arguments. */
 export function matchToolCallWithArgs(
   toolName: string,
   args: JsonObject,
@@ -128,7 +137,7 @@ export function matchToolCallWithArgs(
   return calls.some((call) => call.toolName === toolName && sameJson(args, call.arguments));
 }
 
-/** Values are literal here: `"string"` is that word, and no test of the type. */
+/** A call has at least these arguments. Values are literal here: `"string"` is that word, and no test of the type. */
 export function matchToolCallWithPartialArgs(
   toolName: string,
   args: JsonObject,
@@ -141,6 +150,7 @@ export function matchToolCallWithPartialArgs(
   );
 }
 
+/** A call has this value under `key`. */
 export function matchToolArgument(
   toolName: string,
   key: string,
@@ -150,6 +160,7 @@ export function matchToolArgument(
   return matchToolArgumentWith(toolName, key, (actual) => sameJson(value, actual), calls);
 }
 
+/** A call has a value under `key` that `fits`. */
 export function matchToolArgumentWith(
   toolName: string,
   key: string,

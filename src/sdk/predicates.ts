@@ -43,7 +43,10 @@ export function buildIterationTranscript({
   };
 }
 
-/** Throws if the predicate is malformed. */
+/**
+ * A predicate that needs results, times or the tool list is `unmeasured` here, and does not pass. A malformed one
+ * throws.
+ */
 export function evaluatePredicate(transcript: IterationTranscript, predicate: Predicate): PredicateResult {
   return gradePredicate(transcript, assertionOf(predicate));
 }
@@ -60,6 +63,7 @@ export function allPredicatesPassed(results: readonly PredicateResult[]): boolea
   return results.every(({ passed, predicate }) => passed || predicate.role === "advisory");
 }
 
+/** Whether a call's arguments match, as for `toolCalledWith`. */
 export function argMatch(matcher: ArgMatcher, actual: JsonObject): boolean {
   return differingKeys({ args: matcher }, actual).length === 0;
 }

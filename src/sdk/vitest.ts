@@ -29,6 +29,7 @@ export interface EvalVitestOptions {
   executor?: HostExecutor;
   /** Called when the tests run, so that merely listing them connects to nothing. */
   factory?: () => HostExecutor | Promise<HostExecutor>;
+  /** The options of `run()`. With `replay` it needs no key. */
   run: EvalTestRunOptions;
   /** Adds a test that holds the run against this policy. */
   gate?: GatePolicy;
@@ -115,6 +116,7 @@ export function describeEvalSuite(name: string, suite: EvalSuite, options: EvalV
   });
 }
 
+/** As `describeEvalSuite`, for one test. */
 export function testEval(test: EvalTest, options: EvalVitestOptions): void {
   describeRun(casePlan(test).title, [test], options, test, {
     run: (result) => result,
@@ -148,7 +150,10 @@ function assertRun(report: LocalRunReport): void {
   throw report.verdict === "failed" ? new Error(summary) : notMeasuredError([`\n\n${summary}`]);
 }
 
-/** Runs a suite file once, and registers a test for each case. The file's thresholds decide them. */
+/**
+ * Runs a suite file once, and registers a test for each case, and "pass rate" under `minPassRate`. The file's
+ * thresholds decide them. None passes unless the run reached a verdict, and a known failure is skipped.
+ */
 export function describeSuiteFile(
   path: string,
   { hookTimeoutMs, ...options }: SuiteFileVitestOptions = {},

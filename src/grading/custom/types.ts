@@ -35,6 +35,11 @@ export interface CustomCheckTranscript {
 export type CustomCheckResult =
   boolean | { passed: boolean; reason?: string; expected?: unknown; actual?: unknown };
 
+/**
+ * The function of a `custom` assertion, in a module in the suite's folder or below. It runs on a thread of its own,
+ * without the model and hub keys, and prints to standard error. An edit to the module makes it another check for
+ * `--regrade` and `compare`; an edit to a file that it imports does not.
+ */
 export type CustomCheck<Options = unknown> = (
   transcript: CustomCheckTranscript,
   options: Options,

@@ -84,6 +84,7 @@ export class PromptResult {
     return this.#messagesBy("tool");
   }
 
+  /** All that the model asked for, also a call to a tool that does not exist. */
   getToolCalls(): ToolCall[] {
     return [...(this.#data.toolCalls ?? [])];
   }

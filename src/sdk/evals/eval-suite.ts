@@ -12,7 +12,9 @@ import { totalsOf } from "./totals.js";
 import { CONCLUSION, type EvalSuiteResult, type EvalTestRunOptions, type FinishedRun } from "./types.js";
 
 export interface EvalSuiteConfig {
+  /** Names its recordings and its history on a hub. Default `EvalSuite`. */
   name?: string;
+  /** The upload's options. */
   mcpjam?: MCPJamReportingConfig;
   /** Under each test's own. */
   matchOptions?: EvalMatchOptions;

@@ -33,10 +33,12 @@ function gateInput(
   };
 }
 
+/** What `evaluateGates` and `assertGate` take, from `EvalTest.run`. */
 export function gateInputFromRunResult(result: EvalRunResult): RunEvidence {
   return gateInput(result, [result]);
 }
 
+/** The same from `EvalSuite.run`. */
 export function gateInputFromSuiteResult(result: EvalSuiteResult): RunEvidence {
   return gateInput(result, [...result.tests.values()]);
 }

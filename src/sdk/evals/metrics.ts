@@ -16,16 +16,19 @@ const share = (part: number, whole: number): number => (whole === 0 ? 0 : part /
 
 /** The figures of the latest run. A rate is of the measured iterations, and throws if those are too few. */
 export abstract class Metrics {
+  /** The share of iterations that passed. Every rate throws `NOT_MEASURED` while the result has `gaps`. */
   accuracy(): number {
     const measured = this.#measured();
     return share(measured.filter(({ passed }) => passed).length, measured.length);
   }
 
+  /** Over all calls, with wrong arguments counting against it. It needs `expectedToolCalls`. */
   precision(): number {
     const { right, wrong, extra } = this.#calls();
     return share(right, right + wrong + extra);
   }
 
+  /** Over all expected calls, with wrong arguments counting against it. */
   recall(): number {
     const { right, wrong, missing } = this.#calls();
     return share(right, right + wrong + missing);
@@ -62,6 +65,7 @@ export abstract class Metrics {
     return this.getAllIterations().filter(({ outcome }) => outcome === "unmeasured");
   }
 
+  /** Each way of going wrong once, with its prompts, calls and answers. Redacted. */
   getFailureReport(): string {
     const bad = this.#runs().filter(({ result }) => result.successes < result.iterations);
     return bad.map(({ result }) => failureReport(result)).join("\n\n") || "No failures.";

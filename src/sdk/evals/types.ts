@@ -19,39 +19,63 @@ import type {
 } from "../types.js";
 
 export interface EvalTestConfig {
-  /** Keeps a case's identity when it is renamed. Without it, the name decides. */
+  /** Keeps a case's identity when it is renamed: 1 to 128 letters, digits, `-` or `_`. Without it, the name decides. */
   id?: string;
+  /** Unique in its suite. */
   name: string;
-  /** False or a throw fails the iteration. With lanes, it is told the number and the folder of its own. */
+  /**
+   * False, a result whose `passed` is false, or a throw fails the iteration. Each iteration has its own clone of
+   * the executor, and the checks see the prompts sent through it. With lanes, it is told the number and the folder
+   * of its own.
+   */
   test: (executor: HostExecutor, lane?: LaneValues) => boolean | Promise<boolean>;
+  /** Held against all calls by `evaluateToolCalls`. A call that reached no server meets none. */
   expectedToolCalls?: EvalExpectedToolCall[];
+  /** For `expectedToolCalls`, over the suite's. */
   matchOptions?: EvalMatchOptions;
+  /** Any assertions that need no browser. They gate, unless their `role` is `advisory`. */
   predicates?: Predicate[];
+  /** `judgeScorer`, `predicateScorer`, or your own. */
   scorers?: Scorer[];
+  /** Its id in another system. It stands in for `id`, and ends the test's title in Vitest. */
   externalCaseId?: string;
   /** No tool may be called. */
   isNegativeTest?: boolean;
-  /** Destructive tools that the model may call, beside those that a gating check asks for. */
+  /**
+   * Destructive tools that the model may call, beside those that a gating check asks for. What `test` itself checks
+   * cannot be read, so list such a tool here.
+   */
   allow?: string[];
   /** For scorers. */
   expectedOutput?: string;
-  /** The share of its iterations that must pass, for the report's verdict. Default: the run's. */
+  /** The share of its iterations that must pass, from 0 to 1, for the report's verdict. Default: the run's. */
   passThreshold?: number;
 }
 
+/**
+ * `record`, `replay`, `maxCostUsd` and `toolPolicy` hold for every `HostRunner` and `judgeScorer` that a test uses,
+ * so an executor of your own must send its prompts through one. A recording belongs to the suite's name, or to the
+ * id of a test that runs alone. It matches prompts in the order in which the test sends them, and holds only the
+ * last attempt.
+ */
 export interface EvalTestRunOptions extends Pick<RunOptions, (typeof EVAL_OPTIONS)[number]> {
+  /** For each test, up to 100,000. */
   iterations: number;
-  /** For tests without one of their own. Default 1. */
+  /** For tests without one of their own. It decides the report, Vitest's tests and an empty gate. Default 1. */
   passThreshold?: number;
-  /** As in a suite file, with a `fixture` found from the working folder. By default, iterations run one at a time. */
+  /**
+   * As in a suite file, with a `fixture` found from the working folder. By default, iterations run one at a time;
+   * with it, those of all tests overlap. In a lane, every runner and manager reaches that lane's servers. Tools of
+   * your own are not copied, so with one there is a single lane by default.
+   */
   isolation?: Isolation;
-  /** This many iterations of one test at once, and the tests one after another. */
+  /** This many iterations of one test at once, and the tests one after another. Without lanes they share the server. */
   concurrency?: number;
-  /** Further attempts after a throw or a timeout, never after false. Default 0. */
+  /** Further attempts after a throw or a timeout, never after false. The last is reported. Default 0, at most 10. */
   retries?: number;
   /** Bounds one attempt, without time spent waiting out a rate limit. Default 30000. */
   timeoutMs?: number;
-  /** Default 4. */
+  /** How many scorers run at once. Default 4. */
   scorerConcurrency?: number;
   /** For a scorer without a limit of its own. Default 60000. */
   scorerTimeoutMs?: number;
@@ -59,9 +83,11 @@ export interface EvalTestRunOptions extends Pick<RunOptions, (typeof EVAL_OPTION
   minCompletionRate?: number;
   /** As in a suite file. Without one, a destructive call is sent only if its test asks for it. */
   toolPolicy?: ToolPolicy;
+  /** Called as each iteration ends. */
   onProgress?: (completed: number, total: number) => void;
   /** Gets the report of a test with failed or unmeasured iterations. */
   onFailure?: (report: string) => void;
+  /** The upload's options, over the suite's. */
   mcpjam?: MCPJamReportingConfig;
 }
 
@@ -128,7 +154,10 @@ export interface EvalRunResult extends Totals {
   evaluationConfig: EvaluationConfig;
   /** As the run was given it. */
   minCompletionRate?: number;
-  /** Of this test alone, for the renderers and the commands. It is made when it is first read. */
+  /**
+   * Of this test alone, for the renderers and the commands. It is redacted, and made when it is first read. For
+   * `compare`, a case has changed if its checks, threshold or the source of its `test` have.
+   */
   readonly report: LocalRunReport;
 }
 

@@ -56,7 +56,10 @@ function plainConfig(config: ManagedServerConfig, options: MCPClientManagerOptio
   return { ...common, ...config, requestInit: { headers } };
 }
 
-/** Connections to MCP servers, by id. A stdio server keeps the process alive until it is disconnected. */
+/**
+ * Connections to MCP servers, by id. A server that cannot connect is reported on its first use, and a list is read
+ * to its last page. A stdio server keeps the process alive until it is disconnected.
+ */
 export class MCPClientManager {
   readonly #options: MCPClientManagerOptions;
   readonly #configs = new Map<string, ServerConfig>();
@@ -92,6 +95,7 @@ export class MCPClientManager {
     await (given && idle ? this.#register(id, given).here : this.#handle(id)).connect();
   }
 
+  /** It stays disconnected until `connectToServer`. */
   async disconnectServer(id: string): Promise<void> {
     const handle = this.#handles.get(id);
     this.#handles.delete(id);
@@ -116,7 +120,10 @@ export class MCPClientManager {
     return { tools: (await this.#handle(id).tools()).map(({ server: _server, ...tool }) => tool) };
   }
 
-  /** A tool's own error comes back with `isError`. A protocol error is thrown, with its `code`. */
+  /**
+   * A tool's own error comes back with `isError`. A lost connection is thrown, and so is a protocol error, with its
+   * `code`.
+   */
   async executeTool(
     id: string,
     toolName: string,
@@ -169,7 +176,10 @@ export class MCPClientManager {
     );
   }
 
-  /** The same as a tool set of the AI SDK, without the tools that only an app may call. */
+  /**
+   * The same as a tool set of the AI SDK, without the tools that only an app may call. The SDK's own loop rounds a
+   * large integer in a call; `HostRunner` does not.
+   */
   async getToolsForAiSdk(ids?: string | readonly string[]): Promise<Record<string, AiSdkTool>> {
     const set = new Map<string, AiSdkTool & { _serverId: string; toModelOutput: unknown }>();
     const toolSets = await this.#toolSets(ids);

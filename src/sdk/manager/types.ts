@@ -10,7 +10,10 @@ interface StoredTokens {
   token_type: string;
 }
 
-/** The part of the MCP SDK's `OAuthClientProvider` that is used. No sign-in is started. */
+/**
+ * The part of the MCP SDK's `OAuthClientProvider` that is used. Its tokens are used, refreshed ones are saved, and
+ * no sign-in is started.
+ */
 export interface AuthProvider {
   tokens(): Eventually<Pick<StoredTokens, "access_token" | "refresh_token"> | undefined>;
   clientInformation?(): Eventually<{ client_id: string; client_secret?: string } | undefined>;
@@ -29,10 +32,13 @@ export interface MCPClientManagerOptions {
   retryPolicy?: { retries?: number; retryDelayMs?: number };
   /** Gets every JSON-RPC message, redacted. */
   rpcLogger?: (event: { direction: "send" | "receive"; message: unknown; serverId: string }) => void;
-  /** These stand in for a server's own `timeout`, `clientInfo` and `clientCapabilities`. */
+  /** For a server without its own `timeout`. Default 30000. */
   defaultTimeout?: number;
+  /** For a server without its own `clientInfo`. Default `mcp-verdict`. */
   defaultClientName?: string;
+  /** The version that goes with that name. */
   defaultClientVersion?: string;
+  /** For a server without its own `clientCapabilities`. */
   defaultCapabilities?: JsonObject;
 }
 
@@ -59,7 +65,10 @@ export interface ExecuteOptions {
 
 /** A tool that a `HostRunner` can offer: a manager's, the AI SDK's, or your own. */
 export interface RunnerTool extends Partial<ListedTool> {
-  /** Returns an MCP result, text or JSON. What it throws is a tool error, which the model sees. */
+  /**
+   * Returns an MCP result, text or JSON. What it throws is a tool error, which the model sees. An integer beyond
+   * 2^53 arrives as a `bigint`, which `z.number()` refuses: give such a tool a JSON Schema.
+   */
   execute?(args: never, options: never): unknown;
 }
 

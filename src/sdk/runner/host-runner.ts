@@ -51,7 +51,10 @@ export function describeExecutor(executor: HostExecutor): {
   };
 }
 
-/** Sends prompts to a model that has these tools, and makes the calls that it asks for. */
+/**
+ * Sends prompts to a model that has these tools, and makes the calls that it asks for. Outside a test, it sends
+ * every call. All runners and judges of a process that use one address and key share one rate limit.
+ */
 export class HostRunner implements HostExecutor {
   #agent: Agent;
   #history: PromptResult[] = [];
@@ -64,7 +67,7 @@ export class HostRunner implements HostExecutor {
     this.#agent = agentFor(config);
   }
 
-  /** An executor that answers from a function, with no model. */
+  /** An executor that answers from a function, with no model: return `PromptResult.from({ text, toolCalls })`. */
   static mock(
     answer: (message: string, options?: PromptOptions) => PromptResult | Promise<PromptResult>,
   ): HostExecutor {

@@ -21,10 +21,12 @@ export interface ModelStep {
 /** Declared as a method, so that the AI SDK's own conditions fit too. */
 export type StopCondition = { stop(state: { steps: ModelStep[] }): boolean | PromiseLike<boolean> }["stop"];
 
+/** For `stopWhen`: the model has replied this often. */
 export function stepCountIs(count: number): StopCondition {
   return ({ steps }) => steps.length >= count;
 }
 
+/** For `stopWhen`: the latest reply called this tool. */
 export function hasToolCall(toolName: string): StopCondition {
   return ({ steps }) => steps.at(-1)?.toolCalls.some((call) => call.toolName === toolName) ?? false;
 }

@@ -6,18 +6,29 @@ import type { IterationTranscript } from "./predicate-types.js";
 export type ScorerErrorPolicy = "fail" | "ignore";
 
 export interface ScoreDefinition {
+  /** Its name in reports and gates, of up to 128 characters. */
   scorerId: string;
+  /** `explicit` for an id that you chose. */
   idSource: "explicit" | "generated";
+  /** Change this or `implementationHash` when it scores otherwise: `compare` then sees another check. */
   scorerVersion: string;
+  /** Any text that stands for how it scores. */
   implementationHash: string;
+  /** False for a model's opinion, which is not asked for after the test has thrown. */
   deterministic: boolean;
+  /** The lowest value that passes, from 0 to 1. */
   passThreshold: number;
+  /** `gating` decides the iteration, and `advisory` is only reported. */
   role: ScorerRole;
-  /** Both default to `fail` for a gating scorer, else to `ignore`. */
+  /** If it throws or times out. Default `fail` for a gating scorer, else `ignore`. */
   onError?: ScorerErrorPolicy;
+  /** If it returns `skipped`. The same default. */
   onSkipped?: ScorerErrorPolicy;
+  /** The model that it asks, as a label. */
   model?: string;
+  /** Accepted, and only part of `definitionHash`. */
   scope?: unknown;
+  /** A name for people. It is no part of `definitionHash`. */
   label?: string;
 }
 
@@ -39,6 +50,7 @@ export interface ScorerContext {
   usage?: Partial<TokenUsage>;
 }
 
+/** `value` is from 0 to 1. `not_applicable` never keeps an iteration from passing. */
 export type ScoreOutcome =
   | { kind: "scored"; value: number; rationale?: string; evidence?: string[] }
   | { kind: "skipped" | "not_applicable"; rationale?: string };
@@ -46,6 +58,7 @@ export type ScoreOutcome =
 export interface Scorer {
   definition: ScoreDefinition;
   score(context: ScorerContext, signal?: AbortSignal): ScoreOutcome | Promise<ScoreOutcome>;
+  /** Default: the run's `scorerTimeoutMs`. */
   timeoutMs?: number;
 }
 

@@ -39,19 +39,25 @@ export const NO_PROMPT: Fault = {
 };
 
 export interface JudgeScorerOptions extends ModelSource {
+  /** Its name in reports, gates and recordings. */
   id: string;
-  /** Give this or `prompt`. */
+  /** Criteria, each a sentence. Give this or `prompt`. */
   rubric?: string[];
+  /** How to grade, in your own words. */
   prompt?: string;
-  /** Default 0.7. */
+  /** The lowest score that passes. Default 0.7. */
   threshold?: number;
   /** Default `advisory`. */
   role?: ScorerRole;
+  /** If it gives no score. Default `fail` for a gating judge, else `ignore`. */
   onError?: ScorerErrorPolicy;
+  /** The same default. */
   onSkipped?: ScorerErrorPolicy;
   /** Default 60000. */
   timeoutMs?: number;
+  /** A name for people. */
   label?: string;
+  /** Default "1". */
   scorerVersion?: string;
 }
 
@@ -93,6 +99,7 @@ function requirePrompt(transcript: IterationTranscript): void {
   throw new Error(NO_PROMPT.message);
 }
 
+/** A predicate under an id of your own, which a gate can name. */
 export function predicateScorer(
   predicate: Predicate,
   { id, role }: { id?: string; role?: ScorerRole } = {},

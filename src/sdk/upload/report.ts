@@ -9,7 +9,10 @@ import { resultsOfRun } from "./results.js";
 import { uploadResults } from "./run.js";
 import type { ReportEvalResultsInput, ReportEvalResultsOutput, UploadEvalArtifactInput } from "./types.js";
 
-/** What the CI system says of this job. Undefined outside one, and with `MCPJAM_CI_AUTODETECT=0`. */
+/**
+ * What GitHub Actions, GitLab, CircleCI, Buildkite, Jenkins, Vercel or Netlify says of this job. For a pull
+ * request, that is its source branch. Undefined outside one, and with `MCPJAM_CI_AUTODETECT=0`.
+ */
 export function detectEvalCiMetadata(
   env: Readonly<Record<string, string | undefined>> = process.env,
 ): CiMetadata | undefined {

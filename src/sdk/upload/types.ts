@@ -8,6 +8,7 @@ import type {
 } from "../types.js";
 
 export interface ReportingInput extends MCPJamReportingConfig {
+  /** Runs of one name share a history. */
   suiteName: string;
   /** Accepted and not used: no server's address or credential is uploaded. */
   agent?: unknown;
@@ -28,7 +29,7 @@ export interface ReportEvalResultsOutput {
   runId: string;
   projectId?: string;
   status: "completed" | "failed";
-  /** `inconclusive`: too little was measured, and `reason` says what. */
+  /** Test for `passed`. `inconclusive`: too little was measured or nothing was uploaded, and `reason` says what. */
   result: "passed" | "failed" | "inconclusive";
   reason?: string;
   /** `total` is `passed + failed`, and `passRate` is from 0 to 1. */
@@ -40,6 +41,10 @@ export type EvalArtifact = string | Uint8Array | Record<string, unknown>;
 export type EvalArtifactFormat = "junit-xml" | "jest-json" | "vitest-json" | "custom";
 
 export interface UploadEvalArtifactInput extends ReportingInput {
+  /**
+   * The report's content, not its path. Each test is a result: a skipped one is in no rate, and an `<error>` is not
+   * measured, so the run cannot pass.
+   */
   artifact: EvalArtifact;
   format: EvalArtifactFormat;
   /** For the format `custom`. */
@@ -49,15 +54,18 @@ export interface UploadEvalArtifactInput extends ReportingInput {
 export interface RunToEvalResultsOptions {
   /** The case's title. For a suite's run, it stands before each test's name. */
   casePrefix?: string;
+  /** This and `model` default to those of the iteration's prompts. */
   provider?: string;
   model?: string;
   expectedToolCalls?: EvalExpectedToolCall[];
   /** Which prompt is the `query`. Default `first`. */
   promptSelector?: "first" | "last";
+  /** Default: the reporter's. */
   failOnToolError?: boolean;
 }
 
 export interface SuiteRunToEvalResultsOptions extends Omit<RunToEvalResultsOptions, "expectedToolCalls"> {
+  /** By the test's name. */
   expectedToolCallsByTest?: Record<string, EvalExpectedToolCall[]>;
 }
 
@@ -78,6 +86,10 @@ export interface EvalRunReporter {
     options?: SuiteRunToEvalResultsOptions,
   ): Promise<void>;
   flush(): Promise<void>;
+  /**
+   * Ends the run. Unless `strict`, results that could not be sent get one more try; if that fails, it warns and
+   * gives local counts with empty ids.
+   */
   finalize(): Promise<ReportEvalResultsOutput>;
   getAddedCount(): number;
   getBufferedCount(): number;
