@@ -4,6 +4,7 @@ import { didYouMean } from "../core/text.js";
 import { VERSION } from "../core/version.js";
 import { EXAMPLES, QUICK_START } from "./examples.js";
 import { addGlobalFlags, type GlobalFlags } from "./flags/global.js";
+import { HELP_NOTES } from "./help-notes.js";
 import { formatOf, printError } from "./output.js";
 import { swallowedAdvice } from "./swallowed.js";
 
@@ -69,6 +70,8 @@ program.hook("preSubcommand", enter);
 export function command(parent: Command, usage: string, description: string, load?: Load): Command {
   const added = addGlobalFlags(parent.command(usage).description(description));
   added.hook("preSubcommand", enter).addHelpText("after", () => section("Examples:", examplesOf(added)));
+  const notes = HELP_NOTES[commandPathOf(added)];
+  if (notes) added.addHelpText("after", `\n${notes}`);
   if (!load) return added;
   if (!EXAMPLES[commandPathOf(added)])
     throw new Error(`"${commandPathOf(added)}" needs an example in cli/examples.ts.`);

@@ -26,7 +26,9 @@ export interface GatePolicy {
    * drop of 0.01.
    */
   passRateRegression?: { minSampleSize?: number; minEffectSize?: number };
+  /** No gating assertion that always passed in the baseline may fail once. */
   noDeterministicRegressions?: boolean;
+  /** The most that the p95 of iteration times may rise. */
   maximumP95LatencyIncreaseMs?: number;
 }
 

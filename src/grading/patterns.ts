@@ -10,7 +10,11 @@ import { type Call, wasAccepted } from "./evidence.js";
 import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 
 export const patternFields = {
-  patterns: z.array(text.max(512)).min(1).max(8),
+  patterns: z
+    .array(text.max(512))
+    .min(1)
+    .max(8)
+    .describe("All must match, anywhere. JSON is read as compact text, with sorted keys."),
   flags: z.enum(["i", "m", "s", "im", "is", "ms", "ims"]).optional(),
   path: z
     .string()

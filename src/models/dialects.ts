@@ -10,6 +10,12 @@ import type { OfferedTool } from "./tools/list.js";
 import { ollamaSchema } from "./tools/ollama-schema.js";
 import { COMBINATORS, type SchemaRules } from "./tools/schema.js";
 
+// On 2027-01-02 the requests were compared with the types of @anthropic-ai/sdk 1.25.0, openai 6.49.0 (DeepSeek's
+// too), @google/genai 2.32.0, @mistralai/mistralai 2.7.0 and @openrouter/sdk 1.3.19; xAI's with none. They differ
+// in this: Anthropic gets an authored `temperature`; OpenAI gets earlier replies without `type`, `status` and
+// `annotations`; Mistral gets no `index` or `prefix`; OpenRouter gets a tool result's `name`; DeepSeek gets its
+// `reasoning_content`.
+
 /** What is particular to one API. Its messages and replies are the AI SDK's business; its tool list is ours. */
 export interface Dialect {
   load(): Promise<SdkFactory>;

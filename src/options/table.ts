@@ -459,7 +459,7 @@ export const RUN_OPTIONS = {
     library: true,
     flag: {
       usage: "--browser <path>",
-      help: "Chromium for widget cases (default: the one on PATH)",
+      help: "Chromium for widget cases (default: MCP_VERDICT_BROWSER, or the one on PATH)",
       group: "how",
       commands: BOTH,
       rerun: "shown",

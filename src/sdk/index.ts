@@ -16,6 +16,7 @@ export type {
   IterationResult as SuiteFileIterationResult,
   LocalRunReport,
   RunIssue,
+  RunSetReport,
   SuiteFileRunResult,
   VariantReport,
 } from "../core/result.js";

@@ -154,6 +154,7 @@ export const HOST_TEMPLATES: readonly HostTemplate[] = [
     protocolVersions: [NOVEMBER],
     caution: `is Google's Agent Development Kit. Gemini CLI is "gemini-cli".`,
   }),
+  // The names and versions that this and `notion` give are guesses.
   host("agentcore", ["bedrock-agentcore", "1.0.0"], { elicitation: {} }, { protocolVersions: [JUNE] }),
   host("n8n", ["@n8n/n8n-nodes-langchain.mcpClientTool", "1.3"], {}, { protocolVersions: [NOVEMBER] }),
   host("perplexity", ["mcp", "0.1.0"], {}, { protocolVersions: [JUNE] }),

@@ -47,7 +47,7 @@ export const provenance = z.strictObject({
 const inputAnswer: z.ZodType<InputAnswer> = z.strictObject({
   server: label.optional(),
   tool: text.max(256).optional(),
-  message: text.max(500).optional().describe("Part of the question, in the same case."),
+  message: text.max(500).optional().describe("Part of the question; case-sensitive."),
   action: z.enum(["accept", "decline", "cancel"]),
   content: z
     .record(
@@ -58,7 +58,8 @@ const inputAnswer: z.ZodType<InputAnswer> = z.strictObject({
       ),
     )
     .check(jsonUnder(4000))
-    .optional(),
+    .optional()
+    .describe("With accept: the form's values. A field that is left out keeps its default."),
 });
 
 export const assertions: z.ZodOptional<z.ZodType<Assertion[]>> = z
@@ -107,7 +108,7 @@ export const caseShape = {
     })
     .optional()
     .describe("How faithfully the case was converted from another tool. Needs provenance."),
-  scenario: optionalText.describe("A note on the context."),
+  scenario: optionalText.describe("The context, for the judge."),
   inputAnswers: z
     .array(inputAnswer)
     .max(20)

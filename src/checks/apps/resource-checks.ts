@@ -33,6 +33,7 @@ function* contentRemarks({ uri, reply }: ResourceRead): Generator<Remark> {
   if (!reply) return;
   const contents = Array.isArray(reply.contents) ? reply.contents : [];
   const [content] = contents;
+  // Stricter than the specification, which neither allows nor forbids a second entry.
   if (contents.length !== 1 || !isObject(content)) {
     const found = contents.length === 1 ? "no object" : plural(contents.length, "entry", "entries");
     return yield { fault: `has ${found} in "contents"; it needs exactly one.` };

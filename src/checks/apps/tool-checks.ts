@@ -22,6 +22,7 @@ function surveyTools(
   return judgeEach({ subjects, name, remarks, gap: tools.error, none: "No tool has a widget." });
 }
 
+/** Two keys that differ and an empty visibility fail, though the specification neither allows nor forbids them. */
 function* linkRemarks(tool: JsonObject): Generator<Remark> {
   const meta = metaOf(tool);
   const [ui, old] = [meta.ui ?? {}, meta[OLD_KEY] ?? undefined];
@@ -47,6 +48,7 @@ export const TOOL_CHECKS: readonly ConformanceCheck<AppsCatalog>[] = [
     category: "tools",
     title: "A tool has a widget",
     description: "At least one tool names a UI resource in its _meta.",
+    // MCP Apps is optional, but it is this suite's premise: a server that has lost its widgets must not pass.
     spec: appsMust("resource-discovery"),
     run({ tools, uiTools }) {
       if (tools.error && isWrongAnswer(tools.error)) return violation(tools.error.message);

@@ -21,7 +21,14 @@ function whyUndecided(error: unknown): string {
   throw error;
 }
 
-/** How a schema has changed, judged by what it accepts: narrowing breaks an input, widening an output. */
+/**
+ * How a schema has changed, judged by what it accepts: narrowing breaks an input, widening an output. It departs
+ * from JSON Schema where callers do:
+ * - A new optional parameter or output field breaks nothing, unless the old schema spoke of its key.
+ * - A removed property breaks, even if its key is still let through.
+ * - `format` is a constraint, and keywords beside a `$ref` apply in every draft.
+ * - What zod 4 adds to what zod 3 wrote is no change.
+ */
 export function compareSchemas(before: unknown, after: unknown, role: "input" | "output"): FieldFinding[] {
   const [oldSchema, newSchema] = [sortedSchema(before), sortedSchema(after)];
   const [oldText, newText] = [toJson(oldSchema), toJson(newSchema)];

@@ -127,6 +127,7 @@ export const ISSUER_PROBES: FlowCheck[] = [
     id: "oauth_invalid_redirect",
     title: "A code is bound to its redirect URL",
     description: "A token request with a fresh code and an altered redirect_uri is refused.",
+    // A rule of OAuth 2.0, which 2.1 keeps only for servers that serve both.
     url: rfc(6749, "4.1.3"),
     async run(flow) {
       if (!flow.usesCode) return NO_CODE;
@@ -175,6 +176,7 @@ export const ISSUER_PROBES: FlowCheck[] = [
       const { body: { expires_in } = {}, cacheControl = "" } = found(tokenReply);
       if (expires_in !== undefined && typeof expires_in !== "number")
         return violation(`"expires_in" is ${toJson(expires_in)}, which is not a JSON number.`);
+      // The header is a MUST too, but only a warning here.
       return /no-store/i.test(cacheControl)
         ? undefined
         : passWithWarning('The token reply has no "Cache-Control: no-store".');

@@ -11,9 +11,9 @@ export interface TargetFlags extends GlobalFlags, ServerFlags {
 
 export function addServerFlags(command: Command): Command {
   return command
-    .optionsGroup("Servers (by default from .mcp.json or .mcpjam/mcp.json):")
+    .optionsGroup("Servers (by default from .mcp.json or another project config):")
     .option("--server <name=url>", "bind a target to an HTTP server (repeatable)", collect)
-    .option("--mcp-config <path>", "an MCP JSON config to read first")
+    .option("--mcp-config <path>", "an MCP config of any client, to read first")
     .option("--url <url>", "bind the only target to an HTTP server")
     .option("--transport <kind>", "http, sse or stdio; must agree with --url or --command")
     .option("--header <header>", '"Name: value" for --url (repeatable)', collect)
@@ -34,7 +34,7 @@ export function addServerFlags(command: Command): Command {
 
 /** Where the flags mean something else than they do for a suite. */
 const REWORDED: Record<string, { flags?: string; description: string }> = {
-  server: { flags: "--server <name>", description: "a server in .mcp.json or .mcpjam/mcp.json" },
+  server: { flags: "--server <name>", description: "a server in .mcp.json or another project config" },
   url: { description: "the address of an HTTP server" },
   command: { description: "the program of a stdio server" },
 };

@@ -15,10 +15,7 @@ export function addEvalCommands(): void {
   );
   addTableFlags(addRunFlags(test).optionsGroup("Stored runs:"), "stored");
   addReportFlags(addServerFlags(test));
-  addTableFlags(test.optionsGroup("Output:"), "output").addHelpText(
-    "after",
-    "\nExit codes: 0 passed, 1 failed, 2 usage error, 3 to 5 no verdict.",
-  );
+  addTableFlags(test.optionsGroup("Output:"), "output");
 
   const init = command(
     program,

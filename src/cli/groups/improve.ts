@@ -24,8 +24,5 @@ export function addImproveCommand(): void {
   addServerFlags(addRunFlags(improve))
     .optionsGroup("Output:")
     .option("--out <path>", "write a proven change as a variant file, for test --variant");
-  addTableFlags(improve, "output").addHelpText(
-    "after",
-    "\nExit codes: 0 a proven gain, 1 none found, 2 usage error, 3 to 5 too little measured.",
-  );
+  addTableFlags(improve, "output");
 }

@@ -10,6 +10,9 @@ import { SECRET_PLACE } from "./digest.js";
 import type { FreshOrigin } from "./fresh/values.js";
 import { Miss, RECORD_ANEW } from "./miss.js";
 
+// A recording holds no durations, call ids, reasoning or cache counts, so that the same behaviour gives the same
+// bytes. Under the suite's id are `_suite.json` and a folder for each model, with `_setup/` (the system prompts and
+// tool lists, by hash) and `CASE/N.json` and `CASE/N.judge.json` for each iteration.
 const FORMAT = "mcp-verdict-recording";
 const VERSION = 2;
 

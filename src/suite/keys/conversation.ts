@@ -10,7 +10,7 @@ const criterion = z.strictObject({
   id: shortId,
   label: trimmed.max(200),
   description: z.string().max(1000).optional(),
-  required: z.boolean().optional(),
+  required: z.boolean().optional().describe("If it fails, so does the judge, whatever the score."),
 });
 
 export const rubricSchema = z
@@ -48,7 +48,9 @@ const mocks = z
   .array(mock)
   .max(200)
   .optional()
-  .describe("Answers to the model's calls, in place of the server. The first that fits is used.");
+  .describe(
+    "Answers to the model's calls, in place of the server. The first that fits is used, and a case's own come first.",
+  );
 
 /** What a case may change about its conversation. */
 export const conversationShape = {

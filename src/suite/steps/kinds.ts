@@ -30,9 +30,14 @@ const toolCall = defineStep({
       .min(1)
       .max(120_000)
       .optional()
-      .describe("How long its widget may take to render."),
+      .describe("How long its widget may take to render. By default, 15000."),
     approval: z.enum(["approve", "deny"]).optional().describe("A denied call is never sent."),
-    expectedQuestions: z.int().min(1).max(20).optional(),
+    expectedQuestions: z
+      .int()
+      .min(1)
+      .max(20)
+      .optional()
+      .describe("Any other number of questions from the server fails the iteration."),
     save: saveSchema.optional(),
   },
   traits: { isTurn: true, setsScene: true },
@@ -85,7 +90,9 @@ const interact = defineStep({
 
 const anyAssertion: z.ZodType<Assertion | WidgetAssertion> = z
   .union([assertionSchema, widgetAssertion])
-  .describe("Checks the conversation up to this step (type), or the widget on screen (kind).");
+  .describe(
+    "Checks the conversation up to this step, or before any turn all of it (type), or the widget on screen (kind).",
+  );
 
 const assert = defineStep({
   kind: "assert",

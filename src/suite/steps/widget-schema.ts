@@ -7,14 +7,18 @@ import type { SuiteFault } from "../findings.js";
 
 const target: z.ZodType<ElementTarget> = z
   .strictObject({
-    testId: text.optional(),
+    testId: text.optional().describe("The data-testid attribute."),
     role: z
       .strictObject({ role: text, name: z.string().optional(), exact: z.boolean().optional() })
-      .optional(),
-    text: text.optional(),
+      .optional()
+      .describe("An ARIA role. name is part of the accessible name in any case, or with exact all of it."),
+    text: text.optional().describe("Part of the element's text, in any case."),
     css: text.optional(),
-    nth: z.int().min(0).optional(),
-    scope: z.literal("host").optional(),
+    nth: z.int().min(0).optional().describe("Which match to take, from 0."),
+    scope: z
+      .literal("host")
+      .optional()
+      .describe("Looks in the host's page, which holds only the widget's iframe."),
   })
   .meta({
     id: "elementTarget",
@@ -30,12 +34,19 @@ export const widgetAction: z.ZodType<WidgetAction> = z.discriminatedUnion("kind"
     target,
     clickType: z.enum(["left", "double", "right"]).optional(),
   }),
-  z.strictObject({ kind: z.literal("type"), target, text: typedText }),
-  z.strictObject({ kind: z.literal("key"), key: text }),
+  z.strictObject({
+    kind: z.literal("type"),
+    target,
+    text: typedText.describe("Replaces the field's content."),
+  }),
+  z.strictObject({
+    kind: z.literal("key"),
+    key: text.describe("Such as Enter, ArrowDown or Control+a, on the focused element."),
+  }),
   z.strictObject({
     kind: z.literal("scroll"),
     direction: z.enum(["up", "down"]),
-    amount: z.int().min(1).optional(),
+    amount: z.int().min(1).optional().describe("In hundreds of pixels. By default, 3."),
   }),
   z.strictObject({ kind: z.literal("wait"), ms: z.int().min(1).max(30_000) }),
 ]);
@@ -43,7 +54,11 @@ export const widgetAction: z.ZodType<WidgetAction> = z.discriminatedUnion("kind"
 export const widgetTool = text.describe("The tool whose widget is on screen.");
 
 export const widgetAssertion: z.ZodType<WidgetAssertion> = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("textVisible"), toolName: widgetTool, text: typedText.min(1) }),
+  z.strictObject({
+    kind: z.literal("textVisible"),
+    toolName: widgetTool,
+    text: typedText.min(1).describe("Part of the visible text, ignoring case and runs of whitespace."),
+  }),
   z.strictObject({ kind: z.enum(["elementVisible", "elementHidden"]), toolName: widgetTool, target }),
   z.strictObject({ kind: z.literal("inputValue"), toolName: widgetTool, target, equals: typedText }),
   z.strictObject({ kind: z.literal("widgetToolCalled"), toolName: widgetTool, calledToolName: text }),

@@ -109,6 +109,7 @@ export const ADVICE: readonly ProtocolCheck[] = [
   // It ends the session, so it stays last.
   protocolCheck({
     id: "readiness-session-termination",
+    // The 404 for an ended session is a MUST of the specification, and only advice here.
     adviceOnly: true,
     category: "transport",
     era: "legacy",
