@@ -95,7 +95,10 @@ function pullRequestHead({ GITHUB_EVENT_NAME: event = "", GITHUB_EVENT_PATH: pat
   if (!MERGING_EVENTS.includes(event) || !path) return {};
   try {
     const { merged, head, base } = fromJson(readTextNow(path, "the event file")).pull_request;
-    return merged ? { branch: base.ref } : { commitSha: head.sha, branch: head.ref };
+    if (merged) return { branch: base.ref };
+    // A fork's `main` is not the repository's. Its label reads `owner:main`.
+    const isFork = head.repo?.full_name !== base?.repo?.full_name;
+    return { commitSha: head.sha, branch: (isFork && head.label) || head.ref };
   } catch {
     // A container may be given the variable without the file, and a label is no reason to fail a run.
     return {};

@@ -38,6 +38,17 @@ test.each([
 });
 
 test.each([
+  ["ada/jars", "ada:main"],
+  ["acme/jars", "main"],
+])("a pull request from main of %s is on the branch %s", (from, branch) => {
+  const head = { sha: "head", ref: "main", label: `${from.split("/")[0]}:main`, repo: { full_name: from } };
+  const pull_request = { head, base: { ref: "release", repo: { full_name: "acme/jars" } } };
+  const path = join(workspace({ "event.json": { pull_request } }), "event.json");
+  const env = { GITHUB_ACTIONS: "true", GITHUB_EVENT_NAME: "pull_request", GITHUB_EVENT_PATH: path };
+  expect(ciMetadataOf(env).branch).toBe(branch);
+});
+
+test.each([
   ["GITLAB_CI=true CI_COMMIT_SHA=a CI_MERGE_REQUEST_SOURCE_BRANCH_SHA= CI_COMMIT_BRANCH=main", "a", "main"],
   ["GITLAB_CI=true CI_COMMIT_SHA=a CI_MERGE_REQUEST_SOURCE_BRANCH_SHA=b", "b", undefined],
   ["CIRCLECI=true CIRCLE_SHA1=a CIRCLE_BRANCH=fix", "a", "fix"],

@@ -92,13 +92,14 @@ test("two runs are compared, down to their transcripts", async () => {
 test("the lists fit a phone", async () => {
   await open(fixture.red);
   await page.locator(".crumbs a").last().click();
-  await shows("main", /By model.*By branch.*Runs/s);
+  await shows("main", /Pass rate.*Branches.*Runs/s);
   await expectSoundPage();
   for (const name of ["Servers", "Suites"]) {
     await page.getByRole("link", { name, exact: true }).first().click();
     await shows("h1", new RegExp(name));
     await expectSoundPage();
   }
+  expect(await page.locator(".suite-row").first().innerText()).toMatch(/\d+%/);
 });
 
 test("a gate is waived and the waiver revoked, as the command then finds", async () => {

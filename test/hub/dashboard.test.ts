@@ -168,19 +168,22 @@ test("a partial run and one without a verdict are marked, and are no points of a
   });
 
   const suitePage = `/evals/suite/${red.suiteId}`;
-  const { html, text } = await owner(suitePage);
-  const [, label, chart] = /aria-label="Pass rate\. ([^"]*)"(.*?)<\/svg>/s.exec(html);
-  expect(label.split(". ")).toEqual([
-    "Run 1 (passed): 100%",
-    "Run 2 (failed): 50%",
-    "Run 3 (passed): partial, not plotted",
-    "Run 4 (failed): 50%",
-    "Run 5 (passed): partial, not plotted",
-    "Run 6 (no verdict): not plotted",
+  const linesOn = async (branch) =>
+    /aria-label="Pass rate\. ([^"]*)"/
+      .exec((await owner(`${suitePage}?${new URLSearchParams({ branch })}`)).html)[1]
+      .replace(/, [\d-]+ [\d:]+/g, "")
+      .split(". ");
+  expect(await linesOn("main")).toEqual([
+    "claude-haiku-4.5: Run 1 (passed): 100%; Run 3 (passed): partial, not plotted; Run 4 (failed): 50%",
+    "claude-sonnet-4.5: Run 4 (failed): 50%",
   ]);
-  expect(chart.match(/<circle|<rect/g)).toHaveLength(3);
-  expect(text).toMatch(/claude-haiku-4.5367%8\/12.*claude-sonnet-4.5150%2\/4.*By branch.*main267%8\/12/s);
-  expect((await owner("/")).html).toContain("Pass rate, oldest first: 100%, 50%, 50%");
+  expect(await linesOn("")).toEqual([
+    "claude-haiku-4.5: Run 5 (passed): partial, not plotted; Run 6 (no verdict): not plotted",
+  ]);
+  expect((await owner(suitePage)).text).toMatch(
+    /claude-haiku-4.5✗ Run 475%6\/8.*claude-sonnet-4.5✗ Run 450%2\/4/s,
+  );
+  expect((await owner("/")).html).toContain('Pass rate, oldest first: 100%, 50%"');
   const runsOf = async (query) => (await owner(`${suitePage}?${query}`)).html.match(/(?<=<tr id=")\w+/g);
   expect(await runsOf("branch=main&limit=2")).toEqual([mixed.id, partial.id]);
   expect(await runsOf("model=anthropic/claude-sonnet-4.5")).toEqual([mixed.id]);
@@ -219,7 +222,7 @@ test("uploaded results show like a hosted run, a page of cases at a time", async
   const first = await owner(/href="([^"]*\/iterations\/[^"]*)"/.exec(html)[1]);
   expect(first.text).toMatch(/Earlier.*Iteration 121: failed.*It multiplied.*What is 2 \+ 3\?/s);
   expect((await owner(`/evals/suite/${reply.suiteId}`)).html).toMatch(
-    /Run 1 \(failed\): 99%.*>gpt-4o<.*>120\/121<.*By branch/s,
+    /gpt-4o: Run 1, [^(]*\(failed\): 99%.*>gpt-4o<.*>120\/121</s,
   );
 });
 
@@ -236,7 +239,9 @@ test("an upload under way decides nothing, and a replayed one is no point of a t
   const { report } = await runSuiteFile(SOURCE, { servers: server.servers, inference: model.inference });
   report.run.inference = "replayed";
   const sent = await hub.api.post(`${P}/eval-ingest/local-report`, { report });
-  expect((await owner(`/evals/suite/${sent.suiteId}`)).html).toContain("(failed): replayed, not plotted");
+  expect((await owner(`/evals/suite/${sent.suiteId}?branch=`)).html).toContain(
+    "(failed): replayed, not plotted",
+  );
   expect((await owner(runPagePath({ ...sent, id: sent.runId }))).text).toContain("No model was called");
 });
 

@@ -6,7 +6,8 @@ import { appendResults } from "../../src/hub/ingest/results.js";
 import { saveCheckpoint } from "../../src/hub/store/checkpoint.js";
 import { getIteration } from "../../src/hub/store/iterations.js";
 import { saveScore } from "../../src/hub/store/judgements.js";
-import { measuresByModel, suiteRuns } from "../../src/hub/store/trends.js";
+import { readModelResults } from "../../src/hub/store/model-results.js";
+import { suiteRuns } from "../../src/hub/store/trends.js";
 import { DATABASES, startHub, type TestHub } from "../support/hub.js";
 import { realReport, seedRun } from "./seed.js";
 
@@ -85,8 +86,9 @@ describe.each(DATABASES)("on the %s database, few rows of a long run are read", 
     const read = await rowsReadBy(async (trx) => {
       const under = async (model) => (await suiteRuns(trx, suiteId, { limit: 30, model })).items;
       expect(await under("another")).toEqual([]);
-      const measures = await measuresByModel(trx, await under("openai/unpriced"));
+      const measures = await readModelResults(trx, await under("openai/unpriced"), { withCases: true });
       expect(measures.toSorted((a, b) => a.model.localeCompare(b.model))).toMatchObject([
+        { model: "", passed: 1000, p95DurationMs: 9000, cases: [{ outcome: "passed" }] },
         {
           model: "anthropic/claude-haiku-4.5",
           passed: 1000,

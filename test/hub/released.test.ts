@@ -33,6 +33,11 @@ test("a hub that 0.1.0 filled opens whole, and its suite can be launched", async
   });
   expect(signIn.headers.has("set-cookie")).toBe(true);
 
+  const [{ trends }] = (await api.get(`${P}/eval-suites`)).items;
+  expect(trends.flatMap(({ points }) => points)).toMatchObject(
+    Array(2).fill({ result: "failed", passed: 1, failed: 1 }),
+  );
+
   const [upload] = replies[`${P}/eval-runs`].items;
   const { cases } = await api.get(`${P}/eval-runs/${upload.id}/compare`);
   expect(cases.map(({ status }) => status)).toEqual(["unchanged_passed", "unchanged_failed"]);

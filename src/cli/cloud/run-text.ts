@@ -37,6 +37,15 @@ function rateBesideCounts({ summary: { passed, total, passRate } }: Run): string
   return differs && `${shareText(passRate)}, without known failures and repeats of failed rows`;
 }
 
+/** How each model and variant fared, where a run has several. */
+export function modelTexts({ byModel = [] }: Run): string[] {
+  if (byModel.length < 2) return [];
+  return byModel.map(({ model, variant, result, passed, failed }) => {
+    const name = (model ?? "no model") + (variant ? ` under ${variant}` : "");
+    return `${name} ${result ?? "no verdict"} (${passed}/${passed + failed})`;
+  });
+}
+
 export function revisionText({ branch, commitSha }: Run): string {
   return [branch, commitSha?.slice(0, 8)].filter(Boolean).join(" ");
 }
@@ -47,7 +56,7 @@ export function runLines(run: Run): string {
     ["Pass rate", rateBesideCounts(run)],
     ["Replies", run.inference && INFERENCE_NOTES[run.inference]],
     ["Target", targetText(run.target)],
-    ["Models", run.models.join(", ")],
+    ["Models", modelTexts(run).join(", ") || run.models.join(", ")],
     ["Commit", revisionText(run)],
     ["Launched", moment(run.createdAt)],
     ["Time", run.durationMs !== null && formatDuration(run.durationMs)],

@@ -16,11 +16,9 @@ export async function uploadReport(
   report: LocalRunReport,
   origin: Omit<LocalReportRequest, "report">,
 ): Promise<ReportUpload> {
-  // Of a variant, a hub keeps how it compares, and not its iterations.
-  const variants = report.variants?.map((each) => ({ ...each, cases: [] }));
   const reply = await post("local-report", uploadReply, {
     ...origin,
-    report: runWithoutTranscripts({ ...report, variants }),
+    report: runWithoutTranscripts(report),
   });
   const counts = { sent: 0, added: 0 };
   let [transcripts, size]: [object[], number] = [[], 0];

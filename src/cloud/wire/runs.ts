@@ -37,6 +37,20 @@ const uploadFacts = z.object({
 });
 export type UploadFacts = z.infer<typeof uploadFacts>;
 
+const verdict = z.enum(["passed", "failed", "inconclusive"]).nullable();
+
+export const modelFigures = z.object({
+  model: z.string().nullable().describe("A model or an agent. Null for the results that name none"),
+  variant: z.string().nullable().describe("Null for the server as it is"),
+  result: verdict.describe("By the run's rule, of these cases alone. It decides nothing"),
+  passed: count.describe("Without known failures and repeats of failed rows, as `failed` and `passRate` are"),
+  failed: count,
+  unmeasured: count,
+  passRate: z.number().nullable(),
+  costUsd: z.number().nullable(),
+  p95DurationMs: z.number().nullable(),
+});
+
 export const run = z.object({
   id,
   projectId: id,
@@ -44,7 +58,7 @@ export const run = z.object({
   runNumber: count,
   runGroupId: id.nullable(),
   status: runStatus,
-  result: z.enum(["passed", "failed", "inconclusive"]).nullable().describe("Null: no verdict is established"),
+  result: verdict.describe("Null: no verdict is established"),
   summary: z
     .object({
       total: count.describe("Those that were measured: passed + failed"),
@@ -62,6 +76,10 @@ export const run = z.object({
   source: z.enum(["ui", "api", "sdk"]),
   target: runTarget,
   models: z.array(z.string()),
+  byModel: z
+    .array(modelFigures)
+    .optional()
+    .describe("Once it has ended. A suite file's case that asks no model counts under each"),
   partial: z.boolean().describe("It ran a selection of the suite's cases or rows"),
   inference: z.enum(INFERENCE_KINDS).nullable().describe("Null: it has no report that says"),
   notes: z.string().nullable(),

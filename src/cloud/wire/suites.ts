@@ -2,7 +2,7 @@ import * as z from "zod";
 import { count } from "../../core/fields.js";
 import type { JsonObject } from "../../core/json.js";
 import { id, stored, time } from "./common.js";
-import { run } from "./runs.js";
+import { modelFigures, run } from "./runs.js";
 
 export const suite = z.object({
   id,
@@ -22,10 +22,27 @@ export const suite = z.object({
 });
 export type Suite = z.infer<typeof suite>;
 
+const trendLine = modelFigures.pick({ model: true, variant: true }).extend({
+  host: z.string().nullable(),
+  servers: z.array(z.string()),
+  branch: z.string().nullable(),
+  points: z
+    .array(
+      modelFigures.omit({ model: true, variant: true }).extend({ runId: id, runNumber: count, ranAt: time }),
+    )
+    .describe("The whole runs in which it passed or failed, oldest first"),
+});
+
 export const listedSuite = suite.extend({
   latestRun: run.nullable(),
   totals: z.object({ runs: count, passed: count, failed: count }).describe("Counts runs, by their result"),
-  passRateTrend: z.array(z.number()).describe("Of the latest runs that reached a verdict, oldest first"),
+  passRateTrend: z
+    .array(z.number())
+    .describe("Of the main branch's latest whole runs with a verdict, oldest first, over all their models"),
+  trends: z
+    .array(trendLine)
+    .default([])
+    .describe("The main branch's last 20 runs, by model, variant, host and servers"),
 });
 export type ListedSuite = z.infer<typeof listedSuite>;
 

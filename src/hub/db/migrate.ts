@@ -7,6 +7,7 @@ import { CHECKS } from "./migrations/003-checks.js";
 import { UPLOADS } from "./migrations/004-uploads.js";
 import { ROWS } from "./migrations/005-rows.js";
 import { FORMS } from "./migrations/006-forms.js";
+import { TRENDS } from "./migrations/007-trends.js";
 
 /** Each is applied once, in this order. One that has been released is never edited. */
 export const MIGRATIONS: Record<string, string> = {
@@ -16,6 +17,7 @@ export const MIGRATIONS: Record<string, string> = {
   "004-uploads": UPLOADS,
   "005-rows": ROWS,
   "006-forms": FORMS,
+  "007-trends": TRENDS,
 };
 
 /** Held until the transaction ends, by one starting process at a time. */

@@ -19,6 +19,7 @@ import type { Entry } from "../../core/transcript.js";
 import type { Outcome } from "../../report/outcomes.js";
 import type { CheckTables } from "./check-tables.js";
 import type { Json, OptionalJson } from "./columns.js";
+import type { RunModelTable } from "./trend-tables.js";
 
 /** What the end of an upload needs to know of all its results, kept up as they arrive. */
 export interface UploadTally {
@@ -315,11 +316,7 @@ export interface Tables extends CheckTables {
   runDetails: RunDetailTable;
   /** Which registered server stands for each name in the suite's target. */
   runServers: { runId: string; name: string; serverId: string };
-  /** What a run that has ended measured under each model. The counts are those of its pass rate. */
-  runModels: { runId: string; model: string; passed: number; failed: number } & Pick<
-    RunTable,
-    "costUsd" | "p95DurationMs"
-  >;
+  runModels: RunModelTable;
   iterations: IterationTable;
   uploads: UploadTable;
   transcripts: { iterationId: string; entries: OptionalJson<Entry[] | null>; screenshot: string | null };

@@ -4,6 +4,7 @@ import { COMPARE_PAGES } from "./runs/compare.js";
 import { ITERATION_PAGES } from "./runs/iteration.js";
 import { RUN_PAGES } from "./runs/run.js";
 import { SERVER_PAGES } from "./servers.js";
+import { HISTORY_PAGES } from "./suites/history.js";
 import { HOME_PAGES } from "./suites/home.js";
 import { SUITE_PAGES } from "./suites/suite.js";
 import { WAIVER_PAGES } from "./waivers.js";
@@ -11,6 +12,7 @@ import { WAIVER_PAGES } from "./waivers.js";
 export const DASHBOARD_PAGES: ApiRoute[] = [
   ...HOME_PAGES,
   ...SUITE_PAGES,
+  ...HISTORY_PAGES,
   ...RUN_PAGES,
   ...ITERATION_PAGES,
   ...COMPARE_PAGES,

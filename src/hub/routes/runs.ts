@@ -8,7 +8,8 @@ import { type ApiRoute, PROJECT, RUN, route, SUITE } from "../http/route.js";
 import { getDecisionSummary } from "../store/decision-summary.js";
 import { getReport } from "../store/details.js";
 import { getIteration, wireIteration } from "../store/iterations.js";
-import { getRunRow, wireRun } from "../store/runs.js";
+import { readWirePage } from "../store/model-results.js";
+import { getRunRow } from "../store/runs.js";
 import { getSuite } from "../store/suites.js";
 import { getRun } from "../store/whole-run.js";
 
@@ -24,7 +25,7 @@ export const RUN_ROUTES: ApiRoute[] = [
     reply: pageOf(wire.run),
     async handle({ hub, project, query }) {
       const runs = hub.db.selectFrom("runs").selectAll().where("projectId", "=", project.id);
-      return mapPage(await paged(runs, query, "desc"), wireRun);
+      return readWirePage(hub.db, await paged(runs, query, "desc"));
     },
   }),
   route({
@@ -37,7 +38,7 @@ export const RUN_ROUTES: ApiRoute[] = [
     async handle({ hub, project, params, query }) {
       const { id } = await getSuite(hub.db, project.id, params.suiteId);
       const runs = hub.db.selectFrom("runs").selectAll().where("suiteId", "=", id);
-      return mapPage(await paged(runs, query, "desc"), wireRun);
+      return readWirePage(hub.db, await paged(runs, query, "desc"));
     },
   }),
   route({

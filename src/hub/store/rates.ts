@@ -1,5 +1,5 @@
-import type { LocalRunReport } from "../../core/result.js";
-import { countedIterations, groupBy, outcomeOf, sampledIterations } from "../../report/outcomes.js";
+import type { IterationResult, ReportCase, ReportMetadata } from "../../core/result.js";
+import { countedIterations, outcomeOf, sampledIterations } from "../../report/outcomes.js";
 
 export interface RateCounts {
   passed: number;
@@ -18,19 +18,20 @@ export function shareOfPasses({ passed, failed }: RateCounts): number | null {
 }
 
 /**
- * What is left out of the rate under each model, as by `minPassRate` or else by a gate. `auto` repeats only the
- * rows that failed, so a rate of all iterations would be too low.
+ * A case's iterations that are in a pass rate, as by `minPassRate` or else by a gate. `auto` repeats only the rows
+ * that failed, so a rate of all iterations would be too low.
  */
-export function uncountedByModel({ metadata }: LocalRunReport): (RateCounts & { model: string })[] {
-  const countedOf = metadata.decision?.minPassRate === undefined ? sampledIterations : countedIterations;
+export function ratedIterations(row: ReportCase, { decision }: ReportMetadata): IterationResult[] {
+  if (row.knownFailure) return [];
+  return decision?.minPassRate === undefined ? sampledIterations(row) : countedIterations(row);
+}
+
+/** What is left out of a run's pass rate. */
+export function uncountedOf(metadata: ReportMetadata): { uncountedPassed: number; uncountedFailed: number } {
   const left = metadata.cases.flatMap((row) => {
-    const counted = new Set(row.knownFailure ? [] : countedOf(row));
-    const others = row.iterations.filter((each) => !counted.has(each));
-    return others.map((each) => ({ model: row.effectiveModel, outcome: outcomeOf(each) }));
+    const rated = new Set(ratedIterations(row, metadata));
+    return row.iterations.filter((each) => !rated.has(each)).map(outcomeOf);
   });
-  return groupBy(left, ({ model }) => model).map((group) => ({
-    model: group[0].model,
-    passed: group.filter(({ outcome }) => outcome === "passed").length,
-    failed: group.filter(({ outcome }) => outcome === "failed").length,
-  }));
+  const count = (wanted: string): number => left.filter((outcome) => outcome === wanted).length;
+  return { uncountedPassed: count("passed"), uncountedFailed: count("failed") };
 }

@@ -1,10 +1,9 @@
-import { type Insertable, type RawBuilder, sql } from "kysely";
+import { type Insertable, sql } from "kysely";
 import type { RunStatus, RunTarget, WireRow, WireToolCall } from "../../cloud/wire/runs.js";
 import type { JsonObject } from "../../core/json.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { runWithoutTranscripts } from "../../report/json.js";
 import { whyPartial } from "../../report/partial.js";
-import { sum } from "../../verdict/statistics.js";
 import { batchesOf, type Db, NOW, unnested } from "../db/database.js";
 import type { RunTable, Tables } from "../db/tables.js";
 import { json } from "../db/text.js";
@@ -12,16 +11,9 @@ import { noteRun } from "../github/changes.js";
 import { newId } from "../ids.js";
 import { readDetails } from "./details.js";
 import { type IterationRow, storedRow } from "./iterations.js";
-import { uncountedByModel } from "./rates.js";
+import { uncountedOf } from "./rates.js";
+import { p95Of, sumUpRun } from "./run-sums.js";
 import type { RunRow } from "./runs.js";
-
-const MEASURED = sql`filter (where outcome in ('passed', 'failed'))`;
-/** Null unless all measured iterations were timed, as in a gate. */
-const P95 = sql`case when every(duration_ms is not null) ${MEASURED}
-  then percentile_cont(0.95) within group (order by duration_ms) ${MEASURED} end`;
-const CALLED = sql`filter (where (cost->>'calls')::float8 > 0)`;
-/** Null when no model was called, or a price is unknown. */
-const COST = sql`case when every(cost->>'usd' is not null) ${CALLED} then sum((cost->>'usd')::float8) ${CALLED} end`;
 
 // Each of these takes a transaction. A worker checks its claim in that same transaction first.
 
@@ -126,26 +118,14 @@ export async function abandonRun(trx: Db, runId: string, status: RunStatus): Pro
   const { progress } = await readDetails(trx, runId, "progress");
   const issues = json(progress?.issues ?? []);
   await trx.updateTable("runDetails").set({ issues }).where("runId", "=", runId).execute();
-  await trx
+  const run = await trx
     .updateTable("runs")
     .set({ status, unmeasured: sql`planned - passed - failed`, completedAt: NOW })
     .where("id", "=", runId)
-    .execute();
-  await sumUpModels(trx, runId);
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  await sumUpRun(trx, run);
   await noteRun(trx, runId);
-}
-
-export function p95Of(runId: string): RawBuilder<number | null> {
-  return sql`(select ${P95} from iterations where run_id = ${runId})`;
-}
-
-/** Sums a run up as it ends, so that no page of many runs has to read their iterations. */
-async function sumUpModels(trx: Db, runId: string): Promise<void> {
-  await trx.deleteFrom("runModels").where("runId", "=", runId).execute();
-  await sql`insert into run_models (run_id, model, passed, failed, p95_duration_ms, cost_usd)
-    select run_id, model, count(*) filter (where outcome = 'passed'), count(*) filter (where outcome = 'failed'),
-      ${P95}, ${COST}
-    from iterations where run_id = ${runId} group by run_id, model`.execute(trx);
 }
 
 /** Ends a run with the engine's report, whose verdict is copied and never worked out again. */
@@ -156,7 +136,6 @@ export async function finishRun(
   report: LocalRunReport,
 ): Promise<void> {
   const { decision, issues } = report.metadata;
-  const uncounted = uncountedByModel(report);
   await trx
     .updateTable("runDetails")
     .set({
@@ -166,15 +145,14 @@ export async function finishRun(
     })
     .where("runId", "=", runId)
     .execute();
-  await trx
+  const run = await trx
     .updateTable("runs")
     .set({
       status,
       result: report.verdict === "notEstablished" ? null : report.verdict,
       partial: whyPartial(report) !== undefined,
       inference: report.run.inference,
-      uncountedPassed: sum(uncounted.map(({ passed }) => passed)),
-      uncountedFailed: sum(uncounted.map(({ failed }) => failed)),
+      ...uncountedOf(report.metadata),
       verdictPolicyVersion: 2,
       scoreIntegrity: "valid",
       costUsd: report.run.cost.usd,
@@ -183,14 +161,8 @@ export async function finishRun(
       completedAt: NOW,
     })
     .where("id", "=", runId)
-    .execute();
-  await sumUpModels(trx, runId);
-  for (const { model, passed, failed } of uncounted) {
-    await trx
-      .updateTable("runModels")
-      .set({ passed: sql`passed - ${passed}`, failed: sql`failed - ${failed}` })
-      .where((row) => row.and({ runId, model }))
-      .execute();
-  }
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  await sumUpRun(trx, run, report);
   await noteRun(trx, runId);
 }

@@ -1,21 +1,23 @@
-import { type Selectable, sql } from "kysely";
+import type { Selectable } from "kysely";
 import { checkTablesSize } from "../../cloud/suite-tables.js";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
+import { isDecided, limitsOf } from "../../cloud/wire/runs.js";
 import type { ListedSuite, Suite, SuiteTexts } from "../../cloud/wire/suites.js";
 import { readStoredSuite } from "../../suite/stored.js";
+import { sum } from "../../verdict/statistics.js";
 import { type Db, NOW } from "../db/database.js";
 import type { SuiteTable } from "../db/tables.js";
 import { json } from "../db/text.js";
 import { ApiError, orNotFound } from "../http/errors.js";
 import { mapPage, paged } from "../http/paging.js";
 import { newId } from "../ids.js";
-import { latestRuns, wireRun } from "./runs.js";
+import { countsInTrends, linesOf, type TrendLine } from "../trends/lines.js";
+import { type ModelResult, readModelResults, resultsByRun, wireModelResult } from "./model-results.js";
+import { rateCountsOf, shareOfPasses } from "./rates.js";
+import { type ListedRun, latestRuns, wireRun } from "./runs.js";
+import { latestOnBranches, readBranches } from "./trends.js";
 
-/** The pass rates of the latest runs that reached a verdict, newest first. */
-const TREND = sql<number[]>`array(
-  select (passed - uncounted_passed)::float8 / (passed + failed - uncounted_passed - uncounted_failed) from runs
-  where suite_id = suites.id and result in ('passed', 'failed') and passed + failed > uncounted_passed + uncounted_failed
-  order by seq desc limit 12)`;
+const TREND_RUNS = 20;
 
 const SUITE_COLUMNS = [
   "id",
@@ -85,42 +87,68 @@ export async function getSuiteSource(
   throw new ApiError("FEATURE_NOT_SUPPORTED", "This suite has only uploaded results, and no suite file.");
 }
 
-/** Three queries however long the page is, and none of them touches an iteration. */
-export async function listSuites(db: Db, projectId: string, query: PageQuery): Promise<Page<ListedSuite>> {
+/** A suite with its latest run on any branch, and the latest runs of its main branch. */
+export interface SuiteOverview {
+  suite: Suite;
+  totals: ListedSuite["totals"];
+  latest: ListedRun | undefined;
+  latestResults: ModelResult[] | undefined;
+  /** Newest first. */
+  recent: ListedRun[];
+  lines: TrendLine[];
+}
+
+/** Five queries however long the page is, and none of them touches an iteration. */
+export async function readSuiteOverviews(
+  db: Db,
+  projectId: string,
+  query: PageQuery,
+): Promise<Page<SuiteOverview>> {
   const suites = db
     .selectFrom("suites")
     .select([...SUITE_COLUMNS, "seq"])
     .where("projectId", "=", projectId);
   const page = await paged(suites, query);
-  if (page.items.length === 0) return { items: [] };
   const ids = page.items.map(({ id }) => id);
-  const latest = await latestRuns(db, ids, 1);
-  const histories = await db
-    .selectFrom("suites")
-    .where("suites.id", "in", ids)
-    .crossJoinLateral((from) =>
-      from
-        .selectFrom("runs")
-        .whereRef("suiteId", "=", "suites.id")
-        .select(({ fn }) => [
-          fn.countAll<number>().as("runs"),
-          fn.countAll<number>().filterWhere("result", "=", "passed").as("passed"),
-          fn.countAll<number>().filterWhere("result", "=", "failed").as("failed"),
-        ])
-        .as("totals"),
-    )
-    .select(["suites.id", "totals.runs", "totals.passed", "totals.failed", TREND.as("trend")])
-    .execute();
-
-  const latestOf = new Map(latest.map((run) => [run.suiteId, wireRun(run)]));
-  const historyOf = new Map(histories.map((history) => [history.id, history]));
+  const branches = await readBranches(db, ids);
+  const mains = [...branches.values()].flatMap((own) => own.slice(0, 1));
+  const [newest, onMain] = [await latestRuns(db, ids, 1), await latestOnBranches(db, mains, TREND_RUNS)];
+  const runs = new Map([...newest, ...onMain].map((run) => [run.id, run]));
+  const results = resultsByRun(await readModelResults(db, [...runs.values()]));
   return mapPage(page, (suite) => {
-    const { runs = 0, passed = 0, failed = 0, trend = [] } = historyOf.get(suite.id) ?? {};
+    const total = (count: keyof ListedSuite["totals"]): number =>
+      sum(branches.get(suite.id)?.map((branch) => branch[count]) ?? []);
+    const latest = newest.find(({ suiteId }) => suiteId === suite.id);
+    const recent = onMain.filter(({ suiteId }) => suiteId === suite.id);
     return {
-      ...suite,
-      latestRun: latestOf.get(suite.id) ?? null,
-      totals: { runs, passed, failed },
-      passRateTrend: trend.toReversed(),
+      ...{ suite, latest, recent, latestResults: latest && results.get(latest.id) },
+      totals: { runs: total("runs"), passed: total("passed"), failed: total("failed") },
+      lines: linesOf(recent.flatMap(({ id }) => results.get(id) ?? [])),
     };
   });
+}
+
+function wireLine({ model, variant, host, servers, points }: TrendLine): ListedSuite["trends"][number] {
+  return {
+    ...{ model: model || null, variant: variant || null, host: host || null, servers },
+    branch: points[0].run.branch,
+    points: points.filter(countsInTrends).map((point) => {
+      const { model: _model, variant: _variant, ...figures } = wireModelResult(point);
+      return { runId: point.run.id, runNumber: point.run.runNumber, ranAt: point.ranAt, ...figures };
+    }),
+  };
+}
+
+export async function listSuites(db: Db, projectId: string, query: PageQuery): Promise<Page<ListedSuite>> {
+  const page = await readSuiteOverviews(db, projectId, query);
+  return mapPage(page, ({ suite, totals, latest, latestResults, recent, lines }) => ({
+    ...suite,
+    latestRun: latest ? { ...wireRun(latest), byModel: latestResults?.map(wireModelResult) } : null,
+    totals,
+    passRateTrend: recent
+      .flatMap((run) => (isDecided(run) && !limitsOf(run) ? (shareOfPasses(rateCountsOf(run)) ?? []) : []))
+      .slice(0, 12)
+      .reverse(),
+    trends: lines.map(wireLine),
+  }));
 }

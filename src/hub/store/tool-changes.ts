@@ -5,10 +5,17 @@ import type { RunTool, ToolChange } from "../../core/run-tools.js";
 import { knownTools } from "../../report/evidence.js";
 import type { Db } from "../db/database.js";
 
+/** The escapes of NUL and of a lone surrogate. The operators on `json` refuse a report that has one anywhere. */
+const UNREADABLE = String.raw`(?<=\\)u(?:0000|d[89a-f][0-9a-f]{2})`;
+
 async function readTools(db: Db, runId: string): Promise<RunTool[] | null> {
   const row = await db
     .selectFrom("runDetails")
-    .select(sql<RunFacts | null>`report->'run'`.as("facts"))
+    .select(
+      sql<RunFacts | null>`regexp_replace(report::text, ${UNREADABLE}, 'ufffd', 'g')::json->'run'`.as(
+        "facts",
+      ),
+    )
     .where("runId", "=", runId)
     .executeTakeFirst();
   return row?.facts ? knownTools(row.facts) : null;

@@ -1,28 +1,21 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
+import { groupBy } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
 import type { Tables } from "../db/tables.js";
 import { paged } from "../http/paging.js";
-import { rateCountsOf } from "./rates.js";
 import type { ListedRun, RunRow } from "./runs.js";
 
 type Runs = SelectQueryBuilder<Tables, "runs", RunRow>;
 
 export interface RunFilter {
+  /** Empty for the runs that name none. */
   branch?: string | undefined;
   model?: string | undefined;
 }
 
-/** What a run measured, in all or under one of its models. The counts are those of its pass rate. */
-export interface Measures extends Pick<RunRow, "passed" | "failed" | "costUsd" | "p95DurationMs"> {
-  run: ListedRun;
-}
-
-type ModelMeasures = Measures & { model: string };
-
-export function measuresOf(run: ListedRun): Measures {
-  return { ...run, ...rateCountsOf(run), run };
-}
+const BRANCH = sql<string>`coalesce(runs.branch, '')`;
+const MAIN_NAMES = ["main", "master", "trunk"];
 
 function runsOf(db: Db, suiteId: string): Runs {
   return db.selectFrom("runs").selectAll("runs").where("suiteId", "=", suiteId);
@@ -35,7 +28,7 @@ export async function suiteRuns(
   { branch, model, ...page }: RunFilter & PageQuery,
 ): Promise<Page<ListedRun>> {
   let runs = runsOf(db, suiteId);
-  if (branch !== undefined) runs = runs.where("branch", "=", branch);
+  if (branch !== undefined) runs = runs.where(BRANCH, "=", branch);
   if (model !== undefined)
     runs = runs.where(
       sql<boolean>`case when completed_at is null
@@ -55,17 +48,64 @@ export async function comparableRuns(db: Db, { suiteId, seq, id }: RunRow): Prom
   return [...later, ...earlier];
 }
 
-/** The measures of each run that has ended, under each of its models. */
-export async function measuresByModel(db: Db, runs: ListedRun[]): Promise<ModelMeasures[]> {
-  if (runs.length === 0) return [];
-  const ids = runs.map(({ id }) => id);
-  const rows = await db.selectFrom("runModels").selectAll().where("runId", "in", ids).execute();
-  return runs.flatMap((run): ModelMeasures[] => {
-    const own = rows.filter(({ runId, model }) => runId === run.id && run.models.includes(model));
-    // A suite file's only model also answers for its cases that call none, and for the cost of its judge.
-    const whole = run.models.length === 1 && run.verdictPolicyVersion !== null;
-    return whole
-      ? run.models.map((model) => ({ ...measuresOf(run), model }))
-      : own.map((row) => ({ ...row, run }));
-  });
+/** The runs that a suite still has on one branch. */
+export interface BranchRuns {
+  suiteId: string;
+  /** Empty for the runs that name none. */
+  name: string;
+  runs: number;
+  passed: number;
+  failed: number;
+}
+
+/** By suite. Its main branch comes first: the one that is named so, or else the one with the most runs. Then the latest. */
+export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<string, BranchRuns[]>> {
+  if (suiteIds.length === 0) return new Map();
+  const rows = await db
+    .selectFrom("runs")
+    .where("suiteId", "in", suiteIds)
+    .select(({ fn }) => [
+      "suiteId",
+      BRANCH.as("name"),
+      fn.countAll<number>().as("runs"),
+      fn.countAll<number>().filterWhere("result", "=", "passed").as("passed"),
+      fn.countAll<number>().filterWhere("result", "=", "failed").as("failed"),
+    ])
+    .groupBy(["suiteId", BRANCH])
+    .orderBy(({ fn }) => fn.max("seq"), "desc")
+    .execute();
+  return new Map(
+    groupBy(rows, ({ suiteId }) => suiteId).map((branches) => {
+      const main =
+        branches.find(({ name }) => MAIN_NAMES.includes(name)) ??
+        branches.reduce((most, each) => (each.runs > most.runs ? each : most));
+      return [main.suiteId, [main, ...branches.filter((each) => each !== main)]];
+    }),
+  );
+}
+
+/** The latest runs on each of the branches, newest first. */
+export async function latestOnBranches(db: Db, branches: BranchRuns[], limit: number): Promise<ListedRun[]> {
+  if (branches.length === 0) return [];
+  const wanted = branches.map(({ suiteId, name }) => sql`(${suiteId}, ${name})`);
+  const { rows } = await sql<RunRow>`
+    select latest.* from (values ${sql.join(wanted)}) wanted (suite_id, name), lateral (
+      select * from runs where suite_id = wanted.suite_id and ${BRANCH} = wanted.name
+      order by seq desc limit ${limit}) latest
+    order by latest.seq desc`.execute(db);
+  return rows;
+}
+
+/** The title that each case has in the run beside it, by its id. */
+export async function readCaseTitles(
+  db: Db,
+  cases: { runId: string; caseId: string }[],
+): Promise<Map<string, string>> {
+  const [runIds, caseIds] = [cases.map(({ runId }) => runId), cases.map(({ caseId }) => caseId)];
+  const { rows } = await sql<{ caseId: string; title: string }>`
+    select wanted.case_id, title from unnest(${runIds}::text[], ${caseIds}::text[]) wanted (run_id, case_id), lateral (
+      select title from iterations where run_id = wanted.run_id and case_id = wanted.case_id limit 1) first`.execute(
+    db,
+  );
+  return new Map(rows.map(({ caseId, title }) => [caseId, title]));
 }

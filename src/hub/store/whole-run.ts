@@ -2,6 +2,7 @@ import { isLive, type Run } from "../../cloud/wire/runs.js";
 import type { Db } from "../db/database.js";
 import { readDetails } from "./details.js";
 import { getJudgement } from "./judgements.js";
+import { readModelResults, wireModelResult } from "./model-results.js";
 import { getRunRow, wireRun } from "./runs.js";
 import { activeWaiver } from "./waivers.js";
 
@@ -16,6 +17,7 @@ export async function getRun(db: Db, projectId: string, id: string): Promise<Run
   return {
     ...wireRun(row),
     upload,
+    byModel: (await readModelResults(db, [row])).map(wireModelResult),
     verdictSummary: decision ?? undefined,
     issues: issues ?? undefined,
     gateWaiver: await activeWaiver(db, id),

@@ -16,7 +16,14 @@ import { formatDecisionSummary } from "../../../report/decision-summary.js";
 import { describeWaiver } from "../../../verdict/waiver.js";
 import { type CloudFlags, confirm, connectToProject, projectRef } from "../../cloud/connection.js";
 import { judgementLines } from "../../cloud/judge-text.js";
-import { iterationsText, revisionText, runLines, standingText, targetText } from "../../cloud/run-text.js";
+import {
+  iterationsText,
+  modelTexts,
+  revisionText,
+  runLines,
+  standingText,
+  targetText,
+} from "../../cloud/run-text.js";
 import { moment, table } from "../../cloud/table.js";
 import { formatOf, show } from "../../output.js";
 
@@ -34,7 +41,7 @@ export async function list(flags: CloudFlags & { suite?: string; limit: number }
     String(run.runNumber),
     run.id,
     standingText(run),
-    iterationsText(run),
+    modelTexts(run).join(", ") || iterationsText(run),
     targetText(run.target),
     revisionText(run),
     moment(run.createdAt),

@@ -21,10 +21,7 @@ export const DASHBOARD_STYLES = `
 main.wide { max-width: 80rem; padding-top: 1.1rem; font-size: .925rem; }
 .wide h1 { font-size: 1.4rem; }
 .wide h2 { margin-top: 1.5rem; }
-#breakdowns { margin-top: -.25rem; }
-#breakdowns a { font-weight: 400; }
-#breakdowns .rate svg { width: 2.5rem; }
-.wide > :is(.card, .halves, .trends) { margin-top: .8rem; }
+.wide > :is(.card, .halves) { margin-top: .8rem; }
 .wide a:not(:hover) { text-decoration: none; }
 .wide .scores a, .wide p a { text-decoration: underline; }
 .wide .scroll { max-height: none; }
@@ -39,9 +36,7 @@ main.wide { max-width: 80rem; padding-top: 1.1rem; font-size: .925rem; }
 .empty { padding: 1.25rem; }
 .empty pre { margin-top: .6rem; padding: .7rem .9rem; line-height: 1.8; }
 .pager { display: flex; gap: 1.5rem; margin-top: .75rem; }
-.chips a { display: inline-block; margin-right: .5rem; padding: .1rem .7rem; border: 1px solid var(--line); border-radius: 1rem; background: var(--card); }
-.halves, .trends { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: .75rem; }
-.trends { grid-template-columns: repeat(3, minmax(0, 1fr)); }
+.halves { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: .75rem; }
 
 .list :is(th, td) { padding: .45rem .75rem; }
 .list tbody tr:hover { background: var(--well); }
@@ -56,24 +51,10 @@ main.wide { max-width: 80rem; padding-top: 1.1rem; font-size: .925rem; }
 .strip small { margin-left: .2rem; }
 .strip .waiting { color: var(--muted); --tint: var(--well); }
 .ended, .ended b { color: var(--muted); }
-.rate, .spark { display: flex; align-items: center; gap: .5rem; }
+.rate { display: flex; align-items: center; gap: .5rem; }
 .rate svg { flex: none; width: 3.5rem; height: 6px; border-radius: 3px; background: var(--fail); fill: var(--pass); }
 .rate span { min-width: 2.7rem; text-align: right; }
-.spark svg { flex: none; width: 5.5rem; height: 25px; margin-right: .25rem; overflow: visible; }
 
-.trend { margin: 0; }
-.trend figcaption { display: grid; grid-template-columns: auto 1fr; align-items: baseline; column-gap: .6rem; }
-.trend figcaption :first-child { grid-column: 1 / -1; }
-.trend b { font-size: 1.4rem; }
-.trend svg { display: block; width: calc(100% - 3.75rem); height: 124px; margin: .5rem 0 0 3.25rem; overflow: visible; }
-:is(.trend, .spark) :is(circle, rect) { fill: currentColor; }
-.trend :is(circle, rect) { stroke: transparent; stroke-width: 10; }
-.line { stroke: var(--muted); stroke-width: 1.25; stroke-linecap: round; }
-.axis line { stroke: var(--line); }
-.axis text { fill: var(--muted); font-size: 11px; text-anchor: end; }
-.end { fill: var(--muted); font-size: 11px; }
-.end.last { text-anchor: end; }
-.gap { fill: var(--warn); font-size: 12px; font-weight: 700; text-anchor: middle; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-top: .4rem; color: var(--muted); font-size: .8rem; }
 .legend i { font-style: normal; font-weight: 700; }
 
@@ -112,11 +93,8 @@ button.danger { border-color: var(--fail); background: var(--fail); }
 @media (min-width: 60.01rem) {
   .wide > .panel .panes > :first-child { position: sticky; top: .75rem; align-self: start; }
 }
-@media (max-width: 74rem) {
-  #breakdowns .rate small { display: none; }
-}
 @media (max-width: 60rem) {
-  .halves, .trends { grid-template-columns: minmax(0, 1fr); }
+  .halves { grid-template-columns: minmax(0, 1fr); }
 }
 @media (max-width: 46rem) {
   .top { padding: .5rem .75rem 0; }
@@ -136,7 +114,7 @@ button.danger { border-color: var(--fail); background: var(--fail); }
   [data-label] .rate span { min-width: 0; }
   .wide .verdict { padding: .8rem; }
   .list .lead { min-width: 9rem; }
-  .list .rate svg, table:has(.suite-row) tr > :nth-child(n + 3) { display: none; }
+  .list .rate svg { display: none; }
   .wide .verdict .heading { margin-bottom: .3rem; }
   table:has(.case-row) thead, .case-row > .num { display: none; }
   .case-row, .case-row > * { display: block; }

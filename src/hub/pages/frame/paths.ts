@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { RunRow } from "../../store/runs.js";
 
 export const SUITE_PAGE = "/evals/suite/:suiteId";
+export const HISTORY_PAGE = `${SUITE_PAGE}/history` as const;
 export const RUN_PAGE = `${SUITE_PAGE}/runs/:runId` as const;
 
 export type RunAddress = Pick<RunRow, "id" | "suiteId" | "projectId">;
@@ -24,4 +25,12 @@ export function suitePath({ id, projectId }: { id: string; projectId: string }, 
 /** The run's page, or one under it. */
 export function runPath({ id, suiteId, projectId }: RunAddress, under = "", query?: Query): string {
   return pathIn(projectId, `/evals/suite/${suiteId}/runs/${id}${under}`, query);
+}
+
+/** A case's history on the run's branch. */
+export function caseHistoryPath(
+  { suiteId, projectId, branch }: Pick<RunRow, "suiteId" | "projectId" | "branch">,
+  caseId: string,
+): string {
+  return pathIn(projectId, `/evals/suite/${suiteId}/history`, { case: caseId, branch: branch ?? "" });
 }

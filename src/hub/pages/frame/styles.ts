@@ -1,6 +1,7 @@
 import { STYLES } from "../../../report/views/styles.js";
 import { TOOL_CHANGE_STYLES } from "../../../report/views/tool-changes.js";
 import { RUN_STYLES } from "../runs/run-styles.js";
+import { TREND_STYLES } from "../suites/trend-styles.js";
 import { DASHBOARD_STYLES } from "./dashboard-styles.js";
 import { FORM_STYLES } from "./form-styles.js";
 
@@ -16,4 +17,4 @@ button, .button { padding: .45rem 1.1rem; border: 1px solid var(--link); border-
   background: var(--link); color: var(--card); font: inherit; font-weight: 600; text-decoration: none; white-space: nowrap; cursor: pointer; }
 button.quiet, .button.quiet { background: none; color: var(--link); }
 button:focus-visible { outline-offset: 2px; }
-${TOOL_CHANGE_STYLES}${RUN_STYLES}${DASHBOARD_STYLES}${FORM_STYLES}`;
+${TOOL_CHANGE_STYLES}${RUN_STYLES}${DASHBOARD_STYLES}${TREND_STYLES}${FORM_STYLES}`;

@@ -19,7 +19,7 @@ import {
 import { caseKey } from "../../store/iterations.js";
 import type { RunRow } from "../../store/runs.js";
 import { List, orNothing, State, shortModel, tallyText } from "../frame/parts.js";
-import { type RunAddress, runPath } from "../frame/paths.js";
+import { caseHistoryPath, type RunAddress, runPath } from "../frame/paths.js";
 
 /** Prefixes the ids of a transcript's entries. */
 export const TRACE_ID = "entry";
@@ -122,7 +122,7 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
   return (
     <List name="Cases" head={["Case", "Iterations", "Result", ">Median time", ">Cost"]}>
       {lines.map(({ iterations, row, caseOutcome, tally, flaky }) => {
-        const { id, title, model } = mostTelling(iterations);
+        const { id, caseId, title, model } = mostTelling(iterations);
         const result = results.get(id);
         // One row's reason would read as that of all.
         const why = row?.rows ? failedRowsText(row) : result && headlineOf(result);
@@ -142,7 +142,9 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
               {why && <small>{cut(why, 220)}</small>}
             </th>
             <td>{counted ? <OutcomeBar iterations={counted} /> : <Strip iterations={iterations} />}</td>
-            <td class="muted">{tally}</td>
+            <td class="muted">
+              {tally} · <a href={caseHistoryPath(run, caseId)}>History</a>
+            </td>
             <td class="num">{orNothing(quantile(times, 0.5), formatDuration)}</td>
             <td class="num">
               {orNothing(row?.cost.calls ? row.cost.usd : totalCostOf(iterations), formatUsd)}

@@ -28,7 +28,7 @@ import { findBaseline } from "../../store/evidence.js";
 import type { RunRow } from "../../store/runs.js";
 import { redirect } from "../frame/page.js";
 import { State } from "../frame/parts.js";
-import { RUN_PAGE, runPath } from "../frame/paths.js";
+import { caseHistoryPath, RUN_PAGE, runPath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
 import { type CaseLine, caseLines, TRACE_ID, tracePath } from "./case-list.js";
 import { loadRunPage } from "./opened-run.js";
@@ -204,6 +204,7 @@ export const ITERATION_PAGES: ApiRoute[] = [
                 {[tally, run.models.includes(model) && model, row?.cost.calls && costText(row.cost)]
                   .filter(Boolean)
                   .join(" · ")}{" "}
+                · <a href={caseHistoryPath(run, caseId)}>History</a>{" "}
                 {flaky && <span class="flag">flaky</span>}
               </p>
               {row?.intent && <p>{row.intent}</p>}

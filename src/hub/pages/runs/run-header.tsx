@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import type { LocalRunReport } from "../../../core/result.js";
-import { cut, listSome, plural } from "../../../core/text.js";
+import { listSome, plural } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
 import { scopeNotes } from "../../../report/partial.js";
 import type { Item } from "../../../report/sheet.js";
@@ -131,12 +131,7 @@ export function CompareForm({ run, others, chosen }: CompareProps): VNode | null
       <select name="with" aria-label="Run to compare with">
         {offered.map((other) => (
           <option key={other.id} value={other.id} selected={other.id === selected.id}>
-            {[
-              `Run ${other.runNumber}`,
-              runWord(other).toLowerCase(),
-              limitsOf(other),
-              cut(other.branch ?? "", 20),
-            ]
+            {[`Run ${other.runNumber}`, runWord(other).toLowerCase(), limitsOf(other), other.branch]
               .filter(Boolean)
               .join(" · ")}
           </option>

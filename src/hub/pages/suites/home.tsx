@@ -3,46 +3,79 @@ import * as z from "zod";
 import { pageQuery } from "../../../cloud/wire/common.js";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { plural } from "../../../core/text.js";
-import { paged } from "../../http/paging.js";
 import { type ApiRoute, route } from "../../http/route.js";
-import { type ListedRun, latestRuns } from "../../store/runs.js";
-import { measuresOf } from "../../store/trends.js";
+import { readSuiteOverviews, type SuiteOverview } from "../../store/suites.js";
 import { waivedRunIds } from "../../store/waivers.js";
+import { countsInTrends, latestOf } from "../../trends/lines.js";
 import { firstSteps, noProjectAdvice, passwordReminder } from "../admin/first-steps.js";
 import { ListPager, pageOrFirst } from "../frame/paging.js";
 import { DASH, List, timeText } from "../frame/parts.js";
 import { pathIn, suitePath } from "../frame/paths.js";
 import { chosenProject, dashboardPage } from "../frame/shell.js";
-import { RunLink } from "./run-list.js";
-import { COST, LATENCY, PASS_RATE, Sparkline } from "./trend.js";
+import { Sparkline } from "./chart.js";
+import { lineName } from "./line-names.js";
+import { COST, LATENCY, PASS_RATE } from "./metrics.js";
+import { ModelVerdict, RunLink } from "./run-list.js";
 
-const SPARK_RUNS = 20;
+const MOST_LINES = 6;
 
-interface RowProps {
-  suite: { id: string; projectId: string; name: string; cases: number; lastRunNumber: number };
-  runs: ListedRun[];
-  waived: ReadonlySet<string>;
-}
-
-function SuiteRow({ suite, runs, waived }: RowProps): VNode {
-  const [latest] = runs;
-  const history = runs.map(measuresOf);
+/** A row for each line of the suite's main branch. */
+function SuiteRows({ overview, waived }: { overview: SuiteOverview; waived: ReadonlySet<string> }): VNode {
+  const { suite, totals, latest, latestResults, recent, lines } = overview;
+  const rows = lines.length > 0 ? lines.slice(0, MOST_LINES) : [undefined];
+  const rowSpan = rows.length > 1 ? rows.length : undefined;
+  const branch = recent[0]?.branch;
+  const facts = [
+    plural(suite.cases, "case"),
+    plural(totals.runs, "run"),
+    branch && `trends of ${branch}`,
+    lines.length > MOST_LINES && `${MOST_LINES} of ${lines.length} lines`,
+  ];
   return (
-    <tr id={suite.id} class="suite-row">
-      <th scope="row" class="lead">
-        <a href={suitePath(suite)}>{suite.name}</a>
-        <small>
-          {plural(suite.cases, "case")} · {plural(suite.lastRunNumber, "run")}
-        </small>
-      </th>
-      <td>{latest ? <RunLink run={latest} waived={waived.has(latest.id)} /> : "No run yet"}</td>
-      {[PASS_RATE, COST, LATENCY].map((metric) => (
-        <td key={metric.name}>
-          <Sparkline history={history} metric={metric} />
-        </td>
+    <>
+      {rows.map((line, at) => (
+        <tr
+          key={at}
+          id={at === 0 ? suite.id : undefined}
+          class={at < rows.length - 1 ? "suite-row continued" : "suite-row"}
+        >
+          {at === 0 && (
+            <>
+              <th scope="row" class="lead" rowSpan={rowSpan}>
+                <a href={suitePath(suite)}>{suite.name}</a>
+                <small>{facts.filter(Boolean).join(" · ")}</small>
+              </th>
+              <td class="branch" rowSpan={rowSpan}>
+                {latest ? <RunLink run={latest} waived={waived.has(latest.id)} /> : "No run yet"}
+                {latest && (
+                  <div class="muted">
+                    {timeText(latestResults?.[0]?.ranAt ?? latest.createdAt)}
+                    {latest.branch !== branch && latest.branch && ` · ${latest.branch}`}
+                  </div>
+                )}
+              </td>
+            </>
+          )}
+          <td data-label="Model" class="line-name">
+            {line && (
+              <ModelVerdict
+                result={(line.points.findLast(countsInTrends) ?? latestOf(line)).result}
+                name={lineName(line, lines)}
+              />
+            )}
+          </td>
+          {[PASS_RATE, COST, LATENCY].map((metric) => (
+            <td
+              key={metric.name}
+              data-label={metric.name}
+              class={metric === PASS_RATE ? undefined : "wide-only"}
+            >
+              {line ? <Sparkline line={line} metric={metric} /> : DASH}
+            </td>
+          ))}
+        </tr>
       ))}
-      <td class="num muted">{latest ? timeText(latest.createdAt) : DASH}</td>
-    </tr>
+    </>
   );
 }
 
@@ -58,17 +91,11 @@ export const HOME_PAGES: ApiRoute[] = [
       const project = await chosenProject(hub, actor, query.project);
       const visit = { hub, request, actor, origin, project };
       if (!project) return dashboardPage(visit, { title: "No project" }, await noProjectAdvice(visit));
-      const suites = hub.db
-        .selectFrom("suites")
-        .select(["id", "seq", "projectId", "name", "cases", "lastRunNumber"])
-        .where("projectId", "=", project.id);
-      const list = await pageOrFirst(query.cursor, (cursor) => paged(suites, { ...query, cursor }));
-      const { items } = list;
-      const runs = await latestRuns(
-        hub.db,
-        items.map(({ id }) => id),
-        SPARK_RUNS,
+      const list = await pageOrFirst(query.cursor, (cursor) =>
+        readSuiteOverviews(hub.db, project.id, { ...query, cursor }),
       );
+      const { items } = list;
+      const runs = items.flatMap(({ latest, recent }) => [...recent, ...(latest ? [latest] : [])]);
       const waived = await waivedRunIds(hub.db, project.id);
       const here = (cursor?: string | number): string => pathIn(project.id, "/", { cursor });
       const advice = await (items.length === 0 ? firstSteps : passwordReminder)(visit, project);
@@ -81,15 +108,10 @@ export const HOME_PAGES: ApiRoute[] = [
           {items.length > 0 && (
             <List
               name="Suites"
-              head={["Suite", "Latest run", PASS_RATE.name, COST.name, LATENCY.name, ">Started (UTC)"]}
+              head={["Suite", "Latest run (UTC)", "Model", PASS_RATE.name, COST.name, LATENCY.name]}
             >
-              {items.map((suite) => (
-                <SuiteRow
-                  key={suite.id}
-                  suite={suite}
-                  runs={runs.filter(({ suiteId }) => suiteId === suite.id)}
-                  waived={waived}
-                />
+              {items.map((overview) => (
+                <SuiteRows key={overview.suite.id} overview={overview} waived={waived} />
               ))}
             </List>
           )}

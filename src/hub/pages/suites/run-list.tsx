@@ -1,21 +1,25 @@
 import type { VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
-import { cut } from "../../../core/text.js";
+import { listSome } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
-import { rateCountsOf } from "../../store/rates.js";
+import { verdictOutcome } from "../../../report/outcomes.js";
+import { type ModelResult, resultsByRun } from "../../store/model-results.js";
+import { rateCountsOf, shareOfPasses } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
+import type { TrendLine } from "../../trends/lines.js";
 import {
   DASH,
   List,
   orNothing,
   RateBar,
+  rateText,
   runOutcome,
   runWord,
   State,
-  shortModel,
   timeText,
 } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
+import { lineName } from "./line-names.js";
 
 export function RunLink({ run, waived }: { run: ListedRun; waived: boolean }): VNode {
   return (
@@ -36,38 +40,118 @@ function Share({ run }: { run: ListedRun }): VNode {
   return <small>{progress}</small>;
 }
 
-export function RunList({ runs, waived }: { runs: ListedRun[]; waived: ReadonlySet<string> }): VNode {
+/** A model or a variant with its own verdict, whatever the run's. */
+export function ModelVerdict({ result, name }: { result: ModelResult["result"]; name: string }): VNode {
+  return (
+    <>
+      <State outcome={verdictOutcome(result ?? "notEstablished")} /> {name}
+    </>
+  );
+}
+
+/** How one run went under each of its models and variants. */
+export function ModelVerdicts({ results }: { results: readonly ModelResult[] }): VNode {
+  return (
+    <ul class="model-verdicts">
+      {results.map((own) => (
+        <li key={own.model + own.variant}>
+          <ModelVerdict result={own.result} name={lineName(own, results)} />{" "}
+          {isDecided(own) && orNothing(shareOfPasses(own), rateText)}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function OwnShare({ own: { passed, failed, unmeasured, result } }: { own: ModelResult }): VNode {
+  if (isDecided({ result })) return <RateBar {...{ passed, failed, unmeasured }} />;
+  return <small>{`${passed + failed} of ${passed + failed + unmeasured} measured`}</small>;
+}
+
+type RunLine = Pick<TrendLine, "model" | "variant" | "host" | "servers">;
+
+function lineIn({ target }: ListedRun, { model = "", variant = "" }): RunLine {
+  return { model, variant, host: target.host ?? "", servers: target.servers.map(({ name }) => name).sort() };
+}
+
+interface RunRowsProps {
+  run: ListedRun;
+  results: ModelResult[];
+  /** All that the list names. */
+  lines: RunLine[];
+  waived: boolean;
+}
+
+/** A row for each of a run's models and variants. With one, or while it is under way, the row is the run's. */
+function RunRows({ run, results, lines, waived }: RunRowsProps): VNode {
+  const rows = results.length > 1 ? results : [undefined];
+  const rowSpan = rows.length > 1 ? rows.length : undefined;
+  const names = (run.models.length > 0 ? run.models : [""]).map((model) =>
+    lineName(lineIn(run, { model }), lines),
+  );
+  return (
+    <>
+      {rows.map((own, at) => (
+        <tr
+          key={at}
+          id={at === 0 ? run.id : undefined}
+          class={at < rows.length - 1 ? "continued" : undefined}
+        >
+          {at === 0 && (
+            <>
+              <th scope="row" class="tight" rowSpan={rowSpan}>
+                <RunLink run={run} waived={waived} />
+              </th>
+              <td data-label="Branch" class="branch" rowSpan={rowSpan}>
+                {run.branch ?? DASH} <code class="muted when">{run.commitSha?.slice(0, 7)}</code>
+              </td>
+              <td data-label="Started" class="tight muted" rowSpan={rowSpan}>
+                {timeText(results[0]?.ranAt ?? run.createdAt)}
+              </td>
+            </>
+          )}
+          <td data-label="Model" class="line-name">
+            {own ? (
+              <ModelVerdict result={own.result} name={lineName(lineIn(run, own), lines)} />
+            ) : (
+              listSome(names, 3)
+            )}
+          </td>
+          <td data-label="Passed">{own ? <OwnShare own={own} /> : <Share run={run} />}</td>
+          <td data-label="Cost" class="num">
+            {orNothing((own ?? run).costUsd, formatUsd)}
+          </td>
+          <td data-label="p95" class="num">
+            {orNothing((own ?? run).p95DurationMs, formatDuration)}
+          </td>
+        </tr>
+      ))}
+    </>
+  );
+}
+
+interface RunListProps {
+  runs: ListedRun[];
+  results: ModelResult[];
+  waived: ReadonlySet<string>;
+}
+
+export function RunList({ runs, results, waived }: RunListProps): VNode {
+  const byRun = resultsByRun(results);
+  const lines = runs.flatMap((run) => run.models.map((model) => lineIn(run, { model })));
   return (
     <List
       name="Runs"
-      head={["Run", "Pass rate", "Branch", "Commit", "Model", ">Cost", ">p95", ">Started (UTC)"]}
+      head={["Run", "Branch and commit", "Started (UTC)", "Model", "Pass rate", ">Cost", ">p95"]}
     >
       {runs.map((run) => (
-        <tr key={run.id} id={run.id}>
-          <th scope="row" class="tight">
-            <RunLink run={run} waived={waived.has(run.id)} />
-          </th>
-          <td data-label="Passed">
-            <Share run={run} />
-          </td>
-          <td data-label="Branch">{cut(run.branch ?? DASH, 24)}</td>
-          <td data-label="Commit" class="muted">
-            <code>{run.commitSha?.slice(0, 7) ?? DASH}</code>
-          </td>
-          <td data-label="Model">
-            {cut(shortModel(run.models[0] ?? DASH), 28)}{" "}
-            {run.models.length > 1 && <small>+{run.models.length - 1}</small>}
-          </td>
-          <td data-label="Cost" class="num">
-            {orNothing(run.costUsd, formatUsd)}
-          </td>
-          <td data-label="p95" class="num">
-            {orNothing(run.p95DurationMs, formatDuration)}
-          </td>
-          <td data-label="Started" class="num muted">
-            {timeText(run.createdAt)}
-          </td>
-        </tr>
+        <RunRows
+          key={run.id}
+          run={run}
+          results={byRun.get(run.id) ?? []}
+          lines={lines}
+          waived={waived.has(run.id)}
+        />
       ))}
     </List>
   );
