@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { lockFolder } from "../../src/hub/db/folder.js";
 import { EMBEDDED_MAJOR, PGLITE_OF_MAJOR, readFolderMajor } from "../../src/hub/db/folder-version.js";
 import { MIGRATIONS } from "../../src/hub/db/migrate.js";
 import { openHub } from "../../src/hub/hub.js";
@@ -28,6 +29,16 @@ test.each([
   await expect(openHub({ dataDir, env: {}, log })).rejects.toThrow(message);
   await expect(exportHub(join(workspace(), "hub.gz"), { dataDir, log })).rejects.toThrow(message);
   expect(state()).toEqual(before);
+});
+
+test("the next holder of a folder removes what a killed import left", async () => {
+  const folder = workspace({
+    "hub-db.import/hub-db/PG_VERSION": "19",
+    "export.sock": "",
+    "secret.key": "Mine.",
+  });
+  await (await lockFolder(folder))();
+  expect(readdirSync(folder)).toEqual(["secret.key"]);
 });
 
 test("--pglite takes only the PGlite that fits the folder", async () => {

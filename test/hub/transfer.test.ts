@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -10,10 +11,11 @@ import { serveHub } from "../../src/hub/serve.js";
 import { serverConfig } from "../../src/hub/store/servers.js";
 import { exportHub } from "../../src/hub/transfer/export.js";
 import { joinLines } from "../../src/hub/transfer/format.js";
+import { readHeldSnapshot } from "../../src/hub/transfer/held-snapshot.js";
 import { importHub, importIntoDatabase } from "../../src/hub/transfer/import.js";
 import { checkExportKey } from "../../src/hub/transfer/key.js";
 import { openExportFile } from "../../src/hub/transfer/read-file.js";
-import { askRunningHub } from "../../src/hub/transfer/running-hub.js";
+import { answerExports, askRunningHub } from "../../src/hub/transfer/running-hub.js";
 import { readSnapshot } from "../../src/hub/transfer/snapshot.js";
 import { writeExportFile } from "../../src/hub/transfer/write-file.js";
 import { ROOT, workspace } from "../support/command.js";
@@ -160,6 +162,25 @@ describe("an export", () => {
     expect(lines.filter((line) => /owner@localhost|late@example/.test(line))).toEqual([
       expect.stringContaining("owner@localhost"),
     ]);
+  });
+
+  test("of a running hub is refused before its copy can fill the disk", async () => {
+    await emptyTarget();
+    await migrate(target);
+    await expect(readHeldSnapshot(target, 2 ** 20).next()).rejects.toThrow(/needs 101 MB free .* has 1$/);
+    expect(await onTarget("select name from pg_cursors where is_holdable")).toEqual([]);
+  });
+
+  test("whose reader leaves before its cursors are closed does not keep the hub from stopping", async () => {
+    await migrate(target);
+    const folder = workspace();
+    const slow = { ...target, connect: () => setTimeout(20).then(target.connect) };
+    const events = [];
+    const stop = await answerExports(slow, folder, { ...log, info: (event) => events.push(event) });
+    for await (const lines of await askRunningHub(folder)) expect(lines).not.toEqual([]);
+    await expect.poll(() => events, SOON).toEqual(["exported"]);
+    await stop();
+    expect(await askRunningHub(folder)).toBeUndefined();
   });
 
   test("of an older schema comes in through the migrations, without another program's table", async () => {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import { chmod, mkdir, readdir, realpath, rm, symlink } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
@@ -17,10 +17,18 @@ const LOCK_NAME = /^lock-[\da-f]{12}$/;
 export const DATABASE_FOLDER = "hub-db";
 /** Where a running hub gives out exports. */
 export const EXPORT_SOCKET = "export.sock";
+/** Where an import makes the database, until it is whole. */
+export const IMPORT_DRAFT = `${DATABASE_FOLDER}.import`;
 const OWN_NAME = /^(?:hub-db|secret\.key|lock-|export\.sock$)/;
 
 export function hasEmbeddedDatabase(folder: string): boolean {
   return existsSync(join(folder, DATABASE_FOLDER));
+}
+
+/** The space on the folder's disk. Some file systems report no size at all, and count as endless. */
+export function readFreeBytes(folder: string): number {
+  const { bavail, bsize, blocks } = statfsSync(folder);
+  return blocks === 0 ? Number.POSITIVE_INFINITY : bavail * bsize;
 }
 
 /** A folder that also holds other things, such as `.`, keeps its mode: what the hub puts in it is private too. */
@@ -125,5 +133,8 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
     }
     await rm(join(folder, other), { force: true });
   }
+  // A holder that was killed may have left these.
+  for (const left of [EXPORT_SOCKET, IMPORT_DRAFT])
+    await rm(join(folder, left), { recursive: true, force: true });
   return unlock;
 }

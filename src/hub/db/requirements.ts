@@ -34,6 +34,7 @@ const FIXES: [RegExp, string][] = [
     "The TLS handshake failed. Check the server's TLS settings (1.2 or newer), and any sslcert and sslkey.",
   ],
   [/^28/, "Check its user and password, and whether the server asks for TLS (sslmode=verify-full)."],
+  [/^53100$/, "Free some space on the server's disk."],
   [/^42(?:P07|723)$/, "It seems to hold the tables of another program. Give the hub a database of its own."],
 ];
 
@@ -51,7 +52,7 @@ export function unusable(error: unknown, { databaseUrl, dataDir }: DatabasePlace
     return refusal(
       `in ${dataDir}`,
       cause,
-      "Check the folder's permissions and free space, or restore a backup.",
+      "Check the folder's permissions and free space. If it is damaged, `hub import` a backup into a new folder.",
     );
   const { code = cause } = error as { code?: string };
   const fix = FIXES.find(([pattern]) => pattern.test(code))?.[1];

@@ -1,6 +1,7 @@
 // An export is gzipped lines of JSON: a header, the rows of the header's tables in its order, and `LAST_LINE`.
 // A row is an array of its cells in PostgreSQL's text form, so nothing on the way reads a number or a `json` column.
 import * as z from "zod";
+import { sum } from "../../verdict/statistics.js";
 
 export const EXPORT_FORMAT = "mcp-verdict-hub-export";
 export const EXPORT_VERSION = 1;
@@ -32,7 +33,7 @@ export interface TransferWatch {
 }
 
 export function rowsIn({ tables }: ExportHeader): number {
-  return tables.reduce((total, { rows }) => total + rows, 0);
+  return sum(tables.map(({ rows }) => rows));
 }
 
 /** The whole lines of each chunk. A last line without its line break is dropped. */

@@ -1,8 +1,14 @@
 import { join } from "node:path";
-import { RunError } from "../../core/errors.js";
+import { messageOf, RunError } from "../../core/errors.js";
 import { type Db, openDriver, queryBuilder } from "../db/database.js";
 import type { SqlConnection, SqlDriver } from "../db/driver.js";
-import { DATABASE_FOLDER, hasEmbeddedDatabase, lockFolder, makePrivateFolder } from "../db/folder.js";
+import {
+  DATABASE_FOLDER,
+  hasEmbeddedDatabase,
+  IMPORT_DRAFT,
+  lockFolder,
+  makePrivateFolder,
+} from "../db/folder.js";
 import { underStartLock } from "../db/migrate.js";
 import { checkServer, unusable } from "../db/requirements.js";
 import type { HubOptions } from "../hub.js";
@@ -89,7 +95,7 @@ async function importIntoFolder(
   refuseHub();
   await makePrivateFolder(dataDir);
   const unlock = await lockFolder(dataDir);
-  return withDraft(join(dataDir, `${DATABASE_FOLDER}.import`), async (draft) => {
+  return withDraft(join(dataDir, IMPORT_DRAFT), async (draft) => {
     refuseHub();
     const imported = await importAt(file, { ...options, dataDir: draft }, keepKey);
     await moveDurably(join(draft, DATABASE_FOLDER), join(dataDir, DATABASE_FOLDER));
@@ -104,7 +110,14 @@ export async function importHub(path: string, options: ImportOptions): Promise<I
     const keepKey = checkExportKey(file.header, options);
     return await (options.databaseUrl ? importAt : importIntoFolder)(file, options, keepKey);
   } catch (error) {
-    throw options.signal?.aborted ? error : unusable(error, options);
+    if (options.signal?.aborted || error instanceof RunError) throw error;
+    if (options.databaseUrl) throw unusable(error, options);
+    throw new RunError({
+      code: "HUB_IMPORT_FAILED",
+      category: "setup",
+      message: `Cannot import into ${options.dataDir}: ${messageOf(error)}. Nothing was imported.`,
+      fix: "Check the folder's permissions and free space.",
+    });
   } finally {
     await file.close();
   }

@@ -1,23 +1,21 @@
 // Only one process can open an embedded database, so `hub export` asks the hub that has it for the lines.
 import { once } from "node:events";
-import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
-import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { messageOf, RunError } from "../../core/errors.js";
 import { fromJson, toJson } from "../../core/exact-json.js";
 import type { SqlDriver } from "../db/driver.js";
-import { connectInFolder, EXPORT_SOCKET, listenInFolder } from "../db/folder.js";
+import { connectInFolder, EXPORT_SOCKET, listenInFolder, readFreeBytes } from "../db/folder.js";
 import type { Log } from "../log.js";
 import { EXPORT_VERSION, joinLines, LAST_LINE, type LineBatches, splitLines } from "./format.js";
-import { readHeldSnapshot } from "./snapshot.js";
+import { readHeldSnapshot } from "./held-snapshot.js";
 
 const REQUEST = `export ${EXPORT_VERSION}\n`;
 const FAILURE = '{"error":';
 
-async function* snapshotOrFailure(driver: SqlDriver, log: Log): LineBatches {
+async function* snapshotOrFailure(driver: SqlDriver, folder: string, log: Log): LineBatches {
   try {
-    yield* readHeldSnapshot(driver);
+    yield* readHeldSnapshot(driver, readFreeBytes(folder));
     log.info("exported");
   } catch (error) {
     log.warn("export.failed", { message: messageOf(error) });
@@ -36,13 +34,13 @@ export async function answerExports(
     // On Windows anyone may read from a pipe, but only its owner may write to it.
     const [request] = await Promise.race([once(socket, "data"), once(socket, "close")]);
     if (String(request) !== REQUEST) return;
-    const lines = snapshotOrFailure(driver, log);
-    await pipeline(joinLines(lines), socket).finally(() => lines.return(undefined));
+    // Not `pipeline`, which never settles if the reader leaves while its source is busy.
+    const write = promisify<string, void>(socket.write.bind(socket));
+    for await (const text of joinLines(snapshotOrFailure(driver, folder, log))) await write(text);
   }
-  await rm(join(folder, EXPORT_SOCKET), { force: true });
   const stopListening = await listenInFolder(folder, EXPORT_SOCKET, (socket) => {
     // It fails only when the command has gone away.
-    const answered = answer(socket).catch(() => {});
+    const answered = answer(socket.on("error", () => {})).catch(() => {});
     answers.set(socket, answered);
     void answered.then(() => answers.delete(socket.destroy()));
   });
@@ -70,7 +68,7 @@ async function* linesFrom(socket: Socket): LineBatches {
     code: "HUB_EXPORT_FAILED",
     category: "setup",
     message: `The running hub did not finish the export: ${cause}.`,
-    fix: "It needs free space in its data folder for a copy of its rows. A hub that is stopped needs none.",
+    fix: "Export again, or stop the hub first: a stopped one needs no space for it.",
   });
 }
 

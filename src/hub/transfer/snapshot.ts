@@ -1,8 +1,8 @@
-import { randomBytes } from "node:crypto";
 import { usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { VERSION } from "../../core/version.js";
-import type { SqlDriver } from "../db/driver.js";
+import { sum } from "../../verdict/statistics.js";
+import type { Rows } from "../db/driver.js";
 import { readMigrations } from "../db/migrate.js";
 import { type CatalogTable, quotedName, readHubTables, readSequences, type SqlSession } from "./catalog.js";
 import { EXPORT_FORMAT, EXPORT_VERSION, type ExportHeader, LAST_LINE, type LineBatches } from "./format.js";
@@ -18,20 +18,29 @@ const BEGIN = `begin isolation level repeatable read, read only;
   set local extra_float_digits = 3; set local datestyle = iso; set local intervalstyle = postgres;
   set local synchronize_seqscans = off; set local max_parallel_workers_per_gather = 0`;
 
-interface Cursor {
-  name: string;
+export interface PlannedTable extends CatalogTable {
   /** How many rows each fetch takes. */
   fetches: number[];
+  storedBytes: number;
+}
+
+export interface SnapshotPlan {
+  header: ExportHeader;
+  tables: PlannedTable[];
 }
 
 /** Rows range from bytes to many megabytes, so no one number of them is both quick and safe. */
-async function planFetches({ script }: SqlSession, { name, columns }: CatalogTable): Promise<number[]> {
-  const sizes = columns.map((column) => `coalesce(pg_column_size(${quotedName(column.name)}), 0)`);
-  const { rows } = await script(`select count(*)::int as count from (
-      select sum(${ROW_BYTES} + ${sizes.join(" + ")}) over (rows unbounded preceding) / ${FETCH_BYTES} as batch
-      from ${quotedName(name)}) sized
-    group by batch order by batch`);
-  return rows.map(({ count }) => Number(count));
+async function planFetches({ script }: SqlSession, table: CatalogTable): Promise<PlannedTable> {
+  const sizes = table.columns.map(({ name }) => `coalesce(pg_column_size(${quotedName(name)}), 0)`);
+  const { rows } = await script(`select count(*)::int as count, max(so_far)::float8 as bytes from (
+      select sum(${ROW_BYTES} + ${sizes.join(" + ")}) over (rows unbounded preceding) as so_far
+      from ${quotedName(table.name)}) sized
+    group by so_far / ${FETCH_BYTES} order by bytes`);
+  return {
+    ...table,
+    fetches: rows.map(({ count }) => Number(count)),
+    storedBytes: Number(rows.at(-1)?.bytes ?? 0),
+  };
 }
 
 async function readKeyCheck({ script }: SqlSession): Promise<string | null> {
@@ -39,75 +48,56 @@ async function readKeyCheck({ script }: SqlSession): Promise<string | null> {
   return known ? String(known.value) : null;
 }
 
-/** Begins a transaction, and in it a cursor for each table. `hold` lets the cursors outlive it. */
-async function openCursors(session: SqlSession, hold: boolean): Promise<[ExportHeader, Cursor[]]> {
+/** Begins the transaction whose moment is exported. */
+export async function beginSnapshot(session: SqlSession): Promise<SnapshotPlan> {
   await session.script(BEGIN);
-  const tables = await readHubTables(session);
+  const tables: PlannedTable[] = [];
+  for (const table of await readHubTables(session)) tables.push(await planFetches(session, table));
   if (tables.length === 0)
     throw usageError("No hub has started on this database.", "Give the --data or DATABASE_URL of `serve`.");
-  const migrations = await readMigrations(session);
   const sequences = await readSequences(session);
   const header: ExportHeader = {
     ...{ format: EXPORT_FORMAT, version: EXPORT_VERSION, release: VERSION, createdAt: Date.now() },
+    migrations: await readMigrations(session),
     keyCheck: await readKeyCheck(session),
-    migrations,
-    tables: [],
+    tables: tables.map(({ name, columns, fetches }) => ({
+      name,
+      columns: columns.map((column) => column.name),
+      rows: sum(fetches),
+    })),
     sequences: Object.fromEntries(sequences.flatMap(({ name, value }) => (value ? [[name, value]] : []))),
   };
-  const prefix = `export_${randomBytes(6).toString("hex")}`;
-  const cursors: Cursor[] = [];
-  for (const table of tables) {
-    const cursor = { name: `${prefix}_${cursors.length}`, fetches: await planFetches(session, table) };
-    const columns = table.columns.map(({ name }) => name);
-    const cells = columns.map((name, at) => `${quotedName(name)}::text as c${at}`);
-    await session.script(`declare ${cursor.name} no scroll cursor ${hold ? "with" : "without"} hold
-      for select ${cells.join(", ")} from ${quotedName(table.name)}`);
-    cursors.push(cursor);
-    header.tables.push({ name: table.name, columns, rows: cursor.fetches.reduce((a, b) => a + b, 0) });
-  }
-  return [header, cursors];
+  return { header, tables };
 }
 
-async function* fetchLines({ script }: SqlSession, header: ExportHeader, cursors: Cursor[]): LineBatches {
+export function selectAsText({ columns }: CatalogTable): string {
+  return `select ${columns.map(({ name }, at) => `${quotedName(name)}::text as c${at}`).join(", ")}`;
+}
+
+/** The export's lines. `nextRows` gives a table's next rows as `selectAsText` has them. */
+export async function* snapshotLines(
+  { header, tables }: SnapshotPlan,
+  nextRows: (table: PlannedTable, count: number) => Promise<Rows>,
+): LineBatches {
   yield [toJson(header)];
-  for (const { name, fetches } of cursors) {
-    for (const count of fetches)
-      yield (await script(`fetch ${count} from ${name}`)).rows.map((row) => toJson(Object.values(row)));
+  for (const table of tables) {
+    for (const count of table.fetches)
+      yield (await nextRows(table, count)).rows.map((row) => toJson(Object.values(row)));
   }
   yield [LAST_LINE];
 }
 
 /** The lines of an export of this moment. The session is in one transaction until the last has been read. */
 export async function* readSnapshot(session: SqlSession): LineBatches {
+  const { script } = session;
   try {
-    yield* fetchLines(session, ...(await openCursors(session, false)));
+    const plan = await beginSnapshot(session);
+    for (const table of plan.tables) {
+      const name = quotedName(table.name);
+      await script(`declare ${name} no scroll cursor for ${selectAsText(table)} from ${name}`);
+    }
+    yield* snapshotLines(plan, ({ name }, count) => script(`fetch ${count} from ${quotedName(name)}`));
   } finally {
-    await session.script("rollback").catch(() => {});
-  }
-}
-
-/**
- * The same for a running hub, whose embedded database has a single session. The commit copies the cursors' rows
- * into temporary files, and from then on each fetch takes its turn among the hub's queries.
- */
-export async function* readHeldSnapshot(driver: SqlDriver): LineBatches {
-  const connection = await driver.connect();
-  let opened: [ExportHeader, Cursor[]];
-  try {
-    opened = await openCursors(connection, true);
-    await connection.script("commit");
-  } catch (error) {
-    await connection.script("rollback").catch(() => {});
-    throw error;
-  } finally {
-    connection.release();
-  }
-  const inTurn: SqlSession = {
-    script: (text) => driver.connect().then(({ script, release }) => script(text).finally(release)),
-  };
-  try {
-    yield* fetchLines(inTurn, ...opened);
-  } finally {
-    await inTurn.script(opened[1].map(({ name }) => `close ${name}`).join("; "));
+    await script("rollback").catch(() => {});
   }
 }
