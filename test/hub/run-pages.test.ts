@@ -160,6 +160,14 @@ describe("a Rerun line", () => {
   });
 });
 
+test("a run of two models, of which one fails, has a verdict and figures for each, as its case has", async () => {
+  const run = await hosted({ models: [GOOD, BAD] });
+  expect((await open(run)).text).toMatch(
+    /By model.*✓ \S+haiku-4.5 passed 100% 2\/2.*✗ \S+sonnet-4.5 failed 0% 0\/2/,
+  );
+  expect((await openCase(run)).text).toMatch(/✓ \S+haiku-4.5 2\/2 passed.*✗ \S+sonnet-4.5 0\/2 passed/);
+});
+
 test("a run's page leads to those of the other hosts of its launch, each with its verdict", async () => {
   // The first host renames the tool, which the scripted model does not follow.
   const targets = ["claude-code", "cursor"].map((namedHostId) => ({ namedHostId, serverIds }));

@@ -161,6 +161,7 @@ export async function regradePlan(
     ...{ startedAt, cases, suite: now.suite, validity: now.validity, regradeOf: source.id },
     minPassRate: now.minPassRate,
     allowCode: now.allowCode ?? head.plan.allowCode,
+    flags: head.plan.flags && { ...head.plan.flags, ...now.flags },
     variants: now.variants,
     selection: {
       requested: now.selection.requested,

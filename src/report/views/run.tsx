@@ -98,9 +98,9 @@ export function Models({ grid: { models, lines }, linkTo }: ModelsProps): VNode 
             {lines.map(({ title, passThreshold, cells }, line) => (
               <tr key={line}>
                 <th scope="row">{title}</th>
-                <td>{formatPercent(passThreshold)}</td>
+                <td data-label="Needs">{formatPercent(passThreshold)}</td>
                 {cells.map((row, column) => (
-                  <td key={column}>
+                  <td key={column} data-label={models[column]?.model}>
                     {row && (
                       <>
                         <Mark outcome={caseOutcomeOf(row)} /> <a href={linkTo(row)}>{passFraction(row)}</a>{" "}

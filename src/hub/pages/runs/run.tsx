@@ -27,7 +27,7 @@ import { CaseList, caseLines, tracePath, worstFirst } from "./case-list.js";
 import { loadRunPage } from "./opened-run.js";
 import { issueNotesOf, judgeSection, Origin } from "./run-facts.js";
 import { CompareForm, RunHeader } from "./run-header.js";
-import { readLaunchedTogether, TargetStandings } from "./standings.js";
+import { ModelStandings, readLaunchedTogether, TargetStandings } from "./standings.js";
 
 const CASES_PER_PAGE = 100;
 const DIAGNOSTICS = 200;
@@ -90,6 +90,7 @@ async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Pr
         {waiver && <WaiverNote run={run} waiver={waiver} mayRevoke={role === "admin"} />}
         {waivable && <WaiveForm run={run} />}
       </RunHeader>
+      <ModelStandings run={whole} kind={report?.run.agents ? "Agent" : "Model"} />
       <TargetStandings run={run} together={together} />
       <section id="cases">
         <div class="bar">

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
+import type { Run } from "../../../cloud/wire/runs.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
+import { verdictOutcome } from "../../../report/outcomes.js";
 import type { Db } from "../../db/database.js";
 import { rateCountsOf } from "../../store/rates.js";
 import type { RunRow } from "../../store/runs.js";
@@ -19,6 +21,38 @@ function Figures({ p95DurationMs, costUsd }: Pick<RunRow, "p95DurationMs" | "cos
         {orNothing(costUsd, formatUsd)}
       </td>
     </>
+  );
+}
+
+/** The verdict and figures of each model or agent, where a run has several. Its variants have a section of their own. */
+export function ModelStandings({
+  run: { byModel = [] },
+  kind,
+}: {
+  run: Run;
+  kind: "Model" | "Agent";
+}): VNode | null {
+  const standings = byModel.filter(({ variant }) => variant === null);
+  if (standings.length < 2) return null;
+  return (
+    <section id="standings">
+      <h2>By {kind.toLowerCase()}</h2>
+      <List name={`By ${kind.toLowerCase()}`} head={[kind, "Result", "Pass rate", ">p95 latency", ">Cost"]}>
+        {standings.map((each) => (
+          <tr key={each.model}>
+            <th scope="row" class="lead marked">
+              <State outcome={verdictOutcome(each.result ?? "notEstablished")} />{" "}
+              <b>{each.model ?? "No model"}</b>
+            </th>
+            <td>{each.result ?? "no verdict"}</td>
+            <td>
+              <RateBar {...each} />
+            </td>
+            <Figures {...each} />
+          </tr>
+        ))}
+      </List>
+    </section>
   );
 }
 
