@@ -49,7 +49,8 @@ test("the README's picture is what its suite prints (`npm run generate` draws it
     }),
     env: api.env,
   });
-  const summary = formatLocalEvalRunSummary({ ...run.json(), durationMs: 400 }, { color: true });
+  const rerun = (file, caseId) => `mcp-verdict test ${file} --case ${caseId}`;
+  const summary = formatLocalEvalRunSummary({ ...run.json(), durationMs: 400 }, { color: true, rerun });
   expect(run.code).toBe(1);
   await expect(terminalPicture(`$ mcp-verdict test notes.yaml\n\n${summary}`)).toMatchFileSnapshot(
     join(ROOT, "docs/summary.svg"),
