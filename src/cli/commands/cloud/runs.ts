@@ -36,15 +36,18 @@ export async function list(flags: CloudFlags & { suite?: string; limit: number }
   const { items } = await client.get(route, pageOf(wireRun), { query: { limit: flags.limit } });
   const suites = suite ? [suite] : formatOf(flags) === "human" ? await fetchSuites(client, project.id) : [];
   const names = new Map(suites.map(({ id, declaredSuiteId, name }) => [id, declaredSuiteId ?? name]));
-  const rows = items.map((run) => [
-    names.get(run.suiteId) ?? run.suiteId,
-    String(run.runNumber),
-    run.id,
-    standingText(run),
-    modelTexts(run).join(", ") || iterationsText(run),
-    targetText(run.target),
-    revisionText(run),
-    moment(run.createdAt),
+  const rows = items.flatMap((run) => [
+    [
+      names.get(run.suiteId) ?? run.suiteId,
+      String(run.runNumber),
+      run.id,
+      standingText(run),
+      iterationsText(run),
+      targetText(run.target),
+      revisionText(run),
+      moment(run.createdAt),
+    ],
+    ...modelTexts(run).map((text) => ["", "", "", "", text, "", "", ""]),
   ]);
   return show(
     flags,

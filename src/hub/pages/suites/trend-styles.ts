@@ -61,8 +61,9 @@ text.shape { font-size: 14px; font-weight: 700; text-anchor: middle; stroke-widt
 .flag.over { background: var(--pass-bg); color: var(--pass); }
 .flag.edit { background: var(--well); color: var(--muted); }
 #branches .branch { width: 30%; }
+#runs .branch { width: 19%; }
 .list .branch { min-width: 10rem; max-width: 18rem; white-space: normal; overflow-wrap: anywhere; }
-.list .line-name { width: 30%; min-width: 10rem; white-space: normal; }
+.list .line-name { width: 27%; min-width: 10rem; white-space: normal; }
 .list .continued + tr { border-top: 0; }
 .list .continued + tr > * { padding-top: 0; }
 .list [rowspan] { vertical-align: top; }
@@ -78,7 +79,7 @@ text.shape { font-size: 14px; font-weight: 700; text-anchor: middle; stroke-widt
   .drop .findings small { display: block; margin-bottom: .2rem; }
   .wide .list tr.continued:has([data-label]) { padding-bottom: 0; border-bottom: 0; }
   .wide .list td:empty, .wide .suite-row .wide-only { display: none; }
-  #branches .branch, .list .branch { width: auto; max-width: none; }
+  :is(#branches, #runs) .branch, .list .branch { width: auto; max-width: none; }
   .suite-row .line-name { margin-top: .2rem; }
   .list .line-name { flex-basis: 100%; }
   .list .line-name::before { content: none; }
