@@ -41,7 +41,7 @@ export interface ModelRequest {
   /** Bounds a request in flight. Queueing and waiting out a rate limit do not count. */
   timeoutMs: number;
   signal: AbortSignal;
-  /** Lowers the setup's limit for this call. */
+  /** The output that a budget has reserved, up to the setup's limit. The call is never sent without it. */
   maxOutputTokens?: number;
   /** Asked before a request that may have been billed is sent again. */
   mayPayAgain?: () => boolean;

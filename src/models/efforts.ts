@@ -73,6 +73,16 @@ export function bedrockEffort(model: string): EffortRule | undefined {
   return isNova ? { ...effort, unlimitedAt: "high" } : effort;
 }
 
+/** Why no limit on spending can cover a call at this level. AWS names no maximum that could be reserved instead. */
+export function whyUnbounded(
+  model: string,
+  effort: EffortRule | undefined,
+  level: ReasoningEffort | undefined,
+): string | undefined {
+  if (level === undefined || level !== effort?.unlimitedAt) return undefined;
+  return `${model} takes no limit on its output at the reasoning effort "${level}", so a limit on spending cannot be kept. Choose a lower reasoning effort, or remove the limit.`;
+}
+
 type CallOptions = Partial<LanguageModelV3CallOptions> | undefined;
 
 /** A level that the API lacks is reported, and no other takes its place. */

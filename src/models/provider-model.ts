@@ -14,7 +14,7 @@ import { filledContext } from "./context-overflow.js";
 import { keyName } from "./credentials.js";
 import { CutPrompts } from "./cut-prompt.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
-import { withEffort } from "./efforts.js";
+import { whyUnbounded, withEffort } from "./efforts.js";
 import {
   emptyReply,
   type FailureContext,
@@ -184,6 +184,9 @@ export class ProviderModel implements Model {
     const { origin, pathname } = endpoint.base;
     const temperature = this.#temperature;
     const effort = this.#effort;
+    const unbounded = whyUnbounded(this.#context.route.effectiveModel, dialect.effort, effort);
+    if (unbounded && request.maxOutputTokens !== undefined)
+      return { failure: { cause: "budget", message: unbounded } };
     const marksPrefix = this.#marksPrefix;
     const wire: { outcome?: Outcome; bytes: number; ms: number } = { bytes: 0, ms: 0 };
 

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { hubInference } from "../../src/config/inference.js";
 import { priceOf } from "../../src/models/cost/prices.js";
 import { requireCredentials } from "../../src/models/credentials.js";
@@ -280,6 +280,34 @@ test("a stdio server loses only the credentials that the run's models use", asyn
   const inference = { clouds: { azure: process.env, bedrock: process.env } };
   await runSuiteFile(suite, { servers: { s: { config } }, inference });
   expect(api.requests[1]?.results[0]?.text).toBe("AZURE_OPENAI_API_KEY");
+});
+
+describe("a model that takes no limit on its output", () => {
+  const model = "bedrock/us.amazon.nova-2-lite-v1:0";
+  const refusal = `${model} takes no limit on its output at the reasoning effort "high"`;
+
+  test("is refused under a cost limit, at that effort alone", async () => {
+    const { api, inference } = await cloud(KEYS, () => ({ text: "Hi." }));
+    const run = (reasoningEffort) =>
+      runSuiteFile(suite.replace(BEDROCK, model), {
+        ...{ servers: { s: { config } }, inference, reasoningEffort },
+        ...{ maxCostUsd: 1, prices: { [model]: { input: 0.3, output: 2.5 } } },
+      });
+    await expect(run("high")).rejects.toMatchObject({
+      code: "OPTIONS_INVALID",
+      message: expect.stringContaining(refusal),
+    });
+    expect(api.requests).toEqual([]);
+    await run("medium");
+    expect(api.requests[0]?.body).toHaveProperty("inferenceConfig.maxTokens");
+  });
+
+  test("is not sent a call whose output was reserved", async () => {
+    const { api, ask } = await open(model, KEYS, undefined, { reasoningEffort: "high" });
+    const { failure } = await ask(undefined, { maxOutputTokens: 1024 });
+    expect(failure).toEqual({ cause: "budget", message: expect.stringContaining(refusal) });
+    expect(api.requests).toEqual([]);
+  });
 });
 
 test("the bundled command signs in with each cloud's library", async () => {

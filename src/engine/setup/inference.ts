@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { optionsError } from "../../core/errors.js";
 import type { ConversationId, Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
@@ -8,6 +9,8 @@ import { plural } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Budget } from "../../models/cost/budget.js";
 import { priceOf } from "../../models/cost/prices.js";
+import { dialectOf } from "../../models/dialects.js";
+import { whyUnbounded } from "../../models/efforts.js";
 import { ModelPool } from "../../models/pool.js";
 import type { Recorder, Replay } from "../../models/recording/index.js";
 import type { Route } from "../../models/route.js";
@@ -59,6 +62,9 @@ export function paidInference(
   return {
     kind: "live",
     async open(route, setup) {
+      const unbounded =
+        budget && whyUnbounded(route.effectiveModel, dialectOf(route).effort, setup.reasoningEffort);
+      if (unbounded) throw optionsError(unbounded);
       const price = priceOf(route.effectiveModel, prices);
       const model = await models.open(route, setup);
       return { model: budget && price ? budget.guard(model, setup, price) : model, setup, price };

@@ -61,7 +61,7 @@ export class Meter {
       const worst = worstCase?.of(request.entries)() ?? null;
       const hold = await this.#book(modelId, worst, request);
       if (typeof hold === "object") return { failure: hold };
-      const { answer } = await counted(request);
+      const { answer } = await counted({ ...request, maxOutputTokens: setup.maxOutputTokens });
       this.#calls.push({ model: modelId, cost: chargeFor(billingOf(answer), price, worst), hold });
       this.settle();
       return answer;
