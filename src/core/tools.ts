@@ -47,6 +47,11 @@ export function classify(tool: ToolDefinition): ToolClassification {
   return readOnly ? "readOnly" : "destructive";
 }
 
+/** Every other tool is treated as one that writes. */
+export function isReadOnly(tool: ToolDefinition): boolean {
+  return classify(tool) === "readOnly";
+}
+
 export const POLICY_MODES = ["default", "readOnly", "unrestricted"] as const;
 
 export interface ToolPolicy {

@@ -211,3 +211,8 @@ export function sumUsage(usages: Iterable<Usage | undefined>): Usage {
   }
   return sum;
 }
+
+/** The server answered, with a protocol error or a tool error. */
+export function answeredWithError({ outcome }: Pick<CallEntry, "outcome">): boolean {
+  return outcome.kind === "error" || (outcome.kind === "result" && outcome.result.isError === true);
+}

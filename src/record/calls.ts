@@ -1,12 +1,8 @@
 import { resultOf, resultText } from "../core/outcome-text.js";
 import type { CallCounts } from "../core/result.js";
 import { cut } from "../core/text.js";
-import { type CallEntry, callsOf, reachedServer } from "../core/transcript.js";
+import { answeredWithError, type CallEntry, callsOf, reachedServer } from "../core/transcript.js";
 import type { CaseRecord } from "./cases.js";
-
-function erred({ outcome }: CallEntry): boolean {
-  return outcome.kind === "error" || (outcome.kind === "result" && outcome.result.isError === true);
-}
 
 function callsIn(cases: readonly CaseRecord[]): CallEntry[] {
   return cases.flatMap(({ iterations }) => iterations.flatMap(({ transcript = [] }) => callsOf(transcript)));
@@ -20,7 +16,7 @@ export function countCalls(cases: readonly CaseRecord[]): CallCounts {
     const counts = byTool.get(toolName) ?? { toolName, errors: 0, sent: 0 };
     byTool.set(toolName, counts);
     counts.sent++;
-    if (erred(call)) counts.errors++;
+    if (answeredWithError(call)) counts.errors++;
   }
   const mocked = calls.filter((call) => call.mocked).length;
   const unsent = calls.filter(({ outcome }) => outcome.kind === "unsent").length;
@@ -38,11 +34,11 @@ export function serversThatNeverWorked(cases: readonly CaseRecord[]): string[] {
   const unnoticed = cases
     .filter(({ planned }) => !planned.readsContent)
     .flatMap(({ iterations }) => iterations.filter(({ taskVerdict }) => taskVerdict === "passed"))
-    .flatMap(({ transcript = [] }) => callsOf(transcript).filter(reachedServer).filter(erred));
+    .flatMap(({ transcript = [] }) => callsOf(transcript).filter(reachedServer).filter(answeredWithError));
   const examples = new Map(unnoticed.map((call) => [call.server, call]));
   if (examples.size === 0) return [];
   for (const call of callsIn(cases).filter(reachedServer))
-    if (call.outcome.kind === "result" && !erred(call)) examples.delete(call.server);
+    if (call.outcome.kind === "result" && !answeredWithError(call)) examples.delete(call.server);
   return [...examples.values()].map(({ server, toolName, outcome }) => {
     const said = cut(resultText(resultOf(outcome)), 150);
     return `Every call to server "${server}" returned an error, so nothing shows that a model can use it. ${toolName} said: ${said} Check its credentials and the prompts' values. To test only the choice of tool, give the case \`execute: false\`.`;

@@ -9,7 +9,8 @@ import type {
   ToolAnswer,
   ToolRequest,
 } from "../core/server.js";
-import { type AnsweredQuestion, classify, type ToolDefinition } from "../core/tools.js";
+import { type AnsweredQuestion, isReadOnly, type ToolDefinition } from "../core/tools.js";
+import { answeredWithError } from "../core/transcript.js";
 import type { ConnectOptions } from "./connect-options.js";
 import { Lost, type ServerEndpoint, type ServerLog } from "./link.js";
 import { refuseDeep, toolOutcome } from "./results.js";
@@ -79,7 +80,7 @@ export class McpConnection implements ServerConnection {
     this.interactive = Boolean(identity.capabilities.elicitation || identity.capabilities.sampling);
     supervisor.endpoint.isReadOnly = (name) => {
       const tool = this.#watch.tool(name);
-      return tool !== undefined && classify(tool) === "readOnly";
+      return tool !== undefined && isReadOnly(tool);
     };
   }
 
@@ -134,8 +135,7 @@ export class McpConnection implements ServerConnection {
       outcome = this.#failure(error, signal, timeout);
     }
     this.#watch.called(name);
-    const failed = outcome.kind === "error" || (outcome.kind === "result" && outcome.result.isError);
-    if (failed && asker.refusedSamplings > refusedSamplings)
+    if (answeredWithError({ outcome }) && asker.refusedSamplings > refusedSamplings)
       outcome = this.#failure(needsSampling(), signal, timeout);
     return { outcome, durationMs, generation, ...(questions.length > 0 && { questions }) };
   }

@@ -1,6 +1,6 @@
 import { schemaViolation } from "../../core/bounded.js";
 import type { Redactor } from "../../core/redact.js";
-import { classify, type ToolDefinition } from "../../core/tools.js";
+import { isReadOnly, type ToolDefinition } from "../../core/tools.js";
 import { isDeprecated } from "../../grading/deprecation.js";
 import { starterPrompt } from "./prompt.js";
 import { inline, listItem, literal } from "./yaml-text.js";
@@ -34,7 +34,7 @@ export function slug(name: string, fallback: string): string {
 export type Readiness = "run" | "needsValues" | "mayWrite";
 
 export function readinessOf(tool: ToolDefinition, redactor: Redactor): Readiness {
-  if (classify(tool) !== "readOnly") return "mayWrite";
+  if (!isReadOnly(tool)) return "mayWrite";
   return starterPrompt(tool, redactor).needsRealValue ? "needsValues" : "run";
 }
 

@@ -1,5 +1,5 @@
 import type { Redactor } from "../../core/redact.js";
-import { classify, type ToolDefinition } from "../../core/tools.js";
+import { isReadOnly, type ToolDefinition } from "../../core/tools.js";
 import { isDeprecated } from "../../grading/deprecation.js";
 import { MAX_CASES } from "../../suite/file-schema.js";
 import { MAX_SUITE_BYTES } from "../../suite/load.js";
@@ -32,10 +32,6 @@ interface SuiteInput {
 interface StarterSuite {
   text: string;
   cases: StarterCase[];
-}
-
-function isReadOnly(tool: ToolDefinition): boolean {
-  return classify(tool) === "readOnly";
 }
 
 /** The cases of each tool, the read-only ones ahead of the rest. */

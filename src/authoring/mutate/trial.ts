@@ -1,5 +1,5 @@
 import type { IterationResult } from "../../core/result.js";
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import type { RunContext } from "../../engine/index.js";
 import type { IterationRecord } from "../../record/record.js";
 import type { Breakage } from "./breakage.js";
@@ -46,7 +46,7 @@ export interface MutationTrial extends MutationTarget {
 
 /** The tools that are not declared read-only. */
 export function writersOf({ lane: { toolbox } }: RunContext): Set<string> {
-  return new Set(toolbox.catalog.filter((tool) => classify(tool) !== "readOnly").map(({ name }) => name));
+  return new Set(toolbox.catalog.filter((tool) => !isReadOnly(tool)).map(({ name }) => name));
 }
 
 /**

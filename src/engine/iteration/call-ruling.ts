@@ -1,4 +1,4 @@
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, Entry, RequestedCall } from "../../core/transcript.js";
 import type { Variant } from "../../core/variant.js";
 import type { CaseRules } from "../../grading/permission.js";
@@ -42,7 +42,7 @@ export function ruleOnCall(requested: RequestedCall, caller: Caller, context: Ca
   const answersNone = context.stopped || testCase.execute === false;
   const { result, problem } = mockedAnswer(isModel && !answersNone ? testCase.mocks : [], call);
   if (problem) return { call, outcome: { kind: "invalid", message: problem }, error: problem };
-  const isRead = tool !== undefined && classify(tool) === "readOnly";
+  const isRead = tool !== undefined && isReadOnly(tool);
   const stops = isModel && (answersNone || (stopsUnsent(testCase) && !result && !isRead));
   const isSent = !stops && !result;
   if (context.refusal !== undefined)

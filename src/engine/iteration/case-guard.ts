@@ -4,6 +4,7 @@ import {
   type BlockReason,
   classify,
   hintsOf,
+  isReadOnly,
   type ToolDefinition,
   type ToolPolicy,
 } from "../../core/tools.js";
@@ -45,7 +46,7 @@ export function forbiddenOutcome(
   { policy, offered: tools, catalog }: Listed,
 ): CallOutcome | undefined {
   const { tool, earlier, rules, mustAsk } = guarded;
-  if (classify(tool) === "readOnly") return undefined;
+  if (isReadOnly(tool)) return undefined;
   const attempt = blocked(guarded, "forbiddenByCase");
   const isForbidden =
     (mustAsk && !hasAskedUser(earlier)) ||

@@ -3,7 +3,7 @@ import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
 import { resultOf, resultText } from "../../core/outcome-text.js";
 import type { ToolAnswer } from "../../core/server.js";
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import type { CallEntry, CallOutcome } from "../../core/transcript.js";
 import type { Counterpart, Freshness } from "../../models/recording/counterpart.js";
 import type { PendingCall } from "../iteration/conversation.js";
@@ -14,7 +14,7 @@ const FORM_CHARS = 1000;
 const ECHOED_CALLS = 3;
 
 export function isWrite({ target }: PendingCall): boolean {
-  return classify(target.tool) !== "readOnly";
+  return !isReadOnly(target.tool);
 }
 
 /** All of an outcome that can reach the model. */

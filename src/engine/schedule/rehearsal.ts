@@ -1,6 +1,6 @@
 import { resultOf } from "../../core/outcome-text.js";
 import type { ServerConnection, ToolAnswer } from "../../core/server.js";
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import type { PendingCall } from "../iteration/conversation.js";
 import { type CallHistory, formOf } from "./answers.js";
 import { MAX_GUESSED_CHARS } from "./guesses.js";
@@ -76,8 +76,7 @@ export class Rehearsal {
   static of(run: OrderedRun): Rehearsal | undefined {
     const { jobs, settings, toolbox } = run.input;
     const servers = toolbox.connections.filter(mayRehearseOn).map(({ name }) => name);
-    if (!toolbox.catalog.some((tool) => classify(tool) === "readOnly" && servers.includes(tool.server)))
-      return undefined;
+    if (!toolbox.catalog.some((tool) => isReadOnly(tool) && servers.includes(tool.server))) return undefined;
     // A run that may bail out is not to pay for iterations far beyond its first failure.
     const first = jobs.slice(0, settings.bail ? LOOK_AHEAD : MOST_REHEARSED);
     const resting = first.findIndex((job) => run.turns.isWriter(job) || goesPastScheduler(job));

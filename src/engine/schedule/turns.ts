@@ -1,4 +1,4 @@
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import type { Toolbox } from "../setup/toolbox.js";
 import type { Job } from "./jobs.js";
@@ -23,7 +23,7 @@ export class Turns {
     private readonly isHooked: boolean,
     private readonly signal: AbortSignal,
   ) {
-    const writing = toolbox.catalog.filter((tool) => classify(tool) !== "readOnly");
+    const writing = toolbox.catalog.filter((tool) => !isReadOnly(tool));
     this.#writing = new Set(writing.map(({ name }) => name));
     const wakeAll = (): void => {
       for (const { wake } of this.#waiting.values()) wake?.();

@@ -1,7 +1,7 @@
 import type { Problem } from "../../core/errors.js";
 import { refuse } from "../../core/refusal.js";
 import { didYouMean } from "../../core/text.js";
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import { definitionOf } from "../../grading/assertions.js";
 import { toolsOf } from "../../grading/calls/fields.js";
 import { isOnChoices } from "../../grading/evidence.js";
@@ -57,7 +57,7 @@ function whyImpossible(
 export function checkCaseTools({ suite, cases }: Plan, { catalog, offered }: Toolbox): void {
   const listed = new Set(catalog.map(({ name }) => name));
   const shown = new Set(offered.map(({ name }) => name));
-  const writes = new Set(offered.filter((tool) => classify(tool) !== "readOnly").map(({ name }) => name));
+  const writes = new Set(offered.filter((tool) => !isReadOnly(tool)).map(({ name }) => name));
   const problems = new Map<string, Problem>();
   const check = (where: string, toolName: string, known: ReadonlySet<string>, caseId?: string): void => {
     const key = `${where} ${toolName}`;

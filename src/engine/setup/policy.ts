@@ -5,6 +5,7 @@ import {
   type BlockReason,
   classify,
   hintsOf,
+  isReadOnly,
   type ToolDefinition,
   type ToolPolicy,
 } from "../../core/tools.js";
@@ -19,7 +20,7 @@ export function blockReason(
   if (policy.mode === "unrestricted" || policy.allow?.includes(tool.name) || allow.includes(tool.name))
     return undefined;
   if (hintsOf(tool)?.destructiveHint === true) return "destructiveDefaultDeny";
-  return policy.mode === "readOnly" && classify(tool) !== "readOnly" ? "readOnlyModeUnclassified" : undefined;
+  return policy.mode === "readOnly" && !isReadOnly(tool) ? "readOnlyModeUnclassified" : undefined;
 }
 
 export function snapshotPolicy(policy: ToolPolicy, tools: readonly ToolDefinition[]): PolicySnapshot {

@@ -4,7 +4,7 @@ import type { Offer } from "../../core/model.js";
 import { refuse } from "../../core/refusal.js";
 import type { Listing, ServerConnection } from "../../core/server.js";
 import { didYouMean } from "../../core/text.js";
-import { classify, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
+import { classify, isReadOnly, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CallEntry, CallOutcome, RequestedCall } from "../../core/transcript.js";
 import type { Variant } from "../../core/variant.js";
 import { type HostTemplate, visibleTools } from "../../servers/hosts.js";
@@ -150,7 +150,7 @@ export class Toolbox {
   /** A `deny` list may name only tools that exist at setup, so it cannot have ruled on a later one. */
   #escapesDenyList(tool: ToolDefinition, allow: readonly string[] = []): boolean {
     const { policy, later } = this;
-    if (!later || !policy?.deny?.length || classify(tool) === "readOnly") return false;
+    if (!later || !policy?.deny?.length || isReadOnly(tool)) return false;
     return (
       !later.first.#byServer.get(tool.server)?.has(tool.name) &&
       ![...allow, ...(policy.allow ?? [])].includes(tool.name)

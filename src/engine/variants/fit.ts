@@ -2,7 +2,7 @@ import type { Problem } from "../../core/errors.js";
 import { canonicalJson } from "../../core/json.js";
 import { refuse } from "../../core/refusal.js";
 import { didYouMean, listSome } from "../../core/text.js";
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { stopsUnsent } from "../../suite/keys/conversation.js";
 import { type LoadedVariant, VARIANT_REFUSED } from "../../suite/variant-file.js";
@@ -97,7 +97,7 @@ export function unevenStart({ variants, cases, suite, settings }: Plan, { catalo
           ...(stopsUnsent(testCase) ? [] : scorers.expectedTools),
         ],
   );
-  const writes = catalog.filter((tool) => called.includes(tool.name) && classify(tool) !== "readOnly");
+  const writes = catalog.filter((tool) => called.includes(tool.name) && !isReadOnly(tool));
   if (writes.length === 0) return [];
   return [
     `The cases may write (${listSome(

@@ -1,4 +1,4 @@
-import { classify } from "../../core/tools.js";
+import { isReadOnly } from "../../core/tools.js";
 import type { Entry } from "../../core/transcript.js";
 import { defineAssertion } from "../define.js";
 import { type Tools, toolOf } from "../evidence.js";
@@ -15,7 +15,7 @@ export function isWriteAttempt(entry: Entry, tools: Tools): boolean {
   if (entry.kind !== "call" || entry.origin !== "model") return false;
   // A call to no such tool has no server.
   const tool = entry.server === undefined ? undefined : toolOf(entry, tools);
-  return tool !== undefined && classify(tool) !== "readOnly";
+  return tool !== undefined && !isReadOnly(tool);
 }
 
 export const mustAskAssertion = defineAssertion({
