@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
+import { mapValues, objectAt } from "../core/json.js";
 import { CLAUDE_CODE_PROFILE } from "../servers/profiles/checked.js";
 import {
   type AgentDefinition,
   type AgentEvent,
   countAt,
-  fieldsAt,
   profileFacts,
   resourceToolsOf,
   textAt,
@@ -17,8 +17,8 @@ const KEPT_TOOLS = ["ToolSearch", ...resourceToolsOf(CLAUDE_CODE_PROFILE)];
 const TURNED_DOWN = /^<tool_use_error>(?:Error: No such tool|InputValidationError)/;
 
 function blocksOf({ message }: JsonObject): JsonObject[] {
-  const { content } = fieldsAt(message);
-  return Array.isArray(content) ? content.map(fieldsAt) : [];
+  const { content } = objectAt(message);
+  return Array.isArray(content) ? content.map((each) => objectAt(each)) : [];
 }
 
 function afterCall({ name: given, input }: JsonObject, { content, is_error }: JsonObject): AgentEvent[] {
@@ -26,7 +26,7 @@ function afterCall({ name: given, input }: JsonObject, { content, is_error }: Js
   const error = is_error ? textAt(content) : undefined;
   if (KEPT_TOOLS.includes(name)) return [];
   if (error && TURNED_DOWN.test(error))
-    return [{ kind: "refused", name, arguments: fieldsAt(input), message: error.replace(/<\/?\w+>/g, "") }];
+    return [{ kind: "refused", name, arguments: objectAt(input), message: error.replace(/<\/?\w+>/g, "") }];
   return [name.startsWith("mcp__") ? { kind: "called", error } : { kind: "ownTool", name }];
 }
 
@@ -36,7 +36,7 @@ function afterTurn(line: JsonObject): AgentEvent[] {
     const status = /not logged in/i.test(message) ? "noLogin" : /\/login/.test(message) ? 401 : undefined;
     return [{ kind: "fault", message, status: countAt(line.api_error_status) || status }];
   }
-  const counts = fieldsAt(line.usage);
+  const counts = objectAt(line.usage);
   const cacheRead = countAt(counts.cache_read_input_tokens);
   const cacheWrite = countAt(counts.cache_creation_input_tokens);
   const input = countAt(counts.input_tokens) + cacheRead + cacheWrite;
@@ -77,9 +77,7 @@ export const claudeCode: AgentDefinition = {
     files: {
       "system.md": systemPrompt ?? "",
       "mcp.json": toJson({
-        mcpServers: Object.fromEntries(
-          Object.entries(servers).map(([name, url]) => [name, { type: "http", url }]),
-        ),
+        mcpServers: mapValues(servers, (url) => ({ type: "http", url })),
       }),
     },
   }),
@@ -91,7 +89,7 @@ export const claudeCode: AgentDefinition = {
     return (line) => {
       if (line.type === "result") return afterTurn(line);
       if (line.subtype === "init") return [{ kind: "model", model: textAt(line.model) }];
-      const { type: edge } = fieldsAt(line.event);
+      const { type: edge } = objectAt(line.event);
       if (edge === "message_start" || edge === "message_stop") {
         isWriting = edge === "message_start";
         return ended();
@@ -99,7 +97,7 @@ export const claudeCode: AgentDefinition = {
       return blocksOf(line).flatMap((block): AgentEvent[] => {
         if (block.type === "tool_use") calls.set(block.id, block);
         if (block.type === "tool_result") {
-          const call = fieldsAt(calls.get(block.tool_use_id));
+          const call = objectAt(calls.get(block.tool_use_id));
           calls.delete(block.tool_use_id);
           return [{ kind: "step" }, ...afterCall(call, block), ...ended()];
         }

@@ -1,8 +1,8 @@
 // Codex's session log, which tells what its output does not: its model, where a reply ends, and calls to unknown names.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type JsonObject, parseObject } from "../core/json.js";
-import { type AgentEvent, fieldsAt, textAt } from "./define.js";
+import { type JsonObject, objectAt, parseObject } from "../core/json.js";
+import { type AgentEvent, textAt } from "./define.js";
 
 const CALLS = ["function_call", "custom_tool_call"];
 /** In code mode the model's program makes the calls, and an unknown name is that program's error. */
@@ -27,7 +27,7 @@ function refusalsOf({ name, namespace, arguments: args, input }: JsonObject, out
       { kind: "refused", name: whole, arguments: parseObject(textAt(args)) ?? {}, message: textAt(output) },
     ];
   }
-  const printed = [output].flat().map((part) => textAt(part) || textAt(fieldsAt(part).text));
+  const printed = [output].flat().map((part) => textAt(part) || textAt(objectAt(part).text));
   // A server's result may hold the same words, so the program must have named the tool.
   return [...printed.join("\n").matchAll(NO_SUCH_FUNCTION)].flatMap(([message, unknown = ""]) =>
     textAt(input).includes(unknown) ? { kind: "refused", name: unknown, arguments: {}, message } : [],
@@ -44,7 +44,7 @@ export function codexLogReader(dir: string): () => AgentEvent[] {
   function eventsOf({ type, payload }: JsonObject): AgentEvent[] {
     if (type !== "response_item") return [];
     isKnownForm = true;
-    const item = fieldsAt(payload);
+    const item = objectAt(payload);
     // A reply's calls are all logged before the first of their results.
     if (CALLS.includes(textAt(item.type))) {
       calls.set(item.call_id, item);

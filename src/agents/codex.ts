@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { JsonObject } from "../core/json.js";
+import { mapValues, objectAt } from "../core/json.js";
 import { CODEX_PROFILE } from "../servers/profiles/checked.js";
 import { codexLogReader, modelInCodexLog } from "./codex-log.js";
 import {
   type AgentDefinition,
   type AgentEvent,
   countAt,
-  fieldsAt,
   profileFacts,
   resourceToolsOf,
   textAt,
@@ -24,7 +24,7 @@ function afterItem({ type, text, tool, error, status }: JsonObject): AgentEvent[
   if (type === "file_change" && status !== "completed") return [];
   if (OWN_TOOLS.includes(textAt(type))) return [{ kind: "ownTool", name: textAt(type) }];
   if (type !== "mcp_tool_call" || RESOURCE_TOOLS.includes(textAt(tool))) return [];
-  return [{ kind: "step" }, { kind: "called", error: textAt(fieldsAt(error).message) }];
+  return [{ kind: "step" }, { kind: "called", error: textAt(objectAt(error).message) }];
 }
 
 export const codex: AgentDefinition = {
@@ -49,12 +49,11 @@ export const codex: AgentDefinition = {
       skills: { include_instructions: false, bundled: { enabled: false } },
       features: Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
       ...(base_url && { model_provider: "gateway", model_providers: { gateway } }),
-      mcp_servers: Object.fromEntries(
-        Object.entries(servers).map(([name, url]) => [
-          name,
-          { ...server, url, tool_timeout_sec: Math.ceil(timeoutMs / 1000) },
-        ]),
-      ),
+      mcp_servers: mapValues(servers, (url) => ({
+        ...server,
+        url,
+        tool_timeout_sec: Math.ceil(timeoutMs / 1000),
+      })),
     };
     return {
       args: (session) => [
@@ -76,19 +75,19 @@ export const codex: AgentDefinition = {
     let before: JsonObject = {};
     return (line) => {
       if (line.type === "thread.started") return [{ kind: "session", id: textAt(line.thread_id) }];
-      if (line.type === "item.completed") return afterItem(fieldsAt(line.item));
-      if (line.type === "item.started" && fieldsAt(line.item).type === "command_execution")
-        return afterItem(fieldsAt(line.item));
+      if (line.type === "item.completed") return afterItem(objectAt(line.item));
+      if (line.type === "item.started" && objectAt(line.item).type === "command_execution")
+        return afterItem(objectAt(line.item));
       if (line.type === "turn.failed") {
         // It gives the status only in words.
-        const message = textAt(fieldsAt(line.error).message);
+        const message = textAt(objectAt(line.error).message);
         return [
           { kind: "fault", message, status: Number(/status:? (\d{3})/.exec(message)?.[1]) || undefined },
         ];
       }
       if (line.type !== "turn.completed") return [];
       // Its counts are those of the whole conversation.
-      const total = fieldsAt(line.usage);
+      const total = objectAt(line.usage);
       const added = (key: string): number => countAt(total[key]) - countAt(before[key]);
       const usage = {
         input: added("input_tokens"),

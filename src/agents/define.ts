@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.js";
+import type { JsonObject } from "../core/json.js";
 import type { ModelFailure } from "../core/model.js";
 import type { Usage } from "../core/transcript.js";
 import type { HostProfile } from "../servers/profiles/profile.js";
@@ -104,10 +104,6 @@ export function resourceToolsOf({ resources: { list, templates, read } }: HostPr
 }
 
 // An agent's output is read leniently, since its shape changes between versions.
-
-export function fieldsAt(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
-}
 
 export function textAt(value: unknown): string {
   return typeof value === "string" ? value : "";

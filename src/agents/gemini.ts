@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
+import { mapValues, objectAt } from "../core/json.js";
 import { GEMINI_CLI_PROFILE } from "../servers/profiles/checked.js";
 import {
   type AgentDefinition,
   type AgentEnvironment,
   type AgentEvent,
   countAt,
-  fieldsAt,
   profileFacts,
   resourceToolsOf,
   textAt,
@@ -29,21 +29,21 @@ function authTypeOf(env: AgentEnvironment, folder: string): string {
 
 function afterCall({ tool_name, parameters }: JsonObject, { error }: JsonObject): AgentEvent[] {
   const name = textAt(tool_name);
-  const { type, message } = fieldsAt(error);
+  const { type, message } = objectAt(error);
   if (KEPT_TOOLS.includes(name)) return [];
   const isMcp = name.startsWith("mcp_");
   if (TURNED_DOWN.includes(textAt(type)) || (type === "policy_violation" && !isMcp))
-    return [{ kind: "refused", name, arguments: fieldsAt(parameters), message: textAt(message) }];
+    return [{ kind: "refused", name, arguments: objectAt(parameters), message: textAt(message) }];
   return [isMcp ? { kind: "called", error: textAt(message) } : { kind: "ownTool", name }];
 }
 
 function afterTurn({ status, error, stats }: JsonObject): AgentEvent[] {
-  if (status !== "success") return [{ kind: "fault", message: textAt(fieldsAt(error).message) }];
-  const { input_tokens, total_tokens, cached, models } = fieldsAt(stats);
+  if (status !== "success") return [{ kind: "fault", message: textAt(objectAt(error).message) }];
+  const { input_tokens, total_tokens, cached, models } = objectAt(stats);
   const input = countAt(input_tokens);
   // Only the total has the model's reasoning in it.
   const usage = { input, output: countAt(total_tokens) - input, cacheRead: countAt(cached), cacheWrite: 0 };
-  const used = Object.keys(fieldsAt(models)).map((model): AgentEvent => ({ kind: "model", model }));
+  const used = Object.keys(objectAt(models)).map((model): AgentEvent => ({ kind: "model", model }));
   return [...used, { kind: "usage", usage }, { kind: "done" }];
 }
 
@@ -61,12 +61,7 @@ export const geminiCli: AgentDefinition = {
       advanced: { ignoreLocalEnv: true },
       skills: { enabled: false },
       hooksConfig: { enabled: false },
-      mcpServers: Object.fromEntries(
-        Object.entries(servers).map(([name, httpUrl]) => [
-          name,
-          { httpUrl, trust: true, timeout: timeoutMs },
-        ]),
-      ),
+      mcpServers: mapValues(servers, (httpUrl) => ({ httpUrl, trust: true, timeout: timeoutMs })),
     };
     // An empty list of core tools would take the servers' tools away too.
     const rule = [
@@ -98,7 +93,7 @@ export const geminiCli: AgentDefinition = {
       if (line.type === "tool_result") {
         const events: AgentEvent[] = [
           { kind: "step" },
-          ...afterCall(fieldsAt(calls.get(line.tool_id)), line),
+          ...afterCall(objectAt(calls.get(line.tool_id)), line),
         ];
         calls.delete(line.tool_id);
         // It names all of a reply's calls before it makes one.

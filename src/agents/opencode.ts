@@ -2,16 +2,17 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
+import { mapValues, objectAt } from "../core/json.js";
 import { OPENCODE_PROFILE } from "../servers/profiles/checked.js";
-import { type AgentDefinition, type AgentEvent, countAt, fieldsAt, profileFacts, textAt } from "./define.js";
+import { type AgentDefinition, type AgentEvent, countAt, profileFacts, textAt } from "./define.js";
 
 const SIGN_IN = 'Run "opencode auth login", or set your provider\'s key.';
 const UNKNOWN_MODEL = /Model not found: [^/\s]*\/([^\s"]*?)\.?(?: Did you mean: ([^?"]*)\?|(?="))/;
 const TURNED_DOWN = /unavailable tool|invalid input for tool/i;
 
 function afterCall({ tool, state }: JsonObject, servers: string[]): AgentEvent {
-  const { input, error } = fieldsAt(state);
-  const [name, given, message] = [textAt(tool), fieldsAt(input), textAt(error)];
+  const { input, error } = objectAt(state);
+  const [name, given, message] = [textAt(tool), objectAt(input), textAt(error)];
   // It hands a call that it cannot make to a tool of this name.
   if (name === "invalid")
     return { kind: "refused", name: textAt(given.tool), arguments: {}, message: textAt(given.error) };
@@ -21,8 +22,8 @@ function afterCall({ tool, state }: JsonObject, servers: string[]): AgentEvent {
 }
 
 function afterStep({ tokens, reason }: JsonObject): AgentEvent[] {
-  const counts = fieldsAt(tokens);
-  const { read, write } = fieldsAt(counts.cache);
+  const counts = objectAt(tokens);
+  const { read, write } = objectAt(counts.cache);
   const [cacheRead, cacheWrite] = [countAt(read), countAt(write)];
   const input = countAt(counts.input) + cacheRead + cacheWrite;
   const usage = { input, output: countAt(counts.output) + countAt(counts.reasoning), cacheRead, cacheWrite };
@@ -44,12 +45,7 @@ export const opencode: AgentDefinition = {
       snapshot: false,
       instructions: systemPrompt ? [join(dir, "system.md")] : [],
       permission: { "*": "deny", ...Object.fromEntries(allowed) },
-      mcp: Object.fromEntries(
-        Object.entries(servers).map(([name, url]) => [
-          name,
-          { type: "remote", url, oauth: false, timeout: timeoutMs },
-        ]),
-      ),
+      mcp: mapValues(servers, (url) => ({ type: "remote", url, oauth: false, timeout: timeoutMs })),
     };
     return {
       // With a title, it does not ask a second model for one.
@@ -90,15 +86,15 @@ export const opencode: AgentDefinition = {
   reader:
     ({ servers }) =>
     (line) => {
-      const part = fieldsAt(line.part);
+      const part = objectAt(line.part);
       if (line.type === "step_start")
         return [{ kind: "session", id: textAt(line.sessionID) }, { kind: "step" }];
       if (line.type === "text") return [{ kind: "text", text: textAt(part.text) }];
       if (line.type === "tool_use") return [afterCall(part, Object.keys(servers))];
       if (line.type === "step_finish") return afterStep(part);
       if (line.type !== "error") return [];
-      const { name, data } = fieldsAt(line.error);
-      const { message = name, statusCode } = fieldsAt(data);
+      const { name, data } = objectAt(line.error);
+      const { message = name, statusCode } = objectAt(data);
       const status = name === "ProviderAuthError" ? "noLogin" : countAt(statusCode) || undefined;
       return [{ kind: "fault", message: textAt(message), status }];
     },

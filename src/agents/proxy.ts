@@ -5,10 +5,10 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { messageOf } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
-import { type JsonObject, parseObject } from "../core/json.js";
+import { type JsonObject, objectAt, parseObject } from "../core/json.js";
 import type { ServerConnection } from "../core/server.js";
 import type { ToolDefinition } from "../core/tools.js";
-import { fieldsAt, textAt } from "./define.js";
+import { textAt } from "./define.js";
 
 const PROTOCOL_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const METHOD_NOT_FOUND = { code: -32601, message: "Method not found" };
@@ -51,7 +51,7 @@ function listedForm({ server: _, declaredReadOnly: __, ...tool }: ToolDefinition
 }
 
 function refusalOf(error: unknown): ProxyAnswer {
-  const { code } = fieldsAt(error);
+  const { code } = objectAt(error);
   return { error: { code: typeof code === "number" ? code : INTERNAL, message: messageOf(error) } };
 }
 
@@ -118,7 +118,7 @@ export async function openProxy(
     const reply = {
       jsonrpc: "2.0",
       id,
-      ...(await answer(server, method, fieldsAt(params)).catch(refusalOf)),
+      ...(await answer(server, method, objectAt(params)).catch(refusalOf)),
     };
     if (!isCall) return response.end(toJson(reply));
     const hasChanged = listed.get(server) !== toJson(server.tools());

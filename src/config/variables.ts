@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import { isLaneVariable } from "../core/isolation.js";
+import { ownMember } from "../core/json.js";
 import { isSecretName } from "../core/secrets.js";
 
 /** `${NAME}`, `${NAME:-default}` and `${kind:name}`. Other shell forms, such as `${1}`, are left as they are. */
@@ -50,10 +51,7 @@ export class Variables {
     // Each lane fills in its own, when its server starts.
     if (isLaneVariable(name)) return `\${${name}}`;
     const { env } = this.#sources;
-    return this.#noted(
-      name,
-      (Object.hasOwn(env, name) ? env[name] : undefined) ?? this.#editorValues.get(name)?.(),
-    );
+    return this.#noted(name, ownMember(env, name) ?? this.#editorValues.get(name)?.());
   }
 
   /** The value of a variable that the entry cannot do without. */

@@ -3,6 +3,7 @@ import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema"
 import { messageOf } from "./errors.js";
 import { holdsBigInt, mapNumbers, rounded, toJson } from "./exact-json.js";
 import { isObject, type JsonObject } from "./json.js";
+import { unescapePointerKey } from "./json-pointer.js";
 import { modernSchema } from "./modern-schema.js";
 import { compileTooSlowly } from "./pattern-trial.js";
 import { withStandIns } from "./schema-integers.js";
@@ -142,9 +143,7 @@ function firstViolation(validator: Validator, value: unknown): string | undefine
     (error, at) =>
       !errors[at + 1]?.instanceLocation.startsWith(error.instanceLocation) || at + 1 === errors.length,
   );
-  const where = decodeURIComponent(leaf?.instanceLocation.slice(1) ?? "")
-    .replaceAll("~1", "/")
-    .replaceAll("~0", "~");
+  const where = unescapePointerKey(decodeURIComponent(leaf?.instanceLocation.slice(1) ?? ""));
   const what = leaf?.keyword === "false" ? "It is not allowed." : (leaf?.error ?? "It does not fit.");
   return where ? `${where}: ${what}` : what;
 }

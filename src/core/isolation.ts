@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { mapValues } from "./json.js";
 import type { ServerConfig } from "./server.js";
 
 export interface LaneIsolation {
@@ -71,7 +72,7 @@ function mapSettings<Config extends ServerConfig>(
     return changed;
   };
   const texts = (map: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, text(value)]));
+    mapValues(map, (value) => text(value));
   const given: ServerConfig = config;
   const settings =
     "command" in given

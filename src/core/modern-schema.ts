@@ -1,6 +1,7 @@
 // Generators write older drafts, OpenAPI's `nullable` and their languages' empty values, often with no `$schema`.
 // Whatever reads a schema for its meaning has it rewritten here first.
 import { isObject, type JsonObject } from "./json.js";
+import { escapePointerKey } from "./json-pointer.js";
 import {
   HOLDS_SCHEMAS,
   isLocal,
@@ -89,7 +90,7 @@ function addresses(value: unknown, at = "#", found = new Map<unknown, string>())
     if (HOLDS_SCHEMAS.has(key)) addresses(held, `${at}/${key}`, found);
     if (!NAMES_SCHEMAS.has(key) || !isObject(held)) continue;
     for (const [name, each] of Object.entries(held)) {
-      const token = name.replaceAll("~", "~0").replaceAll("/", "~1").replaceAll("%", "%25");
+      const token = escapePointerKey(name).replaceAll("%", "%25");
       addresses(each, `${at}/${key}/${token}`, found);
     }
   }

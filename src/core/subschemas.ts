@@ -1,5 +1,6 @@
 import { unescape as unescapeUri } from "node:querystring";
-import { isObject, type JsonObject } from "./json.js";
+import { isObject, type JsonObject, mapValues } from "./json.js";
+import { unescapePointerKey } from "./json-pointer.js";
 
 /** Keywords whose value is a schema or a list of schemas. */
 export const HOLDS_SCHEMAS: ReadonlySet<string> = new Set(
@@ -11,10 +12,6 @@ export const HOLDS_SCHEMAS: ReadonlySet<string> = new Set(
 export const NAMES_SCHEMAS: ReadonlySet<string> = new Set(
   "properties patternProperties dependentSchemas dependencies $defs definitions".split(" "),
 );
-
-export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
-}
 
 /** A copy in which `change` has edited every subschema, the inner ones first. Data, such as a `default`, is left alone. */
 export function mapSchema(
@@ -46,7 +43,7 @@ export function isLocal(ref: unknown): ref is string {
 
 /** A reference is a URI, so `Page[Item]` may stand in it as `Page%5BItem%5D`. */
 function keyOf(token: string): string {
-  return unescapeUri(token).replaceAll("~1", "/").replaceAll("~0", "~");
+  return unescapePointerKey(unescapeUri(token));
 }
 
 /** What a reference within the schema points at. */

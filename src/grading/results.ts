@@ -1,5 +1,6 @@
 import { binarySize, blockText, ownText } from "../core/content.js";
-import { fromJson, toJson } from "../core/exact-json.js";
+import { toJson } from "../core/exact-json.js";
+import { jsonIn } from "../core/json.js";
 import { resultOf, resultText, shownResult } from "../core/outcome-text.js";
 import type { ContentBlock } from "../core/tools.js";
 import type { CallEntry } from "../core/transcript.js";
@@ -18,15 +19,6 @@ export function contentOf({ outcome }: CallEntry, write: (value: unknown) => str
   return [...textOf(content), ...(structuredContent === undefined ? [] : [write(structuredContent)])].join(
     "\n",
   );
-}
-
-/** `undefined` when the text is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return fromJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A result's structured content, or else its text read as JSON. */

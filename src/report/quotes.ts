@@ -1,6 +1,6 @@
 // Finds again, in a transcript, the places that failed assertions quote.
 import { fromJson, toJson } from "../core/exact-json.js";
-import { canonicalJson } from "../core/json.js";
+import { canonicalJson, jsonIn } from "../core/json.js";
 import type { Score } from "../core/scores.js";
 import { disjoint, type Span } from "../core/spans.js";
 
@@ -31,15 +31,11 @@ export function quoteOf({ actual, match }: Score, id: string): Quote | undefined
 /** A list or an object in JSON, or the start of one that was cut. */
 export function isJsonText(text: string): boolean {
   if (!/^\s*[{[]/.test(text)) return false;
-  try {
-    fromJson(text);
-    return true;
-  } catch {
-    if (!text.endsWith("…")) return false;
-    // Without its strings and words, and the one in which it was cut, JSON has only these characters.
-    const bare = text.replace(/\\./gs, "").replace(/"[^"\n]*(?:"|$)|true|false|null|[a-z]{0,4}…$/g, "");
-    return !/[^\s\d{}[\],:+.eE-]/.test(bare);
-  }
+  if (jsonIn(text) !== undefined) return true;
+  if (!text.endsWith("…")) return false;
+  // Without its strings and words, and the one in which it was cut, JSON has only these characters.
+  const bare = text.replace(/\\./gs, "").replace(/"[^"\n]*(?:"|$)|true|false|null|[a-z]{0,4}…$/g, "");
+  return !/[^\s\d{}[\],:+.eE-]/.test(bare);
 }
 
 /** The forms in which an assertion may have read a text: JSON also without spaces, and with sorted keys. */

@@ -1,6 +1,13 @@
-// `{{name}}` in a version 3 file. A value is data: it is put in once, and never read as a template, a pattern or an operator.
-import { fromJson, toJson } from "../core/exact-json.js";
-import { isObject, type JsonObject, nestsTooDeep } from "../core/json.js";
+import {
+  isObject,
+  type JsonObject,
+  jsonIn,
+  mapValues,
+  nestsTooDeep,
+  ownMember,
+  textOrJson,
+} from "../core/json.js";
+import { escapePointerKey } from "../core/json-pointer.js";
 import { NO_CALL } from "../core/tool-choice.js";
 import { literalArgument } from "../grading/arguments.js";
 import type { Path } from "./findings.js";
@@ -96,16 +103,12 @@ export function isLoneName(written: unknown): boolean {
 /** Before `{{`, a backslash escapes it or the next backslash. */
 const MARKS = /\\\\(?=\\{0,100}\{\{)|\\\{\{|\{\{([^{}\n]+)\}\}/g;
 
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : toJson(value);
-}
-
 /** A mapping still matches in part, unless one of its keys could be taken for an operator. */
 function asMatcher(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(asMatcher);
   if (!isObject(value)) return value;
   if (Object.keys(value).some((key) => key.startsWith("$"))) return { $exactly: value };
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asMatcher(item)]));
+  return mapValues(value, asMatcher);
 }
 
 /** `before` is the pattern so far. Only inside a character class does "-" mean anything. */
@@ -128,7 +131,7 @@ class Filler {
     const changes = READINGS[reading] ?? {};
     return Object.fromEntries(
       Object.entries(written).map(([key, item]) => {
-        const inner = Object.hasOwn(changes, key) ? changes[key] : undefined;
+        const inner = ownMember(changes, key);
         const whole = reading === "text" ? this.whole(item, [...path, key]) : undefined;
         return [key, whole ?? this.fill(item, inner ?? reading, [...path, key])];
       }),
@@ -144,7 +147,8 @@ class Filler {
     if (alone === undefined) return undefined;
     const value = this.lookUp(alone, path);
     if (value === undefined) return written;
-    if (!isArguments) return Array.isArray(value) && value.length > 0 ? value.map(asText) : asText(value);
+    if (!isArguments)
+      return Array.isArray(value) && value.length > 0 ? value.map(textOrJson) : textOrJson(value);
     if (isObject(value)) return value;
     this.unfilled.push({ name: alone.replace(AS_JSON, "").trim(), path, reason: "notMapping" });
     return written;
@@ -176,15 +180,15 @@ class Filler {
       if (mark === "\\\\") return isPattern ? mark : "\\";
       const value = inside === undefined ? "{{" : this.lookUp(inside, path);
       if (value === undefined) return mark;
-      if (isPointer) return asText(value).replaceAll("~", "~0").replaceAll("/", "~1");
-      return isPattern ? asPattern(asText(value), written.slice(0, at)) : asText(value);
+      if (isPointer) return escapePointerKey(textOrJson(value));
+      return isPattern ? asPattern(textOrJson(value), written.slice(0, at)) : textOrJson(value);
     });
   }
 
   private lookUp(inside: string, path: Path): unknown {
     const parses = AS_JSON.exec(inside);
     const name = inside.slice(0, parses?.index).trim();
-    const value = Object.hasOwn(this.values, name) ? this.values[name] : undefined;
+    const value = ownMember(this.values, name);
     const found = parses && typeof value === "string" ? parsed(value) : value;
     if (found === undefined)
       this.unfilled.push({ name, path, reason: value === undefined ? "missing" : "notJson" });
@@ -193,12 +197,8 @@ class Filler {
 }
 
 function parsed(text: string): unknown {
-  try {
-    const value: unknown = fromJson(text);
-    return nestsTooDeep(value) ? undefined : value;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(text);
+  return nestsTooDeep(value) ? undefined : value;
 }
 
 export function holdsMarks(value: unknown): boolean {

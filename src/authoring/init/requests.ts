@@ -1,4 +1,5 @@
-import { fromJson, toJson } from "../../core/exact-json.js";
+import { toJson } from "../../core/exact-json.js";
+import { jsonIn } from "../../core/json.js";
 import type { ModelAnswer, ModelFailure } from "../../core/model.js";
 import type { Redactor } from "../../core/redact.js";
 import { cut } from "../../core/text.js";
@@ -59,12 +60,8 @@ interface RequestOrder {
 
 /** The texts of the JSON array in a reply, which may be fenced or have prose around it. */
 function requestsIn(reply: string): string[] {
-  try {
-    const list: unknown = fromJson(reply.slice(reply.search(/\[\s*"/), reply.lastIndexOf("]") + 1));
-    return Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
-  } catch {
-    return [];
-  }
+  const list = jsonIn(reply.slice(reply.search(/\[\s*"/), reply.lastIndexOf("]") + 1));
+  return Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
 }
 
 /** The other tools whose names have most words in common with this one's. */

@@ -1,5 +1,5 @@
 import { toJson } from "../../core/exact-json.js";
-import { isObject } from "../../core/json.js";
+import { isObject, mapValues } from "../../core/json.js";
 import { escapeCharacter, printable } from "../../core/terminal.js";
 
 const PLAIN = /^[a-z_](?:[\w ./-]*\w)?$/i;
@@ -27,8 +27,7 @@ export function inline(value: unknown): string {
 /** A value whose texts a version 3 case reads as they are, and not as `{{name}}`. */
 export function literal(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(literal);
-  if (isObject(value))
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, literal(item)]));
+  if (isObject(value)) return mapValues(value, literal);
   if (typeof value !== "string") return value;
   return value.replace(
     /(\\*)\{\{/g,

@@ -1,10 +1,10 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, objectAt } from "../../core/json.js";
 import { didYouMean } from "../../core/text.js";
 import { HTTP_TOKEN, headerValue } from "../../servers/header-params.js";
 import { couldNotRun, Finished } from "../conformance/check.js";
 import { requireList } from "./lists.js";
 import type { FixtureCall } from "./options.js";
-import { type CheckSession, objectAt, textOf } from "./session.js";
+import { type CheckSession, textOf } from "./session.js";
 import type { RpcExchange } from "./wire.js";
 
 export interface Called {

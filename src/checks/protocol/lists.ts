@@ -1,9 +1,10 @@
 import { messageOf } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { objectAt } from "../../core/json.js";
 import { METHOD_NOT_FOUND } from "../../servers/link.js";
 import { LIST_NAMES, LISTS, type ListName } from "../../servers/pages.js";
 import { couldNotRun, Finished, violation } from "../conformance/check.js";
-import { type CheckSession, objectAt } from "./session.js";
+import type { CheckSession } from "./session.js";
 import type { RpcExchange } from "./wire.js";
 
 const MAX_PAGES = 2000;

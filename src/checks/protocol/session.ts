@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
-import { isObject, type JsonObject, nestsTooDeep } from "../../core/json.js";
+import { isObject, type JsonObject, nestsTooDeep, objectAt } from "../../core/json.js";
 import { VERSION } from "../../core/version.js";
 import { routingHeaders } from "../../servers/header-params.js";
 import { Lost, METHOD_NOT_FOUND, type ServerLog } from "../../servers/link.js";
@@ -20,11 +20,6 @@ const OUTAGES = new Map([
   [429, "Run again when its rate limit allows."],
   ...[408, 502, 503, 504].map((status) => [status, "Run again when it is up."] as const),
 ]);
-
-export function objectAt(value: unknown, ...keys: string[]): JsonObject {
-  const found = keys.reduce((parent, key) => (isObject(parent) ? parent[key] : undefined), value);
-  return isObject(found) ? found : {};
-}
 
 /** Observed JSON as text. `String` would run a `toString` key. */
 export function textOf(value: unknown): string {

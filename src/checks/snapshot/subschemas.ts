@@ -1,8 +1,8 @@
-import { isObject } from "../../core/json.js";
+import { isObject, ownMember } from "../../core/json.js";
 
 /** A member of JSON from outside, which may be named `constructor`. */
 export function own(object: unknown, key: string): unknown {
-  return isObject(object) && Object.hasOwn(object, key) ? object[key] : undefined;
+  return isObject(object) ? ownMember(object, key) : undefined;
 }
 
 export function keysOf(object: unknown): string[] {

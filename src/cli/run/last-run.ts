@@ -2,6 +2,7 @@ import { relative, resolve } from "node:path";
 import { projectRunsFolder } from "../../config/run-folder.js";
 import { cannotResume, type RunError, usageError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { withoutKeys } from "../../core/json.js";
 import { flagOf } from "../../core/text.js";
 import { findRun, isRunning, type ReadableRun } from "../../record/files/folder.js";
 import type { CaseOrder } from "../../record/record.js";
@@ -51,7 +52,7 @@ function inherited(stored: JsonObject, given: RunFlags): JsonObject {
   const replaced = Object.entries(REPLACES).flatMap(([key, others]) =>
     (given as JsonObject)[key] ? others : [],
   );
-  return Object.fromEntries(Object.entries(stored).filter(([key]) => !replaced.includes(key)));
+  return withoutKeys(stored, replaced);
 }
 
 /** A recording, and a report's word on where its replies came from, are of a whole run. */

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { matchesAll } from "../../core/bounded.js";
 import { isNumeric, toJson } from "../../core/exact-json.js";
 import { text } from "../../core/fields.js";
+import { jsonIn } from "../../core/json.js";
 import { memberOf } from "../../core/json-pointer.js";
 import type { Span } from "../../core/spans.js";
 import { plural } from "../../core/text.js";
@@ -14,7 +15,6 @@ import { forbiddenBy, nearestTo } from "../locate.js";
 import { matchFinding, matchValue, truthOf } from "../matcher/match.js";
 import { matcherSchema } from "../matcher/rules.js";
 import { syntaxRules } from "../patterns.js";
-import { jsonIn } from "../results.js";
 
 const MAX_COMPARED = 100_000;
 

@@ -2,8 +2,8 @@
 // model as `{}`, and refuses the whole request over a schema that is `true`.
 
 import { toJson } from "../../core/exact-json.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { isLocal, mapValues, requiredOf, resolve } from "../../core/subschemas.js";
+import { isObject, type JsonObject, mapValues } from "../../core/json.js";
+import { isLocal, requiredOf, resolve } from "../../core/subschemas.js";
 
 function propertiesOf({ properties }: JsonObject, root?: JsonObject): JsonObject | undefined {
   return isObject(properties) ? mapValues(properties, (each) => propertyOf(each, root)) : undefined;

@@ -1,6 +1,14 @@
-import { canonicalJson, isObject, type JsonObject, MAX_NESTING, nestsTooDeep } from "../../core/json.js";
+import {
+  canonicalJson,
+  isObject,
+  type JsonObject,
+  MAX_NESTING,
+  mapValues,
+  nestsTooDeep,
+  withoutKeys,
+} from "../../core/json.js";
 import { modernSchema } from "../../core/modern-schema.js";
-import { isLocal, mapSchema, mapValues, requiredOf, resolve } from "../../core/subschemas.js";
+import { isLocal, mapSchema, requiredOf, resolve } from "../../core/subschemas.js";
 import { Aliases, withRealName } from "./aliases.js";
 import { type KeywordRules, respell } from "./schema-keywords.js";
 
@@ -23,10 +31,6 @@ export const COMBINATORS: readonly string[] = ["allOf", "anyOf", "oneOf"];
 
 export function mapKeys(object: JsonObject, change: (key: string) => string): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [change(key), value]));
-}
-
-function without(object: JsonObject, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
 /** The properties of several schemas together. Where they differ on one, it gets `keyword` of their versions. */
@@ -60,7 +64,7 @@ function flatten(root: JsonObject, lost: Set<string>): JsonObject {
 
     const target = foldAll(isLocal(node.$ref) ? resolve(root, node.$ref) : undefined);
     if (node.$ref !== undefined && target.length === 0) lost.add("$ref");
-    const parts = [...target, ...foldAll(node.allOf), without(node, ["$ref", ...COMBINATORS])];
+    const parts = [...target, ...foldAll(node.allOf), withoutKeys(node, ["$ref", ...COMBINATORS])];
     const choices = ["anyOf", "oneOf"].flatMap((keyword) => {
       const branches = foldAll(node[keyword]);
       if (branches.length > 1) lost.add(keyword);
@@ -113,7 +117,7 @@ export function adaptSchema(given: unknown, rules: SchemaRules): AdaptedSchema {
   for (const keyword of rules.barredAtRoot) if (keyword in root) lost.add(keyword);
 
   const properties = isObject(root.properties) ? root.properties : {};
-  const schema: JsonObject = { ...without(root, rules.barredAtRoot), type: "object", properties };
+  const schema: JsonObject = { ...withoutKeys(root, rules.barredAtRoot), type: "object", properties };
   const aliases = rules.argumentName && new Aliases(Object.keys(properties), rules.argumentName);
   if (!aliases?.size) return { schema: folds ? keepReferences(schema, original) : schema, lost: [...lost] };
   const described = mapValues(properties, (property, name) => {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { fromJson, toJson } from "../../core/exact-json.js";
-import { isObject } from "../../core/json.js";
+import { toJson } from "../../core/exact-json.js";
+import { parseObject } from "../../core/json.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { IterationKey, OwedCleanUp, RecordedPlan, RunState, WholeIteration } from "../record.js";
 
@@ -40,15 +40,6 @@ export class LineWriter {
   }
 }
 
-function parse(text: string): RecordLine | undefined {
-  try {
-    const line: unknown = fromJson(text);
-    return isObject(line) ? line : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /**
  * `undefined` stands for a line that cannot be read. No more than one is in memory, where `readline` would read up
  * to 1,024 ahead of a caller that waits for a judge.
@@ -66,12 +57,12 @@ export async function* readLines(path: string): AsyncGenerator<RecordLine | unde
       const filled = buffer.subarray(0, held + bytesRead);
       let start = 0;
       for (let end = filled.indexOf(10, held); end >= 0; end = filled.indexOf(10, start)) {
-        if (end > start) yield parse(filled.toString("utf8", start, end));
+        if (end > start) yield parseObject(filled.toString("utf8", start, end));
         start = end + 1;
       }
       held = filled.copy(buffer, 0, start);
     }
-    if (held > 0) yield parse(buffer.toString("utf8", 0, held));
+    if (held > 0) yield parseObject(buffer.toString("utf8", 0, held));
   } finally {
     await file.close();
   }

@@ -1,9 +1,8 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { RunError } from "../../core/errors.js";
-import { fromJson } from "../../core/exact-json.js";
 import { HttpClient } from "../../core/http/client.js";
 import { Cookies } from "../../core/http/cookies.js";
-import { isObject, type JsonObject, nestsTooDeep } from "../../core/json.js";
+import { isObject, type JsonObject, nestsTooDeep, parseObject } from "../../core/json.js";
 import { networkFix, networkReason } from "../../core/network.js";
 import type { Redactor } from "../../core/redact.js";
 import { MAX_TIMER_MS } from "../../core/waiting.js";
@@ -54,15 +53,6 @@ export function isRefusal({ status = 0 }: HttpExchange): boolean {
 export function redirectOf({ status, headers }: Response, from: URL): URL | undefined {
   const location = status >= 300 && status < 400 ? headers.get("location") : null;
   return location && URL.canParse(location, from) ? new URL(location, from) : undefined;
-}
-
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = fromJson(text);
-    return isObject(value) && !nestsTooDeep(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 async function readBodyText({ body, headers }: Response, url: string): Promise<string> {
@@ -121,7 +111,8 @@ export class OAuthTraffic {
       exchange.cacheControl = headers.get("cache-control") ?? undefined;
       exchange.challenge = headers.get("www-authenticate") ?? undefined;
       exchange.location = redirect && address(redirect);
-      exchange.body = objectIn(text);
+      const sent = parseObject(text);
+      exchange.body = nestsTooDeep(sent) ? undefined : sent;
       const issued = SECRET_FIELDS.map((field) => exchange.body?.[field]);
       this.redactor.add(issued.filter((value) => typeof value === "string"));
       return new Response(text || null, { status, headers });

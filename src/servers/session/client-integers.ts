@@ -1,13 +1,11 @@
 // The protocol client checks greetings and questions against schemas that take no `bigint`.
 import { mask, rounded } from "../../core/exact-json.js";
-import { isObject, type JsonObject, nestsTooDeep } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues, nestsTooDeep } from "../../core/json.js";
 
 const GREETINGS: readonly unknown[] = ["initialize", "server/discover"];
 
-function mapValues(object: JsonObject, map: (value: JsonObject) => unknown): JsonObject {
-  return Object.fromEntries(
-    Object.entries(object).map(([key, value]) => [key, isObject(value) ? map(value) : value]),
-  );
+function mapObjects(object: JsonObject, map: (value: JsonObject) => unknown): JsonObject {
+  return mapValues(object, (value) => (isObject(value) ? map(value) : value));
 }
 
 /** A form's default may go back in the answer, so it passes as masked text. The other numbers are not used. */
@@ -15,7 +13,7 @@ export function requestForClient(request: JsonObject): JsonObject {
   const { params } = request;
   const form = isObject(params) && params.requestedSchema;
   if (!isObject(params) || !isObject(form) || !isObject(form.properties)) return rounded(request);
-  const properties = mapValues(form.properties, (field) =>
+  const properties = mapObjects(form.properties, (field) =>
     typeof field.default === "bigint" ? { type: "string", default: mask(field.default) } : field,
   );
   return rounded({ ...request, params: { ...params, requestedSchema: { ...form, properties } } });
@@ -28,6 +26,6 @@ export function responseForClient(method: unknown, response: JsonObject): JsonOb
   if (!isObject(result) || !isObject(result.inputRequests) || nestsTooDeep(result)) return response;
   return {
     ...response,
-    result: { ...result, inputRequests: mapValues(result.inputRequests, requestForClient) },
+    result: { ...result, inputRequests: mapObjects(result.inputRequests, requestForClient) },
   };
 }

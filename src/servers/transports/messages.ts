@@ -1,6 +1,6 @@
 // Reads JSON-RPC messages from the text of any transport, and says why a reply cannot be used.
 import { fromJson } from "../../core/exact-json.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, jsonIn } from "../../core/json.js";
 import { type LinkEvents, Lost, type ServerLog } from "../link.js";
 
 const ID_FIRST = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)/;
@@ -11,11 +11,7 @@ const EDGE_CHARS = 256;
 
 /** None if the text is not JSON-RPC. */
 export function messagesIn(text: string): JsonObject[] {
-  try {
-    return [fromJson(text)].flat().filter((item) => isObject(item) && item.jsonrpc === "2.0");
-  } catch {
-    return [];
-  }
+  return [jsonIn(text)].flat().filter((item): item is JsonObject => isObject(item) && item.jsonrpc === "2.0");
 }
 
 /** The id of a message that cannot be parsed, from its two ends. */

@@ -1,9 +1,10 @@
 import { LOG_LEVEL_META_KEY } from "@modelcontextprotocol/client";
+import { objectAt } from "../../../core/json.js";
 import { notApplicable, pass, unlessFaults, violation } from "../../conformance/check.js";
 import { type ProtocolCheck, protocolCheck } from "../define.js";
 import { callFixtureTool } from "../fixtures.js";
 import { type PagedList, readPages, requireList } from "../lists.js";
-import { objectAt, textOf } from "../session.js";
+import { textOf } from "../session.js";
 import { NO_SESSION } from "./transport.js";
 
 const BELOW_ERROR: readonly unknown[] = ["debug", "info", "notice", "warning"];

@@ -1,6 +1,6 @@
 import { LOG_LEVEL_META_KEY, SERVER_INFO_META_KEY } from "@modelcontextprotocol/client";
 import { PROTOCOL_VERSIONS } from "../../../core/conformance.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject, objectAt } from "../../../core/json.js";
 import { plural } from "../../../core/text.js";
 import { LISTS } from "../../../servers/pages.js";
 import { MODERN_VERSION } from "../../../servers/versions.js";
@@ -15,7 +15,7 @@ import {
 import { protocolCheck, withoutText } from "../define.js";
 import { callFixtureTool, fixtureCalls, unfinished } from "../fixtures.js";
 import { listing, readAllLists, requireList } from "../lists.js";
-import { type CheckSession, objectAt, textOf } from "../session.js";
+import { type CheckSession, textOf } from "../session.js";
 
 const LEGACY_VERSIONS: readonly unknown[] = ["2024-11-05", ...PROTOCOL_VERSIONS.slice(0, -1)];
 

@@ -1,5 +1,5 @@
 import { PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/client";
-import { isObject } from "../../../core/json.js";
+import { isObject, objectAt } from "../../../core/json.js";
 import { METHOD_NOT_FOUND } from "../../../servers/link.js";
 import { LATEST_LEGACY_VERSION } from "../../../servers/versions.js";
 import {
@@ -13,7 +13,7 @@ import {
 } from "../../conformance/check.js";
 import { protocolCheck, wrongError } from "../define.js";
 import { callFixtureTool } from "../fixtures.js";
-import { type CheckSession, objectAt } from "../session.js";
+import type { CheckSession } from "../session.js";
 import type { ExchangeOptions, RpcExchange } from "../wire.js";
 import { MISSING_URI } from "./catalog.js";
 

@@ -1,6 +1,6 @@
 import { SERVER_INFO_META_KEY } from "@modelcontextprotocol/client";
 import { toJson } from "../../../core/exact-json.js";
-import { isObject } from "../../../core/json.js";
+import { isObject, objectAt } from "../../../core/json.js";
 import { LIST_NAMES, LISTS, type ListName } from "../../../servers/pages.js";
 import {
   couldNotRun,
@@ -13,7 +13,7 @@ import {
 import { protocolCheck, withoutText } from "../define.js";
 import { fixtureCalls, getFixturePrompts } from "../fixtures.js";
 import { readAllLists, requireList } from "../lists.js";
-import { type CheckSession, objectAt, textOf } from "../session.js";
+import { type CheckSession, textOf } from "../session.js";
 import type { RpcExchange } from "../wire.js";
 import { wireFaults } from "../wire-schema.js";
 

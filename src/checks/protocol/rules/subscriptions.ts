@@ -1,5 +1,6 @@
 import { SUBSCRIPTION_ID_META_KEY } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../../core/json.js";
+import { objectAt } from "../../../core/json.js";
 import {
   couldNotRun,
   Finished,
@@ -10,7 +11,7 @@ import {
 } from "../../conformance/check.js";
 import { protocolCheck } from "../define.js";
 import { requireList } from "../lists.js";
-import { type CheckSession, objectAt, textOf } from "../session.js";
+import { type CheckSession, textOf } from "../session.js";
 import type { RpcExchange } from "../wire.js";
 
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { messageOf } from "../../../core/errors.js";
-import { toJson } from "../../../core/exact-json.js";
 import type { JsonObject } from "../../../core/json.js";
+import { textOrJson } from "../../../core/json.js";
 import type { Redactor } from "../../../core/redact.js";
 import { keylessEnvironment } from "../../../core/secrets.js";
 import type { StateEntry } from "../../../core/transcript.js";
@@ -31,10 +31,7 @@ export type RunCommand = (
 /** A value from a run that encloses this one must not stand in for one that was never saved. */
 function environmentWith(values: JsonObject, variables: Record<string, string>): NodeJS.ProcessEnv {
   const inherited = Object.entries(keylessEnvironment()).filter(([name]) => !name.startsWith(VALUE_PREFIX));
-  const own = Object.entries(values).map(([name, value]) => [
-    variableFor(name),
-    typeof value === "string" ? value : toJson(value),
-  ]);
+  const own = Object.entries(values).map(([name, value]) => [variableFor(name), textOrJson(value)]);
   return { ...Object.fromEntries([...inherited, ...own]), ...variables };
 }
 
