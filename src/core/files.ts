@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
+import { isAbsolute, relative, sep } from "node:path";
 import { RunError } from "./errors.js";
 import { isObject } from "./json.js";
 
@@ -112,4 +113,10 @@ export async function standardInputBytes(): Promise<Buffer> {
 
 export async function readStandardInput(): Promise<string> {
   return decodeText(await standardInputBytes(), "standard input");
+}
+
+/** Whether `path` is the folder or below it. Links are not followed. */
+export function isWithin(folder: string, path: string): boolean {
+  const below = relative(folder, path);
+  return below.split(sep)[0] !== ".." && !isAbsolute(below);
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep, win32 } from "node:path";
-import { FileError, unreadable } from "./files.js";
+import { dirname, resolve, win32 } from "node:path";
+import { FileError, isWithin, unreadable } from "./files.js";
 
 const FIX = "Put it in the suite's folder or below it, and give its path from there.";
 
@@ -30,8 +30,6 @@ export function pathBesideSuite(suiteFile: string, path: string, name: string): 
   } catch (error) {
     throw unreadable(name, error);
   }
-  const below = relative(folder, real);
-  if (below.split(sep)[0] === ".." || isAbsolute(below))
-    throw outOfReach(name, "a link leads out of the suite's folder");
+  if (!isWithin(folder, real)) throw outOfReach(name, "a link leads out of the suite's folder");
   return real;
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { isWithin } from "../../core/files.js";
 import type { ServerBinding } from "../../core/server.js";
 
 /** Dependencies, caches, what editors leave beside a file, and what servers write. In the form of a .gitignore. */
@@ -16,11 +17,6 @@ const SOURCE_CODE =
 
 export function isSourceCode(path: string): boolean {
   return SOURCE_CODE.test(path);
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  const inner = relative(folder, path);
-  return inner.split(sep)[0] !== ".." && !isAbsolute(inner);
 }
 
 /** What starts a server or configures it: the folder of a script, a built program, an env file. */

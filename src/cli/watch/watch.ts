@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CONVENTIONAL_FILES, projectFolders } from "../../config/places.js";
 import { isCi, projectRunsFolder } from "../../config/run-folder.js";
 import { usageError } from "../../core/errors.js";
+import { isWithin } from "../../core/files.js";
 import type { ServerBinding } from "../../core/server.js";
 import { listSome } from "../../core/text.js";
 import { setUnstoredMark } from "../../record/files/unstored-mark.js";
@@ -14,7 +15,7 @@ import type { TestRequest } from "../run/last-run.js";
 import { filesOfSuites, readSuites } from "../run/suite-files.js";
 import { retireReport } from "../stale-report.js";
 import { FileChanges } from "./file-changes.js";
-import { filesOfServer, isWithin, ProjectFiles } from "./project-files.js";
+import { filesOfServer, ProjectFiles } from "./project-files.js";
 import { Reruns } from "./reruns.js";
 import { Triggers, type WatchedKind } from "./triggers.js";
 

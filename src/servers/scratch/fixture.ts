@@ -13,7 +13,7 @@ import {
 } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { RunError, usageError } from "../../core/errors.js";
-import { MB, unreadable } from "../../core/files.js";
+import { isWithin, MB, unreadable } from "../../core/files.js";
 
 /** Each lane has a copy, made again for each iteration. */
 const MOST = { entries: 20_000, megabytes: 256 };
@@ -26,11 +26,6 @@ export interface Fixture {
   files: { path: string; mode: number; modified: Date }[];
   /** Each target is relative, so that in a copy it leads into that copy. */
   links: { path: string; target: string }[];
-}
-
-function isWithin(root: string, path: string): boolean {
-  const below = relative(root, path);
-  return below.split(sep)[0] !== ".." && !isAbsolute(below);
 }
 
 /** `undefined` if it leads out. */
