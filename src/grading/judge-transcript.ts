@@ -1,6 +1,7 @@
 import { fromJson, toJson } from "../core/exact-json.js";
 import { resultOf, resultText, shownResult } from "../core/outcome-text.js";
 import type { Redactor } from "../core/redact.js";
+import { escapeCharacter } from "../core/terminal.js";
 import type { Entry } from "../core/transcript.js";
 import { jsonExcerpt, textExcerpt } from "./excerpt.js";
 
@@ -13,10 +14,7 @@ const MIN_MESSAGE_LIMIT = 8000;
 
 /** JSON on one line, whatever a reader takes for a line break. */
 export function jsonLine(value: unknown): string {
-  return toJson(value).replace(
-    /[\u0085\u2028\u2029]/g,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return toJson(value).replace(/[\u0085\u2028\u2029]/g, escapeCharacter);
 }
 
 /** Holds no time, duration or call id, so that the same conversation always gives the same line. */

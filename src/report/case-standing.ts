@@ -48,7 +48,7 @@ function rulingText({ ruling, state, rows }: ReportCase): string | undefined {
   return ruling && state === "completed" ? "not settled" : undefined;
 }
 
-export function knownFailureText({ knownFailure }: ReportCase): string {
+function knownFailureText({ knownFailure }: ReportCase): string {
   return typeof knownFailure === "string" ? `known failure: ${knownFailure}` : "known failure";
 }
 

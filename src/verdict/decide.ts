@@ -28,7 +28,7 @@ export function decide(input: DecisionInput): EvalVerdictDecision {
  * A failed case fails the run. A pass needs every case, and all that the file asks to be measured. With
  * `minPassRate`, one rate stands in for the cases' thresholds. A known failure counts in neither way.
  */
-export function applyPolicy({ rows, validity: asked, minPassRate }: DecisionInput): EvalVerdictDecision {
+function applyPolicy({ rows, validity: asked, minPassRate }: DecisionInput): EvalVerdictDecision {
   const policy = resolvePolicy(asked);
   const all = tally(rows);
   const measures = {

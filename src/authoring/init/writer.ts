@@ -4,7 +4,7 @@ import type { Redactor } from "../../core/redact.js";
 import type { Cost } from "../../core/result.js";
 import type { ModelReply } from "../../core/transcript.js";
 import { checkPrices, paidInference, Slots } from "../../engine/index.js";
-import { Budget } from "../../models/cost/budget.js";
+import { newBudget } from "../../models/cost/budget.js";
 import { costOf } from "../../models/cost/prices.js";
 import { ModelPool } from "../../models/pool.js";
 import type { Route } from "../../models/route.js";
@@ -28,14 +28,14 @@ export async function openWriter(
   redactor: Redactor,
   signal: AbortSignal,
 ): Promise<RequestWriter> {
-  const { inference = {}, maxCostUsd, maxOutputTokens, prices, iterationTimeoutMs } = settings;
+  const { inference = {}, maxOutputTokens, prices, iterationTimeoutMs } = settings;
   if (route.rail === "mcpjam") {
     const fix = `Set the provider's key, and give --model ${route.effectiveModel}.`;
     throw usageError("--generate does not use a hub's models.", fix);
   }
   checkPrices([route.effectiveModel], settings);
   const pool = new ModelPool({ inference, redactor });
-  const budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd);
+  const budget = newBudget(settings);
   const setup = { system: WRITER_SYSTEM, tools: [], maxOutputTokens };
   const { model, price } = await paidInference(pool, budget, prices).open(route, setup);
 

@@ -5,7 +5,7 @@ import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
 import type { CasePlan, Parts, Plan } from "../../engine/index.js";
 import { runPlan } from "../../engine/index.js";
-import { Budget } from "../../models/cost/budget.js";
+import { type Budget, newBudget } from "../../models/cost/budget.js";
 import type { IterationRecord } from "../../record/record.js";
 import { whyWithheld } from "../../report/wording.js";
 import { runVerdict } from "../../verdict/run-verdict.js";
@@ -55,8 +55,7 @@ export class Runner {
     private readonly plan: Plan,
     private readonly servers: Record<string, ServerBinding>,
   ) {
-    const { maxCostUsd, audience } = plan.settings;
-    this.budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, audience);
+    this.budget = newBudget(plan.settings);
   }
 
   /** Throws when the run cannot be set up. */

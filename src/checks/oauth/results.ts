@@ -35,7 +35,7 @@ export interface LoginResult {
 }
 
 /** With `mask`, it stands for each secret. Without, a client secret that the user gave is not repeated. */
-export function credentialsOf({ client, tokens, registration }: Flow, mask?: string): Credentials {
+function credentialsOf({ client, tokens, registration }: Flow, mask?: string): Credentials {
   const shown = (secret?: string): string | undefined => secret && (mask ?? secret);
   return {
     clientId: client?.client_id,

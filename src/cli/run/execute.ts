@@ -12,7 +12,7 @@ import {
   regradePlan,
   runPlan,
 } from "../../engine/index.js";
-import { Budget } from "../../models/cost/budget.js";
+import { newBudget } from "../../models/cost/budget.js";
 import { fileNumber, type ReadableRun } from "../../record/files/folder.js";
 import { RunWriter } from "../../record/files/writer.js";
 import { assembleRunSet } from "../../report/assemble.js";
@@ -112,7 +112,7 @@ export async function executeTest(test: ReadyTest, parts: Parts = {}): Promise<T
   const writer = writerFor(test);
   const total = countIterations({ cases: prepared.flatMap(({ plan }) => casesInAllWordings(plan)) });
   const progress = new ProgressLine(total, flags.quiet === true || flags.regrade === true, signal);
-  const budget = flags.maxCost === undefined ? undefined : new Budget(flags.maxCost);
+  const budget = newBudget({ maxCostUsd: flags.maxCost });
   const runs: LocalRunReport[] = [];
   const notRun: RunSetReport["notRun"] = [];
   const codes: number[] = [];

@@ -7,7 +7,7 @@ import type { Cost, Execution } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
 import { JUDGE_SYSTEM } from "../../grading/judge.js";
-import { Budget } from "../../models/cost/budget.js";
+import { type Budget, newBudget } from "../../models/cost/budget.js";
 import { requireCredentials } from "../../models/credentials.js";
 import type { Route } from "../../models/route.js";
 import { DEFAULT_SYSTEM_PROMPT } from "../../options/settings.js";
@@ -137,7 +137,7 @@ export async function setUp(
   parts: Parts,
 ): Promise<RunContext> {
   const { settings, suite, host, cases } = plan;
-  const { signal = new AbortController().signal, maxOutputTokens, maxCostUsd } = settings;
+  const { signal = new AbortController().signal, maxOutputTokens } = settings;
   checkBindings(plan.serverNames, servers);
   const redactor = redactorFor(servers, settings);
   const observer = new Observer(settings.onProgress);
@@ -151,8 +151,7 @@ export async function setUp(
     signal.throwIfAborted();
     observer.emit({ type: "setup", stage: "credentials" });
     if (!parts.inference) checkCredentials(plan);
-    const budget =
-      parts.budget ?? (maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, settings.audience));
+    const budget = parts.budget ?? newBudget(settings);
     for (const server of plan.serverNames) observer.emit({ type: "setup", stage: "connect", server });
 
     const keep = <T extends { close(): unknown }>(part: T): T => {

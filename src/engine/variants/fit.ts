@@ -65,7 +65,7 @@ function* toolProblems(variant: LoadedVariant, { offered, catalog }: Toolbox): G
 }
 
 /** What keeps a variant from being laid over these servers. */
-export function problemsOfVariant(variant: LoadedVariant, toolbox: Toolbox): Problem[] {
+function problemsOfVariant(variant: LoadedVariant, toolbox: Toolbox): Problem[] {
   const problems = [...instructionProblems(variant, toolbox), ...toolProblems(variant, toolbox)];
   if (problems.length > 0) return problems;
   const shownUnder = (wording?: LoadedVariant): string => {

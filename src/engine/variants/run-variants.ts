@@ -2,7 +2,7 @@ import { RunError } from "../../core/errors.js";
 import type { LocalRunReport, SuiteFileRunResult } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Variant } from "../../core/variant.js";
-import { Budget } from "../../models/cost/budget.js";
+import { newBudget } from "../../models/cost/budget.js";
 import { advise } from "../../options/advice.js";
 import { NOT_REACHED, type VariantRun, withVariants } from "../../record/variants.js";
 import { keepTokensCurrent } from "../../servers/oauth/current-tokens.js";
@@ -75,15 +75,14 @@ export async function runWithVariants(
   parts: Parts = {},
 ): Promise<SuiteFileRunResult> {
   if (plan.variants.length === 0) return runPlan(plan, given, parts);
-  const { maxCostUsd, audience } = plan.settings;
   checkBindings(plan.serverNames, given);
   const spent: string[] = [];
   const bindings = withCurrentTokens(given, (name) =>
     spent.push(
-      `Server "${name}" replaced its refresh token. The old one is spent and the new one lasted only for this run. ${advise(audience, { give: "tokenStore" })}`,
+      `Server "${name}" replaced its refresh token. The old one is spent and the new one lasted only for this run. ${advise(plan.settings.audience, { give: "tokenStore" })}`,
     ),
   );
-  const budget = parts.budget ?? (maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, audience));
+  const budget = parts.budget ?? newBudget(plan.settings);
   const base = await runPlan(plan, bindings, { ...parts, budget });
   const runOne = (under: Plan, name: string): Promise<SuiteFileRunResult> =>
     runPlan(under, bindings, { ...parts, budget, earlier: undefined, store: parts.store?.ofVariant?.(name) });

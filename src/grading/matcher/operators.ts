@@ -9,7 +9,7 @@ import { compilePattern, syntaxRules } from "../patterns.js";
 /** Whether something matches, or a sentence that says why that is not known. */
 export type Truth = boolean | string;
 
-export function anyTrue<T>(items: readonly T[], test: (item: T) => Truth): Truth {
+function anyTrue<T>(items: readonly T[], test: (item: T) => Truth): Truth {
   let result: Truth = false;
   for (const item of items) {
     const truth = test(item);

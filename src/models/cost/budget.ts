@@ -158,3 +158,14 @@ export class Budget {
     return { cause: "budget", message: advised(message, this.audience, fix) };
   }
 }
+
+/** The budget that these settings ask for, if any. */
+export function newBudget({
+  maxCostUsd,
+  audience,
+}: {
+  maxCostUsd?: number;
+  audience?: Audience;
+}): Budget | undefined {
+  return maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, audience);
+}

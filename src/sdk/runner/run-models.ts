@@ -11,7 +11,7 @@ import {
   paidInference,
   withRecordings,
 } from "../../engine/index.js";
-import { Budget } from "../../models/cost/budget.js";
+import { newBudget } from "../../models/cost/budget.js";
 import { priceOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";
 import type { Settings } from "../../options/settings.js";
@@ -61,7 +61,7 @@ export class RunModels {
     suiteId: string,
   ): Promise<RunModels> {
     const { maxCostUsd, prices } = settings;
-    const budget = maxCostUsd === undefined ? undefined : new Budget(maxCostUsd, "evals");
+    const budget = newBudget({ maxCostUsd, audience: "evals" });
     const live = new WeakMap<Route, LiveModel>();
     const open = (route: Route, setup: ModelSetup): Promise<Model> =>
       openLive(live.get(route) as LiveModel, setup);
