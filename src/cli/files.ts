@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { access, constants, mkdir, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { CONVENTIONAL_FILES } from "../config/places.js";
-import { RunError, usageError } from "../core/errors.js";
+import { usageError } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
 import {
   decodeText,
@@ -16,7 +16,7 @@ import {
   readStandardInput,
   readText,
   standardInputBytes,
-  whyUnusable,
+  unwritable,
 } from "../core/files.js";
 import { fromJsonBytes } from "../core/large-json.js";
 import { replaceFile } from "../core/replace-file.js";
@@ -52,12 +52,6 @@ export async function readResultsFile(path: string, what: string): Promise<strin
       "Copy or write the whole file again.",
     );
   }
-}
-
-function unwritable(path: string, error: unknown, phase: "setup" | "reporting"): RunError {
-  const message = `Cannot write ${path}: ${whyUnusable(error)}.`;
-  const fix = "Name a file in a folder that you can write to.";
-  return new RunError({ code: "OPERATIONAL_ERROR", category: "setup", phase, message, fix });
 }
 
 /** Writes a whole file or nothing, creating its folder. */

@@ -120,3 +120,13 @@ export function isWithin(folder: string, path: string): boolean {
   const below = relative(folder, path);
   return below.split(sep)[0] !== ".." && !isAbsolute(below);
 }
+
+export function unwritable(
+  path: string,
+  error: unknown,
+  phase: "setup" | "reporting",
+  fix = "Name a file in a folder that you can write to.",
+): RunError {
+  const message = `Cannot write ${path}: ${whyUnusable(error)}.`;
+  return new RunError({ code: "OPERATIONAL_ERROR", category: "setup", phase, message, fix });
+}

@@ -8,6 +8,13 @@ export function cut(text: string, limit: number): string {
   return `${structuredClone(kept)}…`;
 }
 
+/** How many characters or items two texts or lists have in common at their start. */
+export function sharedPrefixLength<T>(a: ArrayLike<T>, b: ArrayLike<T>): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`;
 }

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { sharedPrefixLength } from "../core/text.js";
 
 /** About a tenth of a second of work. */
 const MAX_CELLS = 400_000_000;
@@ -21,8 +22,7 @@ export function relativeDistance(first: string, second: string): number | undefi
   if (first === second) return 0;
   const [a, b] = [[...first], [...second]];
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
-  let start = 0;
-  while (start < short.length && short[start] === long[start]) start++;
+  const start = sharedPrefixLength(short, long);
   let end = 0;
   while (start + end < short.length && short.at(-1 - end) === long.at(-1 - end)) end++;
   const middle = (points: string[]): string[] => points.slice(start, points.length - end);

@@ -5,8 +5,6 @@ import type { OptionKind } from "./row.js";
 
 export type Zod = typeof z;
 
-/** Timers overflow beyond this. */
-export const MAX_MS = 2 ** 31 - 1;
 export const MAX_IN_FLIGHT = 1000;
 
 export function kindOf<Value>(

@@ -13,6 +13,7 @@ import type { Price } from "../core/model.js";
 import { PROVIDER_KEY_VARIABLES } from "../core/provider-keys.js";
 import { REASONING_EFFORTS } from "../core/reasoning-effort.js";
 import type { Variant, VariantSource } from "../core/variant.js";
+import { MAX_TIMER_MS } from "../core/waiting.js";
 import {
   anyFunction,
   choiceOf,
@@ -23,7 +24,6 @@ import {
   filledText,
   kindOf,
   MAX_IN_FLIGHT,
-  MAX_MS,
   SWITCH,
   TEXT,
   TEXTS,
@@ -378,7 +378,7 @@ export const RUN_OPTIONS = {
     hosted: { wire: "reasoningEffort", checkName: "reasoning effort: {}" },
   }),
   /** Bounds an iteration's time in the model and the server. Default 120000. */
-  iterationTimeoutMs: option(countUpTo(MAX_MS), {
+  iterationTimeoutMs: option(countUpTo(MAX_TIMER_MS), {
     library: true,
     inEvals: "timeoutMs",
     default: 120_000,
@@ -392,7 +392,7 @@ export const RUN_OPTIONS = {
     hosted: { wire: "iterationTimeoutMs", kind: HOSTED_MS, checkName: "iteration timeout: {} ms" },
   }),
   /** Bounds each connection, tool list, lease and hook, and each MCP request. Default 30000. */
-  setupTimeoutMs: option(countUpTo(MAX_MS), {
+  setupTimeoutMs: option(countUpTo(MAX_TIMER_MS), {
     library: true,
     inEvals: "the server's timeout option",
     default: 30_000,

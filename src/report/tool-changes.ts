@@ -1,5 +1,5 @@
 import type { ToolChange } from "../core/run-tools.js";
-import { cut } from "../core/text.js";
+import { cut, sharedPrefixLength } from "../core/text.js";
 import { andMore, type Section } from "./sheet.js";
 
 export const NO_TOOL_CHANGES = {
@@ -20,8 +20,7 @@ export function toolChangeNote({ change, description, findings }: ToolChange): s
 
 /** Each side on a line, from just before their first difference. */
 function descriptionLines({ before, after }: NonNullable<ToolChange["description"]>): string[] {
-  let same = 0;
-  while (same < before.length && before[same] === after[same]) same++;
+  const same = sharedPrefixLength(before, after);
   const isLong = Math.max(before.length, after.length) > MAX_TEXT;
   const from = isLong ? before.lastIndexOf(" ", same - LEAD_IN) + 1 : 0;
   return Object.entries({ "-": before, "+": after }).flatMap(([sign, text]) =>

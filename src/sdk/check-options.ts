@@ -3,8 +3,9 @@ import { text } from "../core/fields.js";
 import { isObject } from "../core/json.js";
 import { REASONING_EFFORTS } from "../core/reasoning-effort.js";
 import { refuse } from "../core/refusal.js";
+import { MAX_TIMER_MS } from "../core/waiting.js";
 import { jsonObject } from "../grading/define.js";
-import { MAX_IN_FLIGHT, MAX_MS } from "../options/kinds.js";
+import { MAX_IN_FLIGHT } from "../options/kinds.js";
 import { is, problemsOf } from "../options/schemas.js";
 import { EVAL_OPTIONS } from "../options/settings.js";
 import { toolPolicySchema } from "../suite/defaults-schema.js";
@@ -40,7 +41,7 @@ const modelSource = (): Record<string, z.ZodType> => ({
 const scorer = (): z.ZodType =>
   z.looseObject({
     score: callback,
-    timeoutMs: count(MAX_MS).optional(),
+    timeoutMs: count(MAX_TIMER_MS).optional(),
     definition: z.looseObject({
       scorerId: text.max(128),
       passThreshold: share(),
@@ -75,7 +76,7 @@ const SCHEMAS = {
     lazyConnect: z.boolean(),
     retryPolicy: closed({ retries: z.int().min(0).max(100), retryDelayMs: z.number().min(0) }),
     rpcLogger: callback,
-    defaultTimeout: count(MAX_MS),
+    defaultTimeout: count(MAX_TIMER_MS),
     defaultClientName: text,
     defaultClientVersion: text,
     defaultCapabilities: jsonObject,
@@ -106,10 +107,10 @@ const SCHEMAS = {
   prompt: options(() => ({
     context: oneOrMore(z.looseObject({ getPrompt: callback }), "an earlier result"),
     abortSignal: z.instanceof(AbortSignal),
-    timeoutMs: count(MAX_MS),
+    timeoutMs: count(MAX_TIMER_MS),
     timeout: z.union([
-      count(MAX_MS),
-      closed({ totalMs: count(MAX_MS), stepMs: count(MAX_MS), chunkMs: count(MAX_MS) }),
+      count(MAX_TIMER_MS),
+      closed({ totalMs: count(MAX_TIMER_MS), stepMs: count(MAX_TIMER_MS), chunkMs: count(MAX_TIMER_MS) }),
     ]),
     stopWhen: oneOrMore(callback, "a function"),
     stopAfterToolCall: oneOrMore(text, "a tool's name"),
@@ -141,9 +142,9 @@ const SCHEMAS = {
       concurrency: count(MAX_IN_FLIGHT),
       isolation: isolationSchema,
       retries: z.int().min(0).max(10),
-      timeoutMs: count(MAX_MS),
+      timeoutMs: count(MAX_TIMER_MS),
       scorerConcurrency: count(MAX_IN_FLIGHT),
-      scorerTimeoutMs: count(MAX_MS),
+      scorerTimeoutMs: count(MAX_TIMER_MS),
       minCompletionRate: share(),
       passThreshold: share(),
       // The option table checks these.
@@ -165,7 +166,7 @@ const SCHEMAS = {
       role: role(),
       onError: policy(),
       onSkipped: policy(),
-      timeoutMs: count(MAX_MS),
+      timeoutMs: count(MAX_TIMER_MS),
       label: z.string(),
       scorerVersion: text,
     }),
@@ -173,7 +174,13 @@ const SCHEMAS = {
     "model",
   ),
   vitest: options(
-    () => ({ executor: any(), factory: callback, run: any(), gate: any(), hookTimeoutMs: count(MAX_MS) }),
+    () => ({
+      executor: any(),
+      factory: callback,
+      run: any(),
+      gate: any(),
+      hookTimeoutMs: count(MAX_TIMER_MS),
+    }),
     "run",
   ),
   // Its values are for the gate evaluator to judge.

@@ -1,6 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
 import { canonicalJson } from "../../core/json.js";
-import { cut } from "../../core/text.js";
+import { cut, sharedPrefixLength } from "../../core/text.js";
 
 /** Worst first. `undecided` could not be shown to be safe, and fails wherever `breaking` does. */
 export const CLASSIFICATIONS = ["breaking", "undecided", "non_breaking", "informational"] as const;
@@ -64,8 +64,7 @@ export function wasNow(before: unknown, after: unknown): string {
   if (before === undefined) return `was added: ${shown(after)}`;
   if (after === undefined) return `was removed: ${shown(before)}`;
   const [was, now] = [canonicalJson(before), canonicalJson(after)];
-  let same = 0;
-  while (same < was.length && was[same] === now[same]) same++;
+  const same = sharedPrefixLength(was, now);
   const from = Math.max(was.length, now.length) > MAX_SHOWN && same > 2 * LEAD_IN ? same - LEAD_IN : 0;
   const excerpt = (text: string): string =>
     (from > 0 ? "…" : "") + cut(text.slice(from).replace(/^[\uDC00-\uDFFF]/, ""), MAX_SHOWN);

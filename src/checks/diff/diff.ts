@@ -4,7 +4,7 @@ import { Redactor } from "../../core/redact.js";
 import { secretsInServer } from "../../core/secrets.js";
 import { LIST_NAMES, LISTS, type ListName } from "../../servers/pages.js";
 import type { Snapshot } from "../snapshot/format.js";
-import { keysOf, own, union } from "../snapshot/subschemas.js";
+import { keysOf, own, union } from "../snapshot/json-members.js";
 import {
   type ChangeType,
   CLASSIFICATIONS,

@@ -1,6 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
 import { isObject, type JsonObject } from "../../core/json.js";
-import { keysOf, listOf, own, union } from "../snapshot/subschemas.js";
+import { keysOf, listOf, own, union } from "../snapshot/json-members.js";
 import {
   type Classification,
   type FieldChange,

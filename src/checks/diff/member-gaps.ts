@@ -1,6 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
 import { plural } from "../../core/text.js";
-import { union } from "../snapshot/subschemas.js";
+import { union } from "../snapshot/json-members.js";
 import { termAccepts } from "./accepts.js";
 import { step } from "./change.js";
 import {

@@ -1,4 +1,4 @@
-import { keysOf, listOf, own, union } from "../snapshot/subschemas.js";
+import { keysOf, listOf, own, union } from "../snapshot/json-members.js";
 import { ANYTHING, asSchema, type SchemaGraph } from "./schema-graph.js";
 import type { Shape, Term } from "./shape.js";
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
-import { listOf } from "../snapshot/subschemas.js";
+import { listOf } from "../snapshot/json-members.js";
 import { JSON_TYPES, type JsonType, type OpaqueRule, readKeywords } from "./keywords.js";
 import { asSchema, SchemaGraph, Undecidable } from "./schema-graph.js";
 import {

@@ -1,5 +1,5 @@
 import { differingTools, type RunTool, type ToolChange } from "../../core/run-tools.js";
-import { own } from "../snapshot/subschemas.js";
+import { own } from "../snapshot/json-members.js";
 import { joinPath } from "./change.js";
 import { fieldChanges, type Judge, TOOL_JUDGES } from "./fields.js";
 

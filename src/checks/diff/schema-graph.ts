@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { modernSchema } from "../../core/modern-schema.js";
 import { unicodePattern } from "../../core/schema-pattern.js";
 import { HOLDS_SCHEMAS, NAMES_SCHEMAS } from "../../core/subschemas.js";
-import { keysOf, own, union } from "../snapshot/subschemas.js";
+import { keysOf, own, union } from "../snapshot/json-members.js";
 import { sameValue, shown } from "./change.js";
 import { isConstraint } from "./keywords.js";
 

@@ -1,6 +1,6 @@
 import { fromJson } from "../../core/exact-json.js";
 import { canonicalJson, isObject, type JsonObject } from "../../core/json.js";
-import { keysOf, listOf, own, union } from "../snapshot/subschemas.js";
+import { keysOf, listOf, own, union } from "../snapshot/json-members.js";
 import { type FieldFinding, joinPath, sameValue, step, wasNow } from "./change.js";
 import { isConstraint } from "./keywords.js";
 import type { SchemaGraph } from "./schema-graph.js";

@@ -1,6 +1,6 @@
 import { isNumeric } from "../../core/exact-json.js";
 import { canonicalJson, type JsonObject } from "../../core/json.js";
-import { union } from "../snapshot/subschemas.js";
+import { union } from "../snapshot/json-members.js";
 import type { JsonType, OpaqueRule } from "./keywords.js";
 
 /** Schemas that must all hold. */

@@ -6,9 +6,9 @@ import { MODERN_VERSION } from "../../servers/versions.js";
 import { inspectServer, toolsMetadata, wholeList } from "../inspect/lists.js";
 import type { ServerTarget } from "../inspect/target.js";
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type Snapshot } from "./format.js";
+import { own } from "./json-members.js";
 import { sortedBy, sortedSchema, withSortedKeys } from "./order.js";
 import { scrub } from "./scrub.js";
-import { own } from "./subschemas.js";
 
 /** The target without what depends on where it was started: folders, a local port and a query. */
 function placelessLabel({ binding: { config }, label, redactor }: ServerTarget): string {

@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf, RunError, usageError } from "../../core/errors.js";
-import { whyUnusable } from "../../core/files.js";
+import { unwritable } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
 import { replaceFile } from "../../core/replace-file.js";
 import { renderStructuredRunHtml } from "../../report/html.js";
@@ -37,9 +37,7 @@ async function storePage({ run: stored }: LoadedReport, page: string, opens: boo
     await replaceFile(path, page, PRIVATE);
     return path;
   } catch (error) {
-    const message = `Cannot write ${path}: ${whyUnusable(error)}.`;
-    const fix = "Write the page somewhere else with --out.";
-    throw new RunError({ code: "OPERATIONAL_ERROR", category: "setup", phase: "reporting", message, fix });
+    throw unwritable(path, error, "reporting", "Write the page somewhere else with --out.");
   }
 }
 

@@ -5,9 +5,9 @@ import { isObject } from "../../core/json.js";
 import { refuse } from "../../core/refusal.js";
 import type { ServerBinding } from "../../core/server.js";
 import { didYouMean } from "../../core/text.js";
+import { MAX_TIMER_MS } from "../../core/waiting.js";
 import { parsePrices } from "../../models/cost/prices.js";
 import { advise, optionName } from "../../options/advice.js";
-import { MAX_MS } from "../../options/kinds.js";
 import { is, libraryOptionsSchema, problemsOf } from "../../options/schemas.js";
 import { DEFAULTS, type Settings } from "../../options/settings.js";
 import { conflictsOf, type RunOptions } from "../../options/table.js";
@@ -29,7 +29,7 @@ export function checkOptions(options: RunOptions, audience: Audience): Settings 
 }
 
 function configSchema(config: unknown): z.ZodType {
-  const timeout = count(MAX_MS).optional();
+  const timeout = count(MAX_TIMER_MS).optional();
   if (isObject(config) && "command" in config) {
     const [args, env, cwd] = [z.array(z.string()).optional(), strings.optional(), text.optional()];
     return z.looseObject({

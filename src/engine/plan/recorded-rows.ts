@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
+import { textOrJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redact.js";
 import type { CaseResult } from "../../core/result.js";
 import { cut } from "../../core/text.js";
@@ -31,7 +31,7 @@ export function rowFacts(
   const file = pathFromSuite(suiteFile, plan.testCase.rows[0]?.file);
   const rows = plan.testCase.rows.map(({ id, line, values }, index) => {
     const shown = Object.entries(redactor.value(values)).map(([name, value]) => {
-      const text = typeof value === "string" ? value : toJson(value);
+      const text = textOrJson(value);
       return [name, text.length > VALUE_CHARS ? cut(text, VALUE_CHARS) : value];
     });
     const { scorers, testCase } = rowPlanOf(plan, index);

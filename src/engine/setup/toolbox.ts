@@ -1,4 +1,5 @@
 import { schemaViolation } from "../../core/bounded.js";
+import { cached } from "../../core/cache.js";
 import { toJson } from "../../core/exact-json.js";
 import type { Offer } from "../../core/model.js";
 import { refuse } from "../../core/refusal.js";
@@ -32,12 +33,6 @@ export type Admission =
 export interface CaseSetup {
   tools?: readonly string[];
   systemPrompt?: string;
-}
-
-function kept<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }
 
 /** The servers' tools at one time, and the one place that decides whether a call may be sent. */
@@ -86,8 +81,8 @@ export class Toolbox {
 
   /** The tools and instructions of a case, as a variant words them and then as the host shows them. */
   menuFor({ tools }: CaseSetup, wording?: Variant): Menu {
-    const menus = kept(this.#menus, wording, () => new Map<string, Menu>());
-    return kept(menus, tools ? toJson(tools.toSorted()) : "", () => {
+    const menus = cached(this.#menus, wording, () => new Map<string, Menu>());
+    return cached(menus, tools ? toJson(tools.toSorted()) : "", () => {
       const items = this.offered
         .filter(({ name }) => tools?.includes(name) ?? true)
         .flatMap((tool) =>
@@ -110,9 +105,9 @@ export class Toolbox {
   offerFor(setup: CaseSetup, wording?: Variant, found?: ReadonlySet<string>): Offer {
     const { systemPrompt: system } = setup;
     const menu = this.menuFor(setup, wording);
-    const offers = kept(this.#offers, menu, () => new Map<string, Offer>());
+    const offers = cached(this.#offers, menu, () => new Map<string, Offer>());
     const key = system === undefined && !found?.size ? "" : toJson([system, [...(found ?? [])].sort()]);
-    return kept(offers, key, () => {
+    return cached(offers, key, () => {
       const hasOwnTools = setup.tools ?? wording;
       const tools = hasOwnTools || menu.profile ? menu.toolsWith(found) : this.offered;
       const ofCase = { ...(hasOwnTools && { tools }), ...(system !== undefined && { system }) };

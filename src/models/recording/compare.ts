@@ -1,5 +1,6 @@
 import { REDACTED, type Redactor } from "../../core/redact.js";
 import { disjoint, type Span, spanOf } from "../../core/spans.js";
+import { sharedPrefixLength } from "../../core/text.js";
 import { CUT_VALUE, type FreshOrigin, type FreshSpan, type FreshValues, makerOf } from "./fresh/values.js";
 import { endOfSecret, PLACEHOLDER, secretSpans } from "./placeholders.js";
 import type { Volatile, VolatileSpan } from "./volatile.js";
@@ -72,12 +73,6 @@ function areWords(recorded: string, live: string): boolean {
   return recorded !== live && [recorded, live].every((value) => /^[A-Z]?[a-z_-]+$/.test(value));
 }
 
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
 /** Walks a recorded text and a live one side by side. */
 class Walk {
   readonly #recorded: string;
@@ -136,7 +131,7 @@ class Walk {
     for (;;) {
       const rest = this.#recorded.slice(this.#recordedAt, end);
       const whole = this.#live.startsWith(rest, this.#liveAt);
-      const length = whole ? rest.length : sharedLength(rest, this.#live.slice(this.#liveAt));
+      const length = whole ? rest.length : sharedPrefixLength(rest, this.#live.slice(this.#liveAt));
       this.#advance(length, length);
       if (whole) return true;
       if (!this.#alias(end)) return false;
@@ -149,7 +144,7 @@ class Walk {
       text.startsWith(value, at) &&
       !/\d/.test(text.charAt(at - 1) + text.charAt(at + value.length));
     return this.#rules.aliases.some(({ recorded, live }) => {
-      const back = sharedLength(recorded, live);
+      const back = sharedPrefixLength(recorded, live);
       const fits =
         this.#recordedAt - back + recorded.length <= end &&
         standsAt(this.#recorded, recorded, this.#recordedAt - back) &&

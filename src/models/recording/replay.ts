@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { cached } from "../../core/cache.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import { canonicalJson } from "../../core/json.js";
 import {
@@ -27,12 +28,6 @@ type Asked = Pick<ModelRequest, "conversation" | "entries" | "judged">;
 
 /** Opens the model that an update asks where the recording missed. */
 export type OpenLive = () => Promise<Model>;
-
-function remembered<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
-}
 
 async function required<T>(path: string, schema: Parameters<typeof readStored<T>>[1]): Promise<T> {
   const content = await readStored(path, schema);
@@ -187,11 +182,11 @@ export class Replay {
     if (setup.system !== whole.system || setup.tools !== whole.tools) this.#shownLess();
     const hashes = playback.setupAt(position);
     const systemPath = setupPath(folder, "system", hashes.system);
-    const { system } = await remembered(this.#systems, systemPath, () => required(systemPath, systemFile));
+    const { system } = await cached(this.#systems, systemPath, () => required(systemPath, systemFile));
     const toolsPath = setupPath(folder, "tools", hashes.tools);
     const checks = this.#toolChecks.get(setup.tools) ?? new Map<string, Promise<Findings>>();
     this.#toolChecks.set(setup.tools, checks);
-    const inTools = await remembered(checks, `${toolsPath} ${volatile.patterns}`, async () => {
+    const inTools = await cached(checks, `${toolsPath} ${volatile.patterns}`, async () => {
       const { tools } = await required(toolsPath, toolsFile);
       return compareTools(tools, shownTools(setup.tools), { redactor, volatile, aliases: [] });
     });

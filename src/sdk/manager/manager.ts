@@ -4,8 +4,8 @@ import { isObject, type JsonObject, withoutUndefined } from "../../core/json.js"
 import type { ServerConfig } from "../../core/server.js";
 import { didYouMean } from "../../core/text.js";
 import type { ToolResult } from "../../core/tools.js";
+import { MAX_TIMER_MS } from "../../core/waiting.js";
 import { checkBindings } from "../../engine/index.js";
-import { MAX_MS } from "../../options/kinds.js";
 import { visibleTools } from "../../servers/hosts.js";
 import { checkShape } from "../check-options.js";
 import { managedTools, type ServerTool, type ServerToolSet } from "../runner/server-tools.js";
@@ -128,7 +128,7 @@ export class MCPClientManager {
     id: string,
     toolName: string,
     args: JsonObject = {},
-    { signal, timeout = MAX_MS }: CallOptions = {},
+    { signal, timeout = MAX_TIMER_MS }: CallOptions = {},
   ): Promise<ToolResult> {
     const request = {
       toolName,

@@ -4,8 +4,8 @@ import { secretsPassedOn } from "../../core/redaction/passed-on.js";
 import type { ToolAnswer } from "../../core/server.js";
 import type { ToolPolicy } from "../../core/tools.js";
 import { callsOf, type Entry, repliesOf } from "../../core/transcript.js";
+import { MAX_TIMER_MS } from "../../core/waiting.js";
 import { Conversation, type ConversationIo, OfferedModel, setupWith, ToolLists } from "../../engine/index.js";
-import { MAX_MS } from "../../options/kinds.js";
 import { DEFAULT_SYSTEM_PROMPT, DEFAULTS } from "../../options/settings.js";
 import type { Interruption } from "../../record/record.js";
 import { sum } from "../../verdict/statistics.js";
@@ -35,7 +35,7 @@ const NO_POLICY = {};
 let conversations = 0;
 
 function limitsOf({ timeout, timeoutMs }: PromptOptions): { totalMs: number; stepMs: number } {
-  const { totalMs, stepMs = MAX_MS } = typeof timeout === "object" ? timeout : { totalMs: timeout };
+  const { totalMs, stepMs = MAX_TIMER_MS } = typeof timeout === "object" ? timeout : { totalMs: timeout };
   const limits = [timeoutMs, totalMs, Scope.current?.remainingMs].filter((ms) => ms !== undefined);
   return { totalMs: limits.length > 0 ? Math.min(...limits) : DEFAULTS.iterationTimeoutMs, stepMs };
 }

@@ -3,9 +3,8 @@ import { toJson } from "../../core/exact-json.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Listing, ServerConnection, ToolAnswer, ToolRequest } from "../../core/server.js";
 import type { ToolPolicy } from "../../core/tools.js";
-import { settlesWithin, unlessAborted } from "../../core/waiting.js";
+import { MAX_TIMER_MS, settlesWithin, unlessAborted } from "../../core/waiting.js";
 import { Toolbox } from "../../engine/index.js";
-import { MAX_MS } from "../../options/kinds.js";
 import { DEFAULTS } from "../../options/settings.js";
 import { groupBy } from "../../report/outcomes.js";
 import { toolOutcome } from "../../servers/results.js";
@@ -115,7 +114,7 @@ function buildLocalConnection(name: string, given: Callable[]): ServerConnection
       return listing;
     },
     // A server's own limit is its connection's business.
-    timeoutMs: name === OWN ? MAX_MS : DEFAULTS.setupTimeoutMs,
+    timeoutMs: name === OWN ? MAX_TIMER_MS : DEFAULTS.setupTimeoutMs,
     interactive: false,
     incidents: [],
     get worksOnCopy() {

@@ -1,6 +1,4 @@
-// The requests of the steps that ask a server for something other than a tool.
-import { toJson } from "../../core/exact-json.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues, textOrJson } from "../../core/json.js";
 import type { ContentBlock } from "../../core/tools.js";
 import type { DirectRead } from "./define.js";
 
@@ -32,11 +30,7 @@ export function promptRequest(step: {
   arguments?: JsonObject;
 }): DirectRead {
   // The protocol allows only text as the arguments of a prompt.
-  const texts = Object.entries(step.arguments ?? {}).map(([key, value]) => [
-    key,
-    typeof value === "string" ? value : toJson(value),
-  ]);
-  const params = { name: step.promptName, arguments: Object.fromEntries(texts) };
+  const params = { name: step.promptName, arguments: mapValues(step.arguments ?? {}, textOrJson) };
   return {
     serverName: step.serverName,
     method: "prompts/get",

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { toJson } from "../../../core/exact-json.js";
+import { textOrJson } from "../../../core/json.js";
 import { cut } from "../../../core/text.js";
 import type { StateEntry, StatePhase } from "../../../core/transcript.js";
 import { answerIn } from "../../../grading/definitions/answer.js";
@@ -29,7 +29,7 @@ function faultOf(step: StateStep, entry: StateEntry): string | undefined {
   const finding = stateFinding(step, entry);
   if (finding.outcome === "pass" || (finding.outcome === "fail" && step.optional)) return undefined;
   const { reason, actual } = finding;
-  const received = typeof actual === "string" ? actual : toJson(actual);
+  const received = textOrJson(actual);
   return `${step.pointer} failed. ${reason}${received ? ` Received: ${cut(received, QUOTED_CHARS)}` : ""}`;
 }
 
