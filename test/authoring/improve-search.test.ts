@@ -126,6 +126,22 @@ test("held-out rows are not shown to the proposer, and run only once a candidate
   expect(uses).toEqual(Array(40).fill("confirmation"));
 });
 
+test("a tool that failed once, by chance, is not reworded", async () => {
+  const tools = [FIND, { ...FIND, name: "put" }];
+  const rows = [...table(40), ...table(8, { expectedTools: ["put"] })];
+  const chanceOf: Chance = (row, moment) =>
+    row.expectedTools[0] === "put" ? Number(moment.run !== 1) : mends(row, moment);
+  const { variant } = await search(rows, chanceOf, 1, { tools });
+  expect(Object.keys(variant.tools)).toEqual(["find"]);
+});
+
+test("a long description is added to, and the proposer sees the tool's arguments", async () => {
+  const description = `Finds things. ${"It never looks in locked rooms. ".repeat(10)}`.trim();
+  const { variant, prompts } = await search(table(40), mends, 1, { tools: [{ ...FIND, description }] });
+  expect(variant.tools.find.description).toBe(`Wording x.\n${description}`);
+  expect(prompts[0]).toContain('Its argument "shelf"');
+});
+
 test("the split halves each case and tool, ignores the rows' order, and keeps equal prompts together", () => {
   const twins = [rowOf("Same  words", { caseId: "a" }), rowOf("same words", { caseId: "b" })];
   const rows = [

@@ -155,6 +155,16 @@ test.each([
   [{ replay: "recordings" }, /only runSuiteFile takes it/],
   [{ models: [MODEL, "openai/gpt-5-mini"] }, /for one model/],
   [{ proposer: "xai/grok-4", inference: { providerKeys: { anthropic: "made-up" } } }, /XAI_API_KEY/],
+  [
+    {
+      proposer: "openai/gpt-5-mini",
+      inference: {
+        providerKeys: { anthropic: "made-up" },
+        resolveMcpjam: () => Promise.reject(new Error("No hub.")),
+      },
+    },
+    /No hub/,
+  ],
   [{ proposer: "openai/unheard-of", maxCostUsd: 1 }, /price of openai\/unheard-of is unknown/],
 ])("%j is refused before any call", async (options, message) => {
   const { improve, api } = await lab();

@@ -95,6 +95,27 @@ test("a suite of toolCall steps on server-filesystem needs no key, and is mended
   expect((await command(["mutate", "s.yaml"], { cwd })).code).toBe(0);
 });
 
+test("it blocks nothing on a fixture's copy, and refuses a suite that sends no call", async () => {
+  const suiteWith = (defaults: object, more = {}) =>
+    JSON.stringify({
+      schemaVersion: 3,
+      defaults: { model: "anthropic/claude-haiku-4.5", ...defaults },
+      cases: [{ prompt: "Write it", calls: [{ tool: "write_file" }], ...more }],
+    });
+  const cwd = workspace({
+    ".mcp.json": {
+      mcpServers: { jars: { command: process.execPath, args: [FILESYSTEM, "${MCP_VERDICT_DIR}"] } },
+    },
+    "seed/a.txt": "honey",
+    "copy.json": suiteWith({ isolation: { fixture: "seed" } }),
+    "unsent.json": suiteWith({}, { execute: false }),
+  });
+  const dryRun = (file: string) =>
+    command(["mutate", file, "--dry-run"], { cwd, env: { ANTHROPIC_API_KEY: "made-up" } });
+  expect((await dryRun("copy.json")).json()).toMatchObject({ cases: 1, withheldTools: [] });
+  expect((await dryRun("unsent.json")).error().message).toMatch(/execute: false/);
+});
+
 test("suggestions hold no secret, fit results without words, or are said not to exist", async () => {
   const secret = "opensesame";
   const image = { type: "image", data: "AAAA", mimeType: "image/png" };

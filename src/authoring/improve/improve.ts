@@ -9,7 +9,7 @@ import { PRICES_AS_OF, priceOf } from "../../models/cost/prices.js";
 import { guard, heldFor, policyThatAllows } from "../mutate/guard.js";
 import { EngineLab, type EngineLabInput, searchRowsOf, toolTextOf } from "./engine-lab.js";
 import { PROPOSER_SYSTEM } from "./proposal.js";
-import { planProposer } from "./proposer.js";
+import { checkProposer, planProposer } from "./proposer.js";
 import {
   type ImprovementDryRun,
   type ImprovementReport,
@@ -37,8 +37,9 @@ function estimateSearch(
 ): Cost {
   const [training, heldOut] = [iterationsOfUnits(split.training), iterationsOfUnits(split.heldOut)];
   const { calls, tokens, usd } = estimate({ ...context, plan: input.plan });
+  // The failed rows run again, which comes to about one more run of the training rows.
   const times =
-    (training * (1 + options.candidates) + iterationsToConfirm(split)) / (training + heldOut || 1);
+    (training * (2 + options.candidates) + iterationsToConfirm(split)) / (training + heldOut || 1);
   const scaled = Object.entries(tokens).map(([kind, count]) => [kind, Math.round(count * times)]);
   const { cases, settings } = input.proposerPlan;
   const count = options.candidates * Math.min(TOOLS_IN_A_ROUND, input.tools.length);
@@ -73,8 +74,9 @@ export async function prepareSearch(
   const context = await setUp(prompted, servers, {});
   await context.close();
   const { redactor, lane } = context;
+  if (proposer !== undefined) await checkProposer(proposerPlan, redactor);
   const { catalog, offered, policy } = lane.toolbox;
-  const { plan, held, withheld } = guard(prompted, catalog);
+  const { plan, held, withheld } = guard(prompted, lane.toolbox);
 
   const rows = searchRowsOf(plan.cases, redactor);
   const split = splitRows([...rows.keys()], seed);

@@ -38,7 +38,14 @@ function quote(text: string, limit = EXCERPT): string {
 
 function exampleLines({ toolName, fault, row, failure }: BlamedFailure): string[] {
   const request = `- ${quote(row.prompts.join(" "))}`;
-  if (fault !== "misused") return [request];
+  if (fault !== "misused") {
+    const [label, names] =
+      fault === "missed"
+        ? ["It used", chosenCalls(failure).map((call) => call.toolName)]
+        : ["The right tool", row.expectedTools];
+    const others = [...new Set(names)].slice(0, MOST_CALLS).map((name) => quote(name));
+    return [others.length > 0 ? `${request} (${label}: ${others.join(", ")})` : request];
+  }
   const calls = chosenCalls(failure).filter((call) => call.toolName === toolName);
   const errors = callsOf(failure.transcript ?? [])
     .filter((call) => call.toolName === toolName && call.outcome.kind !== "unsent")
@@ -67,7 +74,7 @@ export function proposalPrompt(tool: ToolText, failures: readonly BlamedFailure[
     return all.length > 0 ? ["", heading, ...examplesOf(all, round).flatMap(exampleLines)] : [];
   });
   const isMisused = failures.some(({ fault }) => fault === "misused");
-  const args = isMisused ? tool.arguments.slice(0, MOST_ARGUMENTS) : [];
+  const args = tool.arguments.slice(0, MOST_ARGUMENTS);
   return [
     `Tool: ${quote(tool.name)}`,
     `Its unclear description: ${quote(tool.description, LONGEST_DESCRIPTION)}`,
@@ -78,8 +85,9 @@ export function proposalPrompt(tool: ToolText, failures: readonly BlamedFailure[
     ...sections,
     "",
     `Write a new description that fits these requests. ${TASKS[round % TASKS.length]}`,
+    "Keep each limit and warning of the old one.",
     "Use general words, with no examples, names or numbers from the requests.",
-    ...(args.length > 0
+    ...(isMisused && args.length > 0
       ? [
           "After it, for each argument that was sent wrongly, add a line with its name, a colon, and what to send.",
         ]

@@ -31,6 +31,11 @@ export function planProposer(plan: Plan, first: CasePlan, model: string | undefi
   return own;
 }
 
+/** A route by way of a hub is known to lack its credentials only once it is opened. That calls no model. */
+export async function checkProposer(plan: Plan, redactor: Redactor): Promise<void> {
+  await (await openInference(plan, redactor, undefined)).close();
+}
+
 /** The model that writes new wording. It is given no tools. */
 export class Proposer {
   cost: Cost = sumCosts([]);

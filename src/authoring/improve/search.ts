@@ -13,7 +13,7 @@ import { proposalPrompt, readProposal } from "./proposal.js";
 import type { NoGainReason, SearchFindings, SearchOutcome, TriedCandidate, WordingChange } from "./report.js";
 import { rowsToProve, tooFewFailures, tooFewRows, tooFewToStart } from "./rows-needed.js";
 import { isHeads, type RowSplit, type SplitUnit } from "./split.js";
-import { changedTool, netChanges, variantOfChanges } from "./wording.js";
+import { changedTool, keepingDetail, netChanges, variantOfChanges } from "./wording.js";
 
 /** The most tools that one round asks about. */
 export const TOOLS_IN_A_ROUND = 4;
@@ -22,6 +22,11 @@ const LEAST_GAIN = 0.05;
 
 interface Tried {
   candidate: TriedCandidate;
+  results: RowResults;
+}
+
+interface MeasuredWording {
+  changes: WordingChange[];
   results: RowResults;
 }
 
@@ -116,9 +121,13 @@ export class WordingSearch {
     const tried: Tried[] = [];
     const seen = new Set([toJson([])]);
     const trial = iterationsOfUnits(this.split.training);
-    let best: { changes: WordingChange[]; results: RowResults } = { changes: [], results: base };
+    let best: MeasuredWording = { changes: [], results: base };
+    let faults: RowResults | undefined;
     for (let round = 0; round < this.options.candidates; round++) {
-      const blamed = blameTools(best.results).flatMap((failures) => {
+      faults ??= await this.#repeatedFailures(best);
+      // Where the server's own wording fails only now and then, that is all there is to learn from.
+      if (faults.size === 0 && best.changes.length === 0) faults = base;
+      const blamed = blameTools(faults).flatMap((failures) => {
         const tool = this.lab.tools.find(({ name }) => name === failures[0].toolName);
         return tool ? { tool: changedTool(tool, best.changes), failures } : [];
       });
@@ -136,7 +145,7 @@ export class WordingSearch {
         for (const change of readProposal(text, tool, isCut)) {
           const after = clean(change.after);
           if (after !== change.after) this.findings.copiedProposals++;
-          if (after) proposed.push({ ...change, after });
+          if (after) proposed.push(keepingDetail({ ...change, after }, this.lab.tools));
         }
       }
       const changes = netChanges(this.lab.tools, proposed);
@@ -146,9 +155,20 @@ export class WordingSearch {
       const candidate = { changes, training: passesOf([...results.values()], "failed") };
       this.findings.candidates.push(candidate);
       tried.push({ candidate, results });
-      if (scoreOf(results) > scoreOf(best.results)) best = { changes, results };
+      if (scoreOf(results) > scoreOf(best.results)) [best, faults] = [{ changes, results }, undefined];
     }
     return tried;
+  }
+
+  /** The rows that fail a second time. A chance failure would have a sound description rewritten for nothing. */
+  async #repeatedFailures({ changes, results }: MeasuredWording): Promise<RowResults> {
+    const failing = [...results].filter(([, { failed }]) => failed > 0);
+    const doubted = failing.flatMap(([row, { failed }]) => (failed === 1 ? [row] : []));
+    const withNextTrial = doubted.length + iterationsOfUnits(this.split.training);
+    if (this.#budgetNeeded(withNextTrial, TOOLS_IN_A_ROUND) !== undefined) return new Map(failing);
+    const variant = changes.length > 0 ? variantOfChanges(changes) : undefined;
+    const again = await this.lab.measure(doubted, "candidate", variant, 1);
+    return new Map(failing.filter(([row]) => !again.get(row)?.passed));
   }
 
   /** A coin decides which side a unit meets first, so that a model or a server that drifts favours neither. */

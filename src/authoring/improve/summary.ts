@@ -19,6 +19,9 @@ const HEADLINES: Record<ImprovementReport["outcome"], [word: string, color: Styl
   notMeasured: ["NOT MEASURED", "yellow"],
 };
 
+const NEXT_STEP =
+  "Next: check that the wording is true of each tool, copy it into your server, and run the suite.";
+
 const outOf = ({ passed, total }: PassCount): string => `${passed} of ${total}`;
 const signed = (value: number): string => `${value > 0 ? "+" : ""}${value}`;
 const points = (fraction: number): string => signed(Math.round(fraction * 1000) / 10);
@@ -64,10 +67,12 @@ function diffLines({ toolName, argument, before, after }: WordingChange, paint: 
       : brief(text)
           .split("\n")
           .map((line) => paint(`${mark} ${line}`, color));
+  const isAdded = before !== "" && after.endsWith(`\n${before}`);
   return [
     paint(`@@ ${toolName}${argument === undefined ? "" : `, argument ${argument}`}`, "cyan"),
-    ...lines("-", before, "red"),
-    ...lines("+", after, "green"),
+    ...(isAdded
+      ? [...lines("+", after.slice(0, -before.length - 1), "green"), ...lines(" ", before, "dim")]
+      : [...lines("-", before, "red"), ...lines("+", after, "green")]),
   ];
 }
 
@@ -113,7 +118,11 @@ export function formatImprovement(report: ImprovementReport, color: boolean): st
   const { suite, file = "", cost, copiedProposals } = report;
   const paint = painter(color);
   const copied = `Sentences were dropped from ${plural(copiedProposals, "proposal")}, for copying from a prompt.`;
-  const remarks = [...(copiedProposals > 0 ? [copied] : []), ...notes(report)];
+  const remarks = [
+    ...(copiedProposals > 0 ? [copied] : []),
+    ...notes(report),
+    ...(report.outcome === "improved" ? [NEXT_STEP] : []),
+  ];
   const paid =
     cost.calls === 0 ? "no model replies" : `${plural(cost.calls, "model call")}, ${costText(cost)}`;
   const [word, style] = HEADLINES[report.outcome];

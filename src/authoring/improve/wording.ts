@@ -2,6 +2,22 @@ import type { ToolWording, Variant } from "../../core/variant.js";
 import type { ToolText } from "./lab.js";
 import type { WordingChange } from "./report.js";
 
+/** About the three sentences that a proposer is asked for at most. */
+const LONGEST_REPLACED = 250;
+
+/**
+ * A longer text holds limits and warnings that no row tests, so that nothing would show their loss. The new wording
+ * goes before it, in place of replacing it.
+ */
+export function keepingDetail(change: WordingChange, tools: readonly ToolText[]): WordingChange {
+  const tool = tools.find(({ name }) => name === change.toolName);
+  const holder =
+    change.argument === undefined ? tool : tool?.arguments.find(({ name }) => name === change.argument);
+  const own = holder?.description ?? "";
+  if (own.length <= LONGEST_REPLACED) return change;
+  return { ...change, after: own.includes(change.after) ? own : `${change.after}\n${own}` };
+}
+
 export function variantOfChanges(changes: readonly WordingChange[]): Variant {
   const tools = new Map<string, ToolWording>();
   for (const { toolName, argument, after: description } of changes) {

@@ -1,8 +1,14 @@
+import type { ServerConnection } from "../../core/server.js";
 import { hintsOf, type ToolDefinition, type ToolPolicy } from "../../core/tools.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
 import { blockReason, rowPlansOf } from "../../engine/index.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
+
+interface GuardedServers {
+  catalog: readonly ToolDefinition[];
+  connections: readonly Pick<ServerConnection, "name" | "worksOnCopy">[];
+}
 
 export interface Guarded {
   /** Without the cases in `held`. */
@@ -61,11 +67,15 @@ export function policyThatAllows(
 }
 
 /** MCP deems a tool destructive unless it says otherwise, so a tool without hints is blocked too. */
-function guardPolicy(declared: ToolPolicy | undefined, catalog: readonly ToolDefinition[]): ToolPolicy {
+function guardPolicy(declared: ToolPolicy | undefined, { catalog, connections }: GuardedServers): ToolPolicy {
   if (declared?.mode === "readOnly") return declared;
-  const additive = (tool: ToolDefinition): boolean => hintsOf(tool)?.destructiveHint === false;
+  const copies = new Set(connections.flatMap(({ name, worksOnCopy }) => (worksOnCopy ? name : [])));
+  // A fixture's copy has nothing to lose.
+  const isHarmless = (tool: ToolDefinition): boolean =>
+    hintsOf(tool)?.destructiveHint === false ||
+    (copies.has(tool.server) && !(declared && blockReason(declared, tool)));
   // A policy goes by name, and two servers may share one.
-  const others = new Set(catalog.filter((tool) => !additive(tool)).map(({ name }) => name));
+  const others = new Set(catalog.filter((tool) => !isHarmless(tool)).map(({ name }) => name));
   const harmless = catalog.map(({ name }) => name).filter((name) => !others.has(name));
   return { mode: "readOnly", allow: [...(declared?.allow ?? []), ...harmless], deny: declared?.deny };
 }
@@ -81,9 +91,10 @@ function forReruns(each: CasePlan): CasePlan {
 }
 
 /** The plan as mutation runs it: a model that is being misled reaches no tool that may destroy something. */
-export function guard(plan: Plan, catalog: readonly ToolDefinition[]): Guarded {
+export function guard(plan: Plan, servers: GuardedServers): Guarded {
+  const { catalog } = servers;
   const { toolPolicy: declared, validity } = plan.suite.defaults;
-  const toolPolicy = guardPolicy(declared, catalog);
+  const toolPolicy = guardPolicy(declared, servers);
   const withheld = new Set(
     catalog
       .filter((tool) => blockReason(toolPolicy, tool) && !(declared && blockReason(declared, tool)))

@@ -1,4 +1,5 @@
 import { sumCosts } from "../../core/cost.js";
+import { optionsError } from "../../core/errors.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { CasePlan, Plan } from "../../engine/index.js";
 import { countIterations, estimate, type RunContext, rowPlansOf, setUp } from "../../engine/index.js";
@@ -72,13 +73,18 @@ function withholding(
 
 /** Connects, makes the refusals of a plain run, and estimates. It calls no model and no tool. */
 export async function survey(plan: Plan, servers: Record<string, ServerBinding>): Promise<Survey> {
+  if (plan.cases.every((each) => each.testCase.execute === false && neededCalls(each).length === 0))
+    throw optionsError(
+      "Every selected case has execute: false, so none would meet a broken tool.",
+      "Give mutate cases that send their calls.",
+    );
   const context = await setUp(plan, servers, {});
   await context.close();
   const {
     lane: { toolbox },
     redactor,
   } = context;
-  const guarded = guard(plan, toolbox.catalog);
+  const guarded = guard(plan, toolbox);
   const { cases } = guarded.plan;
   const { file } = plan.settings;
   const { id, name } = plan.suite.suite;

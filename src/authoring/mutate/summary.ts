@@ -137,7 +137,7 @@ function conclusion({ summary, baseline, leftOutCases }: MutationReport): string
   if (!baseline || (blocked && total === 0))
     return "NOT MEASURED  There was nothing to break without the tools that mutate blocks.";
   if (baseline.reason) return `NOT MEASURED  The baseline reached no verdict. ${brief(baseline.reason)}`;
-  if (total === 0) return "NOT MEASURED  There was nothing to break: no case passed and called a tool.";
+  if (total === 0) return "NOT MEASURED  There was nothing to break: no case passed and sent a call.";
   if (caught === total) return `CAUGHT  The suite noticed all ${plural(total, "breakage")}.`;
   const counts = `${caught} caught, ${survived} survived, ${notMeasured} not measured`;
   return `${survived > 0 ? "SURVIVED" : "NOT MEASURED"}  ${plural(total, "breakage")}: ${counts}.`;
