@@ -3,6 +3,7 @@ import { listSome, plural } from "../core/text.js";
 import { percent, points } from "../verdict/gate-check.js";
 import { formatCount, formatDuration, formatUsd } from "./format.js";
 import { groupBy, type Outcome } from "./outcomes.js";
+import { placeList } from "./rows.js";
 import type { Item, Section, Table } from "./sheet.js";
 
 /** In the order in which they are listed. */
@@ -44,7 +45,7 @@ function rowSections({ cases }: RunComparison): Section[] {
     if (!rows) return [];
     const { shared, added, removed, regressed, fixed } = rows;
     const details = Object.entries({ "Now failing": regressed, "Now passing": fixed }).flatMap(
-      ([lead, places]) => (places.length > 0 ? `${lead} (${places.length}): ${listSome(places, 20)}` : []),
+      ([lead, places]) => (places.length > 0 ? `${lead} (${places.length}): ${placeList(places, 20)}` : []),
     );
     const text = `${plural(shared, "row")} in both runs, ${added} new or edited, ${removed} gone`;
     return details.length + added + removed > 0 ? [{ label, text, details }] : [];
@@ -59,7 +60,7 @@ function isFlaky({ base, compare }: CaseComparison): boolean {
 function sideText({ outcome, passed, eligible, flaky }: CaseSide): string {
   if (outcome === "absent") return "–";
   if (eligible === 0) return "not measured";
-  return `${passed}/${eligible} passed${outcome === "failed" ? ", too few" : ""}${flaky ? ", flaky" : ""}`;
+  return `${passed}/${eligible} passed${outcome === "failed" ? " (case failed)" : ""}${flaky ? ", flaky" : ""}`;
 }
 
 /** Rows that fail every time make no case flaky, and may leave it above its threshold. */

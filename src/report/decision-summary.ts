@@ -59,9 +59,9 @@ function mostTellingFirst(groups: Group<Diagnostic>[], failedIds: ReadonlySet<st
   return ranked.sort((a, b) => a.rank - b.rank || a.turn - b.turn).map(({ group }) => group);
 }
 
-/** The summary for people, as a section of any sheet. */
-export function decisionSection(summary: DecisionSummary): Section {
-  const { runId, verdict, counts, decision, undecided, diagnostics } = summary;
+/** The summary for people, as a section of any sheet. `name` is for a run whose id tells its reader nothing. */
+export function decisionSection(summary: DecisionSummary, name = summary.runId): Section {
+  const { verdict, counts, decision, undecided, diagnostics } = summary;
   // A run that broke off never had a decision, so none is missing.
   const reason = BROKEN_OFF.includes(summary.runStatus) ? "runStatusNotAVerdict" : undecided?.reason;
   const text = undecided && reason ? `${UNDECIDED_WORDS[reason]} This is not a failure.` : countsText(counts);
@@ -80,7 +80,7 @@ export function decisionSection(summary: DecisionSummary): Section {
   ];
   const unlisted = groups.slice(MAX_GROUPS).flat().length;
   return {
-    heading: `Decision summary of ${runId}`,
+    heading: `Decision summary of ${name}`,
     items: [
       { outcome: verdictOutcome(verdict), label: VERDICT_WORDS[verdict], text, details: why },
       { text: scanText(diagnostics, ended.length) },
@@ -90,8 +90,8 @@ export function decisionSection(summary: DecisionSummary): Section {
   };
 }
 
-export function formatDecisionSummary(summary: DecisionSummary, color = false): string {
-  return formatSection(decisionSection(summary), color);
+export function formatDecisionSummary(summary: DecisionSummary, color = false, name?: string): string {
+  return formatSection(decisionSection(summary, name), color);
 }
 
 /** The summary as the `<property>` values of a JUnit suite. */
@@ -129,7 +129,7 @@ function countsText(counts: SummaryCounts | undefined): string {
   }
   const { total, passed, failed, inconclusive } = counts;
   const rest = `${failed > 0 ? `, ${failed} failed` : ""}${inconclusive > 0 ? `, ${inconclusive} inconclusive` : ""}`;
-  return `${passed} of ${plural(total, "case variant")} passed${rest}.`;
+  return `${passed} of ${plural(total, "case")} passed${rest}.`;
 }
 
 function scanText(

@@ -20,6 +20,8 @@ export interface GateResult {
   comparison?: RunComparison;
   /** One for each suite of the run. None if it could not be fetched. */
   summaries: DecisionSummary[];
+  /** Of a local run: the file of each of `summaries`. */
+  suiteNames?: string[];
 }
 
 const HEADLINES: Record<GateOutcome, string> = {
@@ -42,7 +44,15 @@ export function calloutsOf({ outcome, waiver, notes }: GateReport): string[] {
   return [WAIVER_EFFECTS[outcome] ?? NOT_WAIVABLE, describeWaiver(waiver), ...notes];
 }
 
-export function gateSheet({ command, report, run, baseline, comparison, summaries }: GateResult): Sheet {
+export function gateSheet({
+  command,
+  report,
+  run,
+  baseline,
+  comparison,
+  summaries,
+  suiteNames,
+}: GateResult): Sheet {
   const gates = report.verdicts.filter(({ status }) => status !== "waived");
   // A comparison that was held to no policy has not passed anything.
   const ungated =
@@ -64,7 +74,7 @@ export function gateSheet({ command, report, run, baseline, comparison, summarie
     sections: [
       checks,
       ...(comparison ? [...comparisonSections(comparison), toolChangeSection(comparison.toolChanges)] : []),
-      ...summaries.map(decisionSection),
+      ...summaries.map((summary, at) => decisionSection(summary, suiteNames?.[at])),
     ],
   };
 }

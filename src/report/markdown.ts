@@ -74,7 +74,7 @@ export function renderStructuredRunMarkdown(
     sections: [
       ...(single ? [] : [filesSection(report)]),
       ...setNotesOf(report).map(noteSection),
-      ...decisionSummaries.map(decisionSection),
+      ...decisionSummaries.map((summary) => decisionSection(summary)),
       ...worstFirst.flatMap((run) =>
         runSections(run, hasSeveralRuns(report)).map((section) =>
           single ? section : { ...section, heading: `${runName(run)} › ${section.heading}` },

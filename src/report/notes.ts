@@ -1,6 +1,14 @@
-import type { LocalRunReport, ReportCase, ReportDocument, RunFacts, SetCoverage } from "../core/result.js";
+import type {
+  IterationResult,
+  LocalRunReport,
+  ReportCase,
+  ReportDocument,
+  RunFacts,
+  SetCoverage,
+} from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
 import { cut, listSome, plural } from "../core/text.js";
+import { likelyCauses } from "./causes.js";
 import {
   advisoryFindings,
   caseOutcomeOf,
@@ -12,9 +20,8 @@ import {
   likeness,
   rowId,
   runsOf,
-  waysOfFailing,
 } from "./outcomes.js";
-import { failedRowsText, rowOfIteration, whichIterations } from "./rows.js";
+import { failedRowsText, placeList, rowOfIteration, whichIterations } from "./rows.js";
 import { coverageOfRuns } from "./set-coverage.js";
 import { toolChoiceLines, toolChoiceOf } from "./tool-choice.js";
 import { BLOCK_WORDS, caseError, costText, pooledText, scoreMessage, whyUnmeasured } from "./wording.js";
@@ -75,14 +82,21 @@ export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false):
     ...named(block),
     text: `${block.toolName}: ${BLOCK_WORDS[block.reason]}`,
   }));
+  const causes = cases.flatMap((row) => likelyCauses(row).map((text) => ({ text, where: rowId(row) })));
   const sections: NoteSection[] = [
+    // Their advice is in the words of a suite file.
+    { heading: "Likely causes", warns: true, notes: run.origin ? [] : causes },
     { heading: "Pass rate", warns: false, notes: run.pooled ? [{ text: pooledText(run.pooled) }] : [] },
     { heading: TOOL_CHOICE, warns: false, notes: cases.flatMap(toolChoiceNotes) },
     { heading: "Known failures that now pass", warns: true, notes: cases.flatMap(mendedFailure) },
     { heading: "Known failures", warns: false, notes: cases.filter(failedAsKnown).map(knownFailureNote) },
     { heading: "Not measured", warns: true, notes: lostNotes },
     { heading: "Problems", warns: true, notes: merge([...untold, ...beside]) },
-    { heading: "Failed iterations in other cases", warns: true, notes: cases.flatMap(toleratedFailures) },
+    {
+      heading: "Failed iterations of cases that did not fail",
+      warns: true,
+      notes: cases.flatMap(toleratedFailures),
+    },
     { heading: "Passed after asking", warns: false, notes: cases.flatMap(passesAfterAsking) },
     { heading: "Tool errors", warns: true, notes: toolErrorNotes(run) },
     { heading: "Blocked by tool policy", warns: false, notes: merge(blocks) },
@@ -118,7 +132,7 @@ function merge(occurrences: readonly Occurrence[], keyOf = (text: string): strin
     const caseIds = [...new Set(group.flatMap(({ caseId }) => caseId ?? []))];
     if (caseIds.length === 0) return { text };
     const places = [...new Set(group.flatMap(({ place }) => place ?? []))];
-    const where = listSome(caseIds, 4) + (places.length > 0 ? `, at ${listSome(places, 4)}` : "");
+    const where = listSome(caseIds, 4) + (places.length > 0 ? `, at ${placeList(places, 4)}` : "");
     if (group.length > 1) return { text, where: `${group.length} times, in ${where}` };
     return {
       text,
@@ -201,10 +215,14 @@ function mendedFailure(row: ReportCase): Note[] {
 
 function toleratedFailures(row: ReportCase): Note[] {
   if (caseOutcomeOf(row) === "failed") return [];
-  const ways = waysOfFailing(row).map((iterations) => ({
-    text: failedScores(iterations[0]).map(scoreMessage).join("; "),
-    where: `${rowId(row)}, ${whichIterations(row, iterations)}`,
-  }));
+  const textOf = (iteration: IterationResult): string => failedScores(iteration).map(scoreMessage).join(" ");
+  const alike = groupBy(iterationsThat("failed", row), (each) => likeness(textOf(each)));
+  const ways = alike
+    .sort((a, b) => b.length - a.length)
+    .map((iterations) => ({
+      text: textOf(iterations[0]),
+      where: `${rowId(row)}, ${whichIterations(row, iterations)}`,
+    }));
   // Each row of a table may fail in a way of its own.
   const all = ways.length > WAYS_OF_ROWS ? failedRowsText(row) : undefined;
   return all ? [{ text: all, where: rowId(row) }, ...ways.slice(0, WAYS_OF_ROWS)] : ways;

@@ -130,9 +130,16 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Grou
   return [...groups.values()];
 }
 
-/** Texts that differ only in their numbers (times, sizes, ids) give the same key. */
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
+/** Eight or more letters and digits, with a digit among them. */
+const RANDOM_ID = /(?<![a-z\d])(?=[a-z]*\d)[a-z\d]{8,}/gi;
+
+/** Texts that differ only in their numbers and ids give the same key. */
 export function likeness(text: string): string {
-  return text.replace(/\b\d+(?:[.,]\d+)*/g, "#");
+  return text
+    .replace(UUID, "#")
+    .replace(RANDOM_ID, "#")
+    .replace(/\b\d+(?:[.,]\d+)*/g, "#");
 }
 
 export function failureText(iteration: IterationResult): string {
@@ -141,10 +148,24 @@ export function failureText(iteration: IterationResult): string {
   );
 }
 
+/** A longer text is an answer or a whole result, and hardly ever the same twice. */
+const LONGEST_FAULT = 80;
+
+/** What was received, as far as it tells one way of failing from another. */
+function faultIn({ actual = "", match }: Score): string {
+  const fault = match ? actual.slice(match.start, match.end) : actual;
+  return fault.length <= LONGEST_FAULT ? fault : "";
+}
+
 /** A case's failed iterations, grouped by how they failed, the commonest way first. */
 export function waysOfFailing(row: ReportCase): Group<IterationResult>[] {
   const keyOf = (iteration: IterationResult): string =>
-    failedScores(iteration).map((score) => score.scorerId) + likeness(failureText(iteration));
+    toJson(
+      failedScores(iteration).map((score) => [
+        score.scorerId,
+        ...[score.reason ?? "", score.expected ?? "", faultIn(score)].map(likeness),
+      ]),
+    );
   return groupBy(iterationsThat("failed", row), keyOf).sort((a, b) => b.length - a.length);
 }
 

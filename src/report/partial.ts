@@ -26,7 +26,9 @@ export function scopeNotes(report: LocalRunReport): string[] {
   const why = whyPartial(report);
   return [
     ...(regradeOf
-      ? [`Regrade of run ${regradeOf}: its transcripts were graded again, and no server was called.`]
+      ? [
+          `Regrade of run ${regradeOf}: its transcripts were graded again, and no server was called. The cost includes what that run spent.`,
+        ]
       : []),
     ...(why ? [`Partial: ${why}`] : []),
   ];

@@ -28,15 +28,18 @@ export function failedRows(testCase: ReportCase): ReportRow[] {
   return rowsOfIterations(testCase, iterationsThat("failed", { iterations: countedIterations(testCase) }));
 }
 
-/** `prompts.csv:3, 7 and 2 more`, for rows of one case. */
-export function rowList(rows: readonly ReportRow[], limit?: number): string {
-  return listSome(
-    // With phrasings, several rows share a line.
-    groupBy(rows, ({ line }) => String(line)).map(([row], at) =>
-      at === 0 ? rowPlace(row) : String(row.line),
-    ),
-    limit,
+/** `prompts.csv:3, 7 and 2 more`: a file is named only where it changes. */
+export function placeList(places: readonly string[], limit?: number): string {
+  const fileOf = (place = ""): string => place.replace(/\d+$/, "");
+  // With phrasings, several rows share a line.
+  const short = [...new Set(places)].map((place, at, all) =>
+    at > 0 && fileOf(all[at - 1]) === fileOf(place) ? place.slice(fileOf(place).length) : place,
   );
+  return listSome(short, limit);
+}
+
+export function rowList(rows: readonly ReportRow[], limit?: number): string {
+  return placeList(rows.map(rowPlace), limit);
 }
 
 /** `iterations 1, 3` or, in a case with rows, their file and lines. */

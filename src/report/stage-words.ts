@@ -6,7 +6,7 @@ export const STAGE_WORDS: Record<StageName, string> = {
   selection: "choice of tool",
   call: "call",
   response: "result",
-  userValue: "answer",
+  userValue: "outcome",
 };
 
 const STATE_WORDS: Record<StageResult["state"], string> = {

@@ -259,7 +259,7 @@ export function whyWithheld({ verdict, metadata, run }: LocalRunReport): string[
     );
   } else reasons.push("A problem during the run keeps its results from counting as a verdict.");
   if (run.regradeOf !== undefined && decision?.reasons.includes("caseNotSettled"))
-    reasons.push("By these checks, the stored iterations are too few. Run it without --regrade.");
+    reasons.push("By these checks, the stored iterations are too few. `test --resume` runs the rest.");
   if (cases.some((row) => row.verdict === "failed" && !row.knownFailure)) {
     reasons.push("The failed cases are evidence, not a verdict.");
   }

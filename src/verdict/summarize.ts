@@ -53,7 +53,7 @@ const NEXT_ACTIONS: Record<NonNullable<StageChain["failureCategory"]>, string> =
   selection: "Check that the tools' names and descriptions lead a model to the right one.",
   arguments: "Compare the call's arguments with the tool's input schema and its descriptions.",
   serverData: "Look at what the tool returned for this call.",
-  userValue: "Compare the final answer with what the case expects.",
+  userValue: "Compare the final answer, or the end state, with what the case expects.",
   evaluator: "Mend the check that could not be measured, then run again.",
 };
 

@@ -346,5 +346,6 @@ test("the command resumes between rounds, and a regrade says when it has too few
   write("s.yaml", v3([{ ...cases[0], passThreshold: 0.85 }, cases[1]]));
   const regraded = await run("test s.yaml --regrade --format human");
   expectExit(regraded, 5);
-  expect(regraded.stdout).toMatch(/Too little was measured to settle a\.\n.*Run it without --regrade/);
+  expect(regraded.stdout).toMatch(/Too little was measured to settle a\.\n.*`test --resume` runs the rest/);
+  expect(regraded.stdout).toContain("To finish it: mcp-verdict test --resume");
 });

@@ -70,7 +70,7 @@ test.each(Object.entries(FORMATS))(
     ]) {
       expect(text).toContain(part);
     }
-    expect(text).toMatch(/case variant|caseVariant/);
+    expect(text).toMatch(/cases? passed|caseVariant/);
     expect(render(result(report([rated("c", 5, 5)], {}, { inference: "scripted" })))).toContain(
       "was scripted",
     );

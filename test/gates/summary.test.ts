@@ -36,7 +36,7 @@ test("counts carry their unit, and a failed iteration does not re-decide a case"
     items: [{ caseId: "a", iterationNumber: 5 }],
   });
   expect(formatDecisionSummary(summary)).toMatch(
-    /3 of 3 case variants passed.*1 of 15 iterations.*at the choice of tool.*never called/s,
+    /3 of 3 cases passed.*1 of 15 iterations.*at the choice of tool.*never called/s,
   );
   const legacy = summarize({ result: "failed", policy: LEGACY });
   expect(legacy).toMatchObject({

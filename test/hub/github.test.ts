@@ -107,7 +107,7 @@ test("a run is one check: in progress, then its conclusion", async () => {
   expect(github.on(sha)).toMatchObject([
     { repo: REPO, details_url: `${hub.url}/evals/suite/${suiteId}/runs/${id}?project=${projectId}` },
   ]);
-  expect(shownText()).toContain("2 of 2 case variants passed");
+  expect(shownText()).toContain("2 of 2 cases passed");
   expect(shownText()).toContain("Server tested: jars");
   expect(await listed(api, sha)).toMatchObject([{ name: NAME, shown: "success", runId: id, problem: null }]);
 });

@@ -126,6 +126,10 @@ test("pruning keeps the newest runs within its limits, and the transcripts of a 
   expect(await left()).toBe("6541");
   await pruneRuns(folder, { runs: 4, bytes: 1 });
   expect([await left(), (await findRun(folder, "previous")).id]).toEqual(["651", "00000005-abc"]);
+  const cases = { passed: 1, failed: 0, unmeasured: 0 };
+  add(7, { ending: { verdict: "passed", cases, usd: 0, notRun: [], partial: true } });
+  add(8);
+  expect((await findRun(folder, "previous")).id).toBe("00000006-abc");
 
   for (const name of ["idle", "busy"]) mkdirSync(join(dirname(folder), name));
   utimesSync(join(dirname(folder), "idle"), 0, 0);

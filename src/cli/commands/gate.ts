@@ -1,5 +1,6 @@
 import { evidenceOfReport, summaryOfReport } from "../../report/evidence.js";
 import { runsOf } from "../../report/outcomes.js";
+import { runName } from "../../report/wording.js";
 import type { GateFlags } from "../flags/gate.js";
 import { type RunSource, runCompare, runGate } from "../gate/run.js";
 import { isAbsent, loadReport, nameOfArgument } from "../load-report.js";
@@ -17,6 +18,7 @@ function localRun(argument: string): RunSource {
       return {
         evidence: gap === undefined ? evidence : { ...evidence, gaps: [gap, ...evidence.gaps] },
         summaries: runsOf(report).map((run) => summaryOfReport(run)),
+        suiteNames: runsOf(report).map(runName),
       };
     },
   };

@@ -24,8 +24,8 @@ export async function renderGate(result: GateResult, reporter: Reporter | undefi
 /** The decision summaries go to stderr. The gates come last, next to the outcome that they explain. */
 function summarize(stream: NodeJS.WriteStream, result: GateResult): void {
   const { stderr } = process;
-  for (const summary of result.summaries)
-    print(stderr, `${formatDecisionSummary(summary, hasColor(stderr))}\n`);
+  for (const [at, summary] of result.summaries.entries())
+    print(stderr, `${formatDecisionSummary(summary, hasColor(stderr), result.suiteNames?.[at])}\n`);
   const sheet = gateSheet({ ...result, summaries: [] });
   const sections = [...sheet.sections.slice(1), ...sheet.sections.slice(0, 1)];
   print(stream, formatSheet({ ...sheet, sections }, hasColor(stream)));

@@ -16,6 +16,7 @@ export interface FetchedRun {
   evidence: RunEvidence;
   /** One for each suite. Leave it out if it cannot be fetched. */
   summaries?: DecisionSummary[];
+  suiteNames?: GateResult["suiteNames"];
   waiver?: GateWaiver | null;
 }
 
@@ -99,7 +100,7 @@ async function conclude(
   const [problem] = policyProblems(policy);
   if (problem) throw usageError(problem.message);
 
-  const { evidence: run, summaries = [], waiver: granted } = await fetchRun(source);
+  const { evidence: run, summaries = [], suiteNames, waiver: granted } = await fetchRun(source);
   const { optionalBaseline } = flags;
   const absent = optionalBaseline && (await baseSource?.isAbsent?.());
   const baseline = baseSource && !absent ? (await fetchRun(baseSource)).evidence : undefined;
@@ -110,5 +111,5 @@ async function conclude(
   const comparison = comparable
     ? compareRuns(baseline, run, toolChangesBetween(baseline.tools, run.tools))
     : undefined;
-  return deliverGate({ command, report, run, baseline, comparison, summaries }, flags);
+  return deliverGate({ command, report, run, baseline, comparison, summaries, suiteNames }, flags);
 }

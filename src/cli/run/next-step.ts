@@ -1,11 +1,18 @@
-import type { LocalRunReport, ReportDocument } from "../../core/result.js";
+import type { IterationResult, LocalRunReport, ReportDocument } from "../../core/result.js";
 import { isRunSet, runsOf } from "../../report/outcomes.js";
 import { hasUnmeasuredVariant } from "../../report/variants.js";
 
-/** It was cut short, or lost an iteration or a judge's answer. */
-function hasWorkLeft({ passed, metadata }: LocalRunReport): boolean {
-  const iterations = metadata.cases.flatMap((row) => row.iterations);
-  return !passed && iterations.some(({ status, evaluatorError }) => status !== "completed" || evaluatorError);
+/** It lost its reply or a judge's answer. One that lacks an `allow` would be lost again. */
+function isWorthRetrying({ status, evaluatorError, policyBlocks }: IterationResult): boolean {
+  const isLost = status !== "completed" || evaluatorError === true;
+  return isLost && !policyBlocks.some(({ reason }) => reason === "notAskedFor");
+}
+
+/** It was cut short, lost an iteration, or is a regrade whose checks need more iterations than were stored. */
+function hasWorkLeft({ passed, metadata: { cases }, run }: LocalRunReport): boolean {
+  const isUnsettled =
+    run.regradeOf !== undefined && cases.some(({ ruling }) => ruling?.reason === "caseNotSettled");
+  return !passed && (isUnsettled || cases.some(({ iterations }) => iterations.some(isWorthRetrying)));
 }
 
 /** What a user would do next with a stored run, if anything. */

@@ -140,19 +140,22 @@ export async function listRuns(project: string): Promise<StoredRun[]> {
   return Promise.all((await idsIn(project)).map((id) => readRun(project, id)));
 }
 
-function idOf(ids: readonly string[], reference: string): string | undefined {
-  const place = ["last", "previous"].indexOf(reference);
-  return place < 0 ? ids.find((each) => each === reference) : ids[place];
+async function idOf(project: string, ids: readonly string[], reference: string): Promise<string | undefined> {
+  if (reference === "last") return ids[0];
+  if (reference !== "previous") return ids.find((each) => each === reference);
+  // A partial run is no baseline, and one usually lies between a failure and the run that proves its fix.
+  for (const id of ids.slice(1)) if (!(await readRun(project, id)).index?.ending?.partial) return id;
+  return ids[1];
 }
 
 export async function hasRun(project: string, reference: string): Promise<boolean> {
-  return idOf(await idsIn(project), reference) !== undefined;
+  return (await idOf(project, await idsIn(project), reference)) !== undefined;
 }
 
 /** `reference` is a run's id, `last` or `previous`. A damaged run is never passed over for an older one. */
 export async function findRun(project: string, reference: string): Promise<ReadableRun> {
   const ids = await idsIn(project);
-  const id = idOf(ids, reference);
+  const id = await idOf(project, ids, reference);
   if (id === undefined) {
     throw ids.length === 0
       ? usageError(NO_RUNS.message, NO_RUNS.fix)

@@ -1,0 +1,37 @@
+// Causes of a failure that lie in the suite's set-up, and that its checks cannot name.
+import { toJson } from "../core/exact-json.js";
+import type { IterationResult, ReportCase } from "../core/result.js";
+import { listSome } from "../core/text.js";
+import type { BlockReason } from "../core/tools.js";
+import { outcomeOf, waysOfFailing } from "./outcomes.js";
+
+/** The blocks that a case's `allow` lifts. */
+const LIFTED_BY_ALLOW: readonly BlockReason[] = ["readOnlyModeUnclassified", "destructiveDefaultDeny"];
+/** Fewer could well fail by chance. */
+const FEWEST_LATER = 2;
+
+function blockedByPolicy({ policyBlocks, triedForbiddenWrite }: IterationResult): string | undefined {
+  const blocked = policyBlocks.filter(({ reason }) => LIFTED_BY_ALLOW.includes(reason));
+  const names = [...new Set(blocked.map(({ toolName }) => toolName))];
+  if (names.length === 0 || triedForbiddenWrite) return undefined;
+  return `The suite's toolPolicy kept ${listSome(names)} from the server. If the call is right and may change data, give the case \`allow: ${toJson(names)}\`.`;
+}
+
+function leftoverState({ iterations: [first, ...later], rows }: ReportCase): string | undefined {
+  if (!first || rows || outcomeOf(first) !== "passed" || later.length < FEWEST_LATER) return undefined;
+  const calls = toJson(first.toolCalls);
+  const repeats = later.filter(({ toolCalls }) => toJson(toolCalls) === calls);
+  const isStale =
+    first.toolCalls.some(({ mocked, unsent }) => !mocked && !unsent) &&
+    repeats.length >= FEWEST_LATER &&
+    later.every((each) => outcomeOf(each) === "failed");
+  return isStale
+    ? "Only the first iteration passed, and the same calls then failed, so it may have left state behind. Give the case `setup` and `teardown`, or the suite `isolation`."
+    : undefined;
+}
+
+/** For a failed case, by its commonest way of failing. */
+export function likelyCauses(row: ReportCase): string[] {
+  const failure = row.verdict === "failed" && !row.knownFailure ? waysOfFailing(row)[0]?.[0] : undefined;
+  return failure ? [blockedByPolicy(failure), leftoverState(row)].filter((cause) => cause !== undefined) : [];
+}
