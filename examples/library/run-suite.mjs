@@ -1,7 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { formatLocalEvalRunSummary, runSuiteFile } from "mcp-verdict";
 
-const result = await runSuiteFile(await readFile("examples/notes/notes.yaml", "utf8"), {
+const file = "examples/notes/notes.yaml";
+const result = await runSuiteFile(await readFile(file, "utf8"), {
+  file, // tables and fixtures are found beside it
   servers: { notes: { config: { command: "node", args: ["examples/notes/notes-server.mjs"] } } },
   inference: {
     providerKeys: { anthropic: process.env.ANTHROPIC_API_KEY },

@@ -267,6 +267,7 @@ test("2,500 tools give a suite within the file's limits", async () => {
   }));
   const { json, run } = await init(tools);
   expect(json().tools).toEqual({ total: 2500, readOnly: 99, withoutCase: 502 });
+  expect(json().readOnlyTools).toHaveLength(99);
   expect((await run("--case", "small_talk")).code).toBe(0);
 });
 

@@ -4,12 +4,12 @@ const USER = /"email":"dev@example\.com"/;
 
 /** What a command prints to a pipe when it has done what the manual's example is for. */
 export const GIVES: Record<string, RegExp> = {
-  test: PASSED,
+  test: new RegExp(`${PASSED.source}|^Verdict +PASSED`, "m"),
   "test --failed": /"kind":"eval-nothing-to-run"/,
-  "test --dry-run": /"kind":"eval-dry-run(-set)?"/,
-  init: /"kind":"eval-init".*"server":"notes"/,
+  "test --dry-run": /"kind":"eval-dry-run(-set)?"|: ready to run \d+ cases/,
+  init: /"kind":"eval-init".*"server":"notes"|^Wrote .* tools of notes/,
   mutate: /"kind":"eval-mutation(-dry-run)?"/,
-  improve: /"kind":"eval-improvement(-dry-run"|".*"outcome":"improved")/,
+  improve: /"kind":"eval-improvement(-dry-run"|".*"outcome":"improved")|^IMPROVED/m,
   demo: /Verdict +PASSED|Copied the example/,
   runs: /"state":"ended","verdict":"passed"/,
   view: /"verdict":"passed","path":".*\.html"/,

@@ -46,6 +46,8 @@ export interface InitResult {
   /** The variable that the model needs, when it is not set. */
   missingKey?: string;
   tools: { total: number; readOnly: number; withoutCase: number };
+  /** The tools whose calls reach the server, on the strength of their readOnlyHint. */
+  readOnlyTools: string[];
   cases: Omit<StarterCase, "lines">[];
   generated?: GeneratedTable;
   warnings: string[];
@@ -141,7 +143,10 @@ export async function initSuite(request: InitRequest): Promise<InitResult> {
   }
 
   const { cases } = suite;
-  const readOnly = tools.filter((tool) => classify(tool) === "readOnly").length;
+  const readOnlyTools = tools
+    .filter((tool) => classify(tool) === "readOnly")
+    .map(({ name }) => redactor.text(name));
+  const readOnly = readOnlyTools.length;
   const withoutCase = tools.length - cases.filter(({ kind }) => kind === "prompt").length;
   const warnings = [
     tools.length === 0 && "The server lists no tools, so the suite has only its negative case.",
@@ -164,6 +169,7 @@ export async function initSuite(request: InitRequest): Promise<InitResult> {
       !isCloud(provider) &&
       apiKeyOf(provider, inference) === "" && { missingKey: keyVariable(provider) }),
     tools: { total: tools.length, readOnly, withoutCase },
+    readOnlyTools,
     cases: cases.map(({ lines: _, ...facts }) => facts),
     ...(filled && { generated: filled.generated }),
     warnings: warnings.filter((warning) => warning !== false),

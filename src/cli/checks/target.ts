@@ -12,9 +12,12 @@ import type { TargetFlags } from "../flags/server.js";
 import { abortOnInterrupt } from "../interrupt.js";
 import { say } from "../output.js";
 
-async function refuseUnconfigured(name: string | undefined, flags: TargetFlags, cwd: string): Promise<void> {
-  if (name !== undefined && (await isConfigured(name, flags, cwd))) return;
+/** The configured server of that name. Without one, as for a suite, the only server that is configured. */
+async function configuredName(name: string | undefined, flags: TargetFlags, cwd: string): Promise<string> {
+  if (name !== undefined && (await isConfigured(name, flags, cwd))) return name;
   const names = await configuredServerNames({ flags: { mcpConfig: flags.mcpConfig }, cwd });
+  const [only, second] = names;
+  if (name === undefined && only !== undefined && second === undefined) return only;
   const configured = names.length > 0 ? `, or --server with one of: ${listSome(names)}` : "";
   throw usageError(
     name === undefined
@@ -30,8 +33,7 @@ async function bind(flags: TargetFlags & OutputFlags, cwd: string): Promise<Serv
   if (second !== undefined || (direct && named !== undefined))
     throw usageError("More than one server is named.", "Give one --url, --command or --server.");
   const [withUrl] = named?.includes("=") ? namedUrls(flags).keys() : [];
-  if (!direct && !withUrl) await refuseUnconfigured(named, flags, cwd);
-  const name = withUrl ?? named ?? "server";
+  const name = withUrl ?? (direct ? "server" : await configuredName(named, flags, cwd));
   const given = withUrl ? flags : { ...flags, server: undefined };
   const bindings = await resolveBindings({ names: [name], flags: given, cwd, env: process.env });
   await spareServerFiles(flags, bindings);

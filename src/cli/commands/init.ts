@@ -113,7 +113,7 @@ function describeTable({ file, perTool, written, kept, short, failures, cost }: 
 }
 
 function describe(result: InitResult, commands: Commands): string[] {
-  const { file, server, model, missingKey, tools, cases, generated, warnings } = result;
+  const { file, server, model, missingKey, tools, readOnlyTools, cases, generated, warnings } = result;
   const enabled = cases.filter(({ disabled }) => !disabled);
   const disabled = cases.length - enabled.length;
   const unsent = enabled.filter((each) => each.kind === "prompt" && each.unsent).length;
@@ -132,6 +132,11 @@ function describe(result: InitResult, commands: Commands): string[] {
   return [
     `Wrote ${file} from ${plural(tools.total, "tool")} of ${server} (${tools.readOnly} read-only).`,
     `  ${plural(enabled.length, "case")} to run with ${model}. Only read-only tools can be called.`,
+    ...(readOnlyTools.length > 0
+      ? [
+          `  Check that these, which have readOnlyHint, really change nothing: ${listSome(readOnlyTools, 20)}.`,
+        ]
+      : []),
     ...(unsent > 0
       ? [
           `  For ${plural(unsent, "tool")} that may write or need real values, the call is graded and not sent.`,

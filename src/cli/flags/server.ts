@@ -41,7 +41,7 @@ const REWORDED: Record<string, { flags?: string; description: string }> = {
 
 /** The flags that name one server. A command that must not repeat its work leaves out the retries. */
 export function addTargetFlags(command: Command, { retries = true } = {}): Command {
-  const heading = "Server (one of --url, --command and --server):";
+  const heading = "Server (one of --url, --command and --server; by default the only one configured):";
   const before = command.options.length;
   for (const option of addServerFlags(command).options.slice(before)) {
     Object.assign(option.helpGroup(heading), REWORDED[option.name()]);

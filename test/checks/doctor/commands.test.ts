@@ -13,8 +13,13 @@ vi.mock("../../../src/cli/interrupt.js", () => ({ abortOnInterrupt: () => new Ab
 const URL = "http://127.0.0.1:1/mcp";
 const configured = () => workspace({ ".mcp.json": { mcpServers: { pantry: pantry({ noise: "Ready\n" }) } } });
 
+test("with no server named, it takes the only one that is configured, and never one of several", async () => {
+  expect((await resolveTarget({}, configured())).label).toContain("pantry");
+  const two = workspace({ ".mcp.json": { mcpServers: { pantry: { url: URL }, cellar: { url: URL } } } });
+  await expect(resolveTarget({}, two)).rejects.toThrow(/No server is named.*one of: pantry, cellar/);
+});
+
 test.each([
-  [{}, /No server is named.*--server with one of: pantry/],
   [{ url: URL, command: "node" }, /--url cannot be used with --command/],
   [{ url: URL, server: ["pantry"] }, /More than one server/],
   [{ server: ["pantri"] }, /Did you mean "pantry"/],
