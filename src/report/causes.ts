@@ -17,21 +17,20 @@ function blockedByPolicy({ policyBlocks, triedForbiddenWrite }: IterationResult)
   return `The suite's toolPolicy kept ${listSome(names)} from the server. If the call is right and may change data, give the case \`allow: ${toJson(names)}\`.`;
 }
 
-function leftoverState({ iterations: [first, ...later], rows }: ReportCase): string | undefined {
-  if (!first || rows || outcomeOf(first) !== "passed" || later.length < FEWEST_LATER) return undefined;
-  const calls = toJson(first.toolCalls);
-  const repeats = later.filter(({ toolCalls }) => toJson(toolCalls) === calls);
-  const isStale =
-    first.toolCalls.some(({ mocked, unsent }) => !mocked && !unsent) &&
-    repeats.length >= FEWEST_LATER &&
-    later.every((each) => outcomeOf(each) === "failed");
-  return isStale
-    ? "Only the first iteration passed, and the same calls then failed, so it may have left state behind. Give the case `setup` and `teardown`, or the suite `isolation`."
+function leftoverState({ iterations, rows }: ReportCase, { toolCalls }: IterationResult): string | undefined {
+  if (rows || !toolCalls.some(({ mocked, unsent }) => !mocked && !unsent)) return undefined;
+  const calls = toJson(toolCalls);
+  const alike = iterations.filter((each) => toJson(each.toolCalls) === calls);
+  const [first, ...later] = alike.map(outcomeOf).filter((outcome) => outcome !== "unmeasured");
+  return first === "passed" && later.length >= FEWEST_LATER && !later.includes("passed")
+    ? "The same calls passed the first time and failed ever after, so they may have left state behind. Give the case `setup` and `teardown`, or the suite `isolation`."
     : undefined;
 }
 
 /** For a failed case, by its commonest way of failing. */
 export function likelyCauses(row: ReportCase): string[] {
   const failure = row.verdict === "failed" && !row.knownFailure ? waysOfFailing(row)[0]?.[0] : undefined;
-  return failure ? [blockedByPolicy(failure), leftoverState(row)].filter((cause) => cause !== undefined) : [];
+  return failure
+    ? [blockedByPolicy(failure), leftoverState(row, failure)].filter((cause) => cause !== undefined)
+    : [];
 }
