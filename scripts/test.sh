@@ -10,41 +10,13 @@ if [ "${1:-}" = --postgres ]; then
   shift
 fi
 
-# The one real agent that the tests drive, fetched while the rest is installed.
-agent=2.1.358
-{ grep -qs "\"version\": \"$agent\"" .cache/agents/node_modules/@anthropic-ai/claude-code/package.json ||
-  npm install --prefix .cache/agents --save-exact --no-audit --no-fund --loglevel error "@anthropic-ai/claude-code@$agent"; } &
-agent_install=$!
-
-missing=()
-[ -z "$postgres" ] || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
-[ -n "${MCP_VERDICT_BROWSER:-}" ] || command -v chromium >/dev/null || missing+=(chromium fonts-dejavu-core)
-
-# For the CI recipes. Debian has no actionlint.
-tools="$PWD/.cache/tools"
-export PATH="$tools/bin:$PATH"
-if ! command -v actionlint >/dev/null; then
-  if command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge actionlint shellcheck
-  elif command -v go >/dev/null; then
-    GOBIN="$tools/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-  else
-    echo "test/ci/lint.test.ts will fail. Install actionlint, or micromamba or Go to fetch it with." >&2
-  fi
-fi
-command -v ps >/dev/null || missing+=(procps)
-for tool in curl jq unzip shellcheck; do
-  command -v "$tool" >/dev/null || missing+=("$tool")
-done
-
-if [ ${#missing[@]} -gt 0 ] && command -v apt-get >/dev/null; then
-  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
-  $as_root apt-get update -qq
-  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-fi
-
-[ -d node_modules ] || npm ci
-wait "$agent_install"
+scripts/test-tools.sh ${postgres:+--postgres} &
+tools=$!
+status=0
+[ -d node_modules ] || npm ci || status=$?
+wait "$tools" || status=$?
+[ "$status" = 0 ] || exit "$status"
+export PATH="$PWD/.cache/tools/bin:$PATH"
 
 if [ -n "$postgres" ]; then
   bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)

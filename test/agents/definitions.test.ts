@@ -126,6 +126,6 @@ test.each([
 });
 
 test("CI installs the version of Claude Code that is called checked", () => {
-  const script = readFileSync(new URL("../../scripts/test.sh", import.meta.url), "utf8");
+  const script = readFileSync(new URL("../../scripts/test-tools.sh", import.meta.url), "utf8");
   expect(script).toContain(`agent=${AGENT_DEFINITIONS["claude-code"].checked}\n`);
 });
