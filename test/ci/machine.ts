@@ -5,6 +5,7 @@ import { delimiter, join, relative } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { ROOT, workspace } from "../support/command.js";
+import { COMMAND_FLAGS } from "../support/node-flags.js";
 
 export const CLI = join(ROOT, "dist/cli.js");
 
@@ -26,8 +27,7 @@ export function filesIn(folder: string): Record<string, string> {
 }
 
 const TOOLS = {
-  // A test's command ends before V8's optimiser has repaid its work.
-  "mcp-verdict": `exec "${process.execPath}" --no-opt "${CLI}" "$@"`,
+  "mcp-verdict": `exec "${process.execPath}" ${COMMAND_FLAGS.join(" ")} "${CLI}" "$@"`,
   // The recipes name a repository that does not exist.
   git: `[ "$1" != ls-remote ] || exit 0\nPATH="${process.env.PATH}" exec git "$@"`,
   // Installing needs a registry, so only a package's scripts really run.

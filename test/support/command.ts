@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import module from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { PGLITE_COMMANDS, PGLITE_FLAG } from "./pglite-flag.js";
+import { COMMAND_FLAGS } from "./node-flags.js";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 
@@ -40,11 +41,15 @@ interface CommandOptions {
   input?: string;
 }
 
+/** Compiling is a quarter of a start, and before Node 22.8 the command cannot keep its compiled code. */
+const ENTRY =
+  "enableCompileCache" in module
+    ? [join(ROOT, "dist/cli.js")]
+    : ["--experimental-vm-modules", join(ROOT, "test/support/cached-command.mjs")];
+
 /** Starts the built command. `done` resolves when it has exited. */
 export function startCommand(args: string[], { cwd = tmpdir(), env, input = "" }: CommandOptions = {}) {
-  const flags = PGLITE_COMMANDS.includes(args[0]) ? [PGLITE_FLAG] : [];
-  // A test's command ends before V8's optimiser has repaid its work.
-  const child = spawn(process.execPath, ["--no-opt", ...flags, join(ROOT, "dist/cli.js"), ...args], {
+  const child = spawn(process.execPath, [...COMMAND_FLAGS, ...ENTRY, ...args], {
     cwd,
     env: { PATH: process.env.PATH, XDG_STATE_HOME: stateFolder(cwd), ...env },
   });
