@@ -58,7 +58,10 @@ test("sets variants beside the server as it is, which alone decides", async () =
   expect(renderStructuredRunHtml(report)).toMatch(/better.*by the name <code>fetch_jar</s);
   const sent = [];
   await uploadReport(async (_path, _schema, body) => ({ runId: String(sent.push(body)) }), report, {});
-  expect(JSON.stringify(sent)).not.toContain("fetch_jar");
+  // A hub charts each variant, and gets none of its transcripts.
+  const { variants: uploaded, ...uploadedBase } = sent[0].report;
+  expect(uploaded).toEqual(JSON.parse(json).variants);
+  expect(JSON.stringify([uploadedBase, ...sent.slice(1)])).not.toContain("fetch_jar");
   expect(() => parseReport(json.replace('"better"', '"best"'), "r.json")).toThrow("edited or damaged");
 });
 
