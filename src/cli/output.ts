@@ -36,6 +36,17 @@ export function show(flags: GlobalFlags, document: object, ...lines: (string | f
   return 0;
 }
 
+/** `show`, for a summary that is already safe for a terminal. */
+export function showRendered(flags: GlobalFlags, document: object, summary: string): void {
+  if (formatOf(flags) === "human") print(process.stdout, summary);
+  else say(process.stdout, toJson(document));
+}
+
+/** Where a remark goes, so that stdout holds nothing but a JSON document. */
+export function remarkStream(flags: GlobalFlags): NodeJS.WriteStream {
+  return formatOf(flags) === "human" ? process.stdout : process.stderr;
+}
+
 /** Writes what a renderer has made safe for a terminal, in colour if the stream shows it. */
 export function printPainted(stream: NodeJS.WriteStream, render: (color: boolean) => string): void {
   print(stream, defuseCiCommands(render(hasColor(stream))));

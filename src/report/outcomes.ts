@@ -3,6 +3,7 @@ import type { RunVerdict } from "../core/decision.js";
 import type { DecisionSummary } from "../core/decision-summary.js";
 import { toJson } from "../core/exact-json.js";
 import type { GateOutcome, GateVerdict } from "../core/gates.js";
+import { ownMember } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import type {
   CaseRate,
@@ -195,5 +196,5 @@ export function modelGrid(cases: readonly ReportCase[]): ModelGrid | undefined {
 }
 
 export function frameOf({ frames }: ReportCase, { pointer }: Score): SourceFrame | undefined {
-  return pointer !== undefined && Object.hasOwn(frames, pointer) ? frames[pointer] : undefined;
+  return pointer === undefined ? undefined : ownMember(frames, pointer);
 }

@@ -38,7 +38,7 @@ export function placeList(places: readonly string[], limit?: number): string {
   return listSome(short, limit);
 }
 
-export function rowList(rows: readonly ReportRow[], limit?: number): string {
+function rowList(rows: readonly ReportRow[], limit?: number): string {
   return placeList(rows.map(rowPlace), limit);
 }
 

@@ -108,7 +108,7 @@ export async function prepareSearch(
 }
 
 function addedTokens(changes: readonly WordingChange[]): number {
-  const count = (system: string): number => prefixTokens({ system, tools: [], maxOutputTokens: 0 });
+  const count = (system: string): number => prefixTokens({ system, tools: [] });
   return changes.reduce((sum, { before, after }) => sum + count(after) - count(before), 0);
 }
 

@@ -12,10 +12,10 @@ import {
   type Plan,
 } from "../../engine/index.js";
 import type { Budget } from "../../models/cost/budget.js";
-import { costOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";
 import { routeModel } from "../../models/routing.js";
 import { issueOf } from "../../record/issues.js";
+import { askOnce } from "../ask-once.js";
 import { type SearchLab, SearchStopped } from "./lab.js";
 import { PROPOSER_SYSTEM } from "./proposal.js";
 
@@ -55,16 +55,12 @@ export class Proposer {
     this.#inference ??= await openInference(this.plan, this.redactor, this.budget);
     const setup = { system: PROPOSER_SYSTEM, tools: [], maxOutputTokens };
     this.#model ??= await this.#inference.open(cases[0]?.route as Route, setup);
-    let unpricedCalls = 0;
-    const { reply, failure } = await this.#model.model.ask({
+    const { answer, cost } = await askOnce(this.#model, this.redactor.text(prompt), {
       conversation: { caseId: "proposer", iterationNumber: this.cost.calls + 1, part: "agent" },
-      entries: [{ kind: "prompt", step: 0, text: this.redactor.text(prompt) }],
-      priority: 0,
-      timeoutMs: iterationTimeoutMs,
-      signal,
-      onUnpriced: () => unpricedCalls++,
+      ...{ priority: 0, timeoutMs: iterationTimeoutMs, signal },
     });
-    this.cost = sumCosts([this.cost, { ...costOf(reply ? [reply] : [], this.#model.price), unpricedCalls }]);
+    this.cost = sumCosts([this.cost, cost]);
+    const { reply, failure } = answer;
     if (reply) return { text: this.redactor.text(reply.text), isCut: reply.finish !== "stop" };
     if (signal.aborted) throw new SearchStopped("interrupted", "The search was interrupted.");
     const message = `The proposer gave no reply. ${this.redactor.text(failure.message)}`;

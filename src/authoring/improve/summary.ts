@@ -1,10 +1,14 @@
-import { defuseCiCommands } from "../../core/terminal.js";
 import { listSome, plural } from "../../core/text.js";
 import type { PairedTries } from "../../core/variant-report.js";
-import { formatDuration } from "../../report/format.js";
 import { brief, indent, type Paint, painter, type Style } from "../../report/terminal/style.js";
-import { costText, unpricedText } from "../../report/wording.js";
-import { allowingLines, spendingText, warningLines } from "../mutate/summary.js";
+import {
+  allowingLines,
+  dryRunSummary,
+  finalSummary,
+  overLimitText,
+  spendingText,
+  warningLines,
+} from "../summary-parts.js";
 import type {
   ImprovementDryRun,
   ImprovementReport,
@@ -34,8 +38,7 @@ export function searchEstimateText(
   { rows, estimate, proposer }: ImprovementDryRun,
   maxCostUsd?: number,
 ): string {
-  const isShort = maxCostUsd !== undefined && (estimate.usd ?? 0) > maxCostUsd;
-  const warning = isShort ? " That is more than --max-cost, so fewer candidates may be tried." : "";
+  const warning = overLimitText(estimate, maxCostUsd, "fewer candidates may be tried");
   return `Estimate: ${spendingText(estimate)} for ${plural(rows.training, "training row")} and ${rows.heldOut} held out, with ${proposer} as the proposer, and more for each case that has to be checked again.${warning}`;
 }
 
@@ -103,19 +106,16 @@ function findingLines(report: ImprovementReport, paint: Paint): string[] {
 }
 
 export function formatSearchDryRun(dryRun: ImprovementDryRun, maxCostUsd: number | undefined): string {
-  const paint = painter(false);
   const { obstacle } = dryRun;
-  const lines = [
+  return dryRunSummary([
     obstacle ? `The search could not start. ${obstacle.message}` : searchEstimateText(dryRun, maxCostUsd),
     ...notes(dryRun),
-    "Dry run: no model or tool was called, so nothing was measured.",
-  ];
-  return defuseCiCommands(lines.map((line) => paint(line)).join("\n"));
+  ]);
 }
 
 /** The summary for people: the candidates, the chosen one as a diff with its proof, notes, and the outcome last. */
 export function formatImprovement(report: ImprovementReport, color: boolean): string {
-  const { suite, file = "", cost, copiedProposals } = report;
+  const { copiedProposals } = report;
   const paint = painter(color);
   const copied = `Sentences were dropped from ${plural(copiedProposals, "proposal")}, for copying from a prompt.`;
   const remarks = [
@@ -123,16 +123,7 @@ export function formatImprovement(report: ImprovementReport, color: boolean): st
     ...notes(report),
     ...(report.outcome === "improved" ? [NEXT_STEP] : []),
   ];
-  const paid =
-    cost.calls === 0 ? "no model replies" : `${plural(cost.calls, "model call")}, ${costText(cost)}`;
   const [word, style] = HEADLINES[report.outcome];
-  const lines = [
-    `${paint(suite.name, "bold")} ${paint(file, "dim")}`,
-    ...findingLines(report, paint),
-    ...(remarks.length > 0 ? ["", ...remarks.map((line) => paint(line))] : []),
-    "",
-    paint(`${formatDuration(report.durationMs)}; ${paid}${unpricedText(cost)}`, "dim"),
-    paint(`${word}  ${brief(report.message)}`, "bold", style),
-  ];
-  return defuseCiCommands(lines.join("\n"));
+  const outcome = paint(`${word}  ${brief(report.message)}`, "bold", style);
+  return finalSummary(report, { findings: findingLines(report, paint), remarks, outcome }, paint);
 }

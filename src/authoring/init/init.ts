@@ -3,13 +3,13 @@ import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isCloud } from "../../core/cloud-variables.js";
-import { RunError, usageError } from "../../core/errors.js";
-import { whyUnusable } from "../../core/files.js";
+import { type RunError, usageError } from "../../core/errors.js";
+import { unwritable } from "../../core/files.js";
 import type { Redactor } from "../../core/redact.js";
 import { replaceFile } from "../../core/replace-file.js";
 import type { ServerBinding } from "../../core/server.js";
 import { plural } from "../../core/text.js";
-import { classify, type ToolDefinition } from "../../core/tools.js";
+import { isReadOnly, type ToolDefinition } from "../../core/tools.js";
 import { redactedSetupError, Toolbox } from "../../engine/index.js";
 import { apiKeyOf, keyVariable } from "../../models/credentials.js";
 import { providerSecrets } from "../../models/headers.js";
@@ -80,12 +80,7 @@ async function save(file: string, text: string, replace: boolean): Promise<void>
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (code === "EEXIST" && syscall === "open") throw alreadyThere(file);
-    throw new RunError({
-      code: "OPERATIONAL_ERROR",
-      category: "setup",
-      message: `Cannot write ${file}: ${whyUnusable(error)}.`,
-      fix: "Name a file in a folder that you can write to.",
-    });
+    throw unwritable(file, error, "setup");
   }
 }
 
@@ -143,9 +138,7 @@ export async function initSuite(request: InitRequest): Promise<InitResult> {
   }
 
   const { cases } = suite;
-  const readOnlyTools = tools
-    .filter((tool) => classify(tool) === "readOnly")
-    .map(({ name }) => redactor.text(name));
+  const readOnlyTools = tools.filter(isReadOnly).map(({ name }) => redactor.text(name));
   const readOnly = readOnlyTools.length;
   const withoutCase = tools.length - cases.filter(({ kind }) => kind === "prompt").length;
   const warnings = [

@@ -1,14 +1,14 @@
+import { sumCosts } from "../../core/cost.js";
 import { usageError } from "../../core/errors.js";
 import { isLasting, type ModelAnswer, type ModelFailure } from "../../core/model.js";
 import type { Redactor } from "../../core/redact.js";
 import type { Cost } from "../../core/result.js";
-import type { ModelReply } from "../../core/transcript.js";
 import { checkPrices, paidInference, Slots } from "../../engine/index.js";
 import { newBudget } from "../../models/cost/budget.js";
-import { costOf } from "../../models/cost/prices.js";
 import { ModelPool } from "../../models/pool.js";
 import type { Route } from "../../models/route.js";
 import type { Settings } from "../../options/settings.js";
+import { askOnce } from "../ask-once.js";
 import { WRITER_SYSTEM } from "./requests.js";
 
 /** As many as the pool ever has in flight. The rest wait here, so that none is sent once the key is refused. */
@@ -37,27 +37,24 @@ export async function openWriter(
   const pool = new ModelPool({ inference, redactor });
   const budget = newBudget(settings);
   const setup = { system: WRITER_SYSTEM, tools: [], maxOutputTokens };
-  const { model, price } = await paidInference(pool, budget, prices).open(route, setup);
+  const model = await paidInference(pool, budget, prices).open(route, setup);
 
-  const replies: ModelReply[] = [];
-  let unpricedCalls = 0;
+  const costs: Cost[] = [];
   let lasting: ModelFailure | undefined;
   async function ask(text: string, priority: number): Promise<ModelAnswer> {
     if (lasting) return { failure: lasting };
-    const answer = await model.ask({
+    const { answer, cost } = await askOnce(model, text, {
       conversation: { caseId: "init", iterationNumber: priority, part: "agent" },
-      entries: [{ kind: "prompt", step: 0, text }],
       ...{ priority, timeoutMs: iterationTimeoutMs, signal },
-      onUnpriced: () => unpricedCalls++,
     });
-    if (answer.reply) replies.push(answer.reply);
-    else if (isLasting(answer.failure.cause)) lasting = answer.failure;
+    costs.push(cost);
+    if (isLasting(answer.failure?.cause)) lasting = answer.failure;
     return answer;
   }
   const slots = new Slots(AT_ONCE);
   return {
     ask: (text, priority) => slots.run(() => ask(text, priority)),
-    cost: () => ({ ...costOf(replies, price), ...(unpricedCalls > 0 && { unpricedCalls }) }),
+    cost: () => sumCosts(costs),
     close: () => pool.close(),
   };
 }

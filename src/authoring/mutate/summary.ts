@@ -1,13 +1,15 @@
 import { toJson } from "../../core/exact-json.js";
-import type { Cost } from "../../core/result.js";
-import { defuseCiCommands } from "../../core/terminal.js";
 import { listSome, plural } from "../../core/text.js";
-import type { ToolPolicy } from "../../core/tools.js";
-import { formatDuration, formatUsd } from "../../report/format.js";
 import { type Group, groupBy } from "../../report/outcomes.js";
 import { brief, indent, type Paint, painter, type Style, some } from "../../report/terminal/style.js";
-import { costText, unpricedText } from "../../report/wording.js";
-import { inline } from "../init/yaml-text.js";
+import {
+  allowingLines,
+  dryRunSummary,
+  finalSummary,
+  overLimitText,
+  spendingText,
+  warningLines,
+} from "../summary-parts.js";
 import type { BreakageResult, LeftOutCase, MutationDryRun, MutationReport, RemainingWork } from "./report.js";
 
 const MAX_BLOCKS = 40;
@@ -25,14 +27,8 @@ const LEFT_OUT: Record<LeftOutCase["reason"], string> = {
     "Left out, for failing a rerun with nothing broken (--before-each can reset the server's state)",
 };
 
-export function spendingText({ calls, usd }: Cost): string {
-  if (calls === 0) return "no model calls";
-  return `about ${plural(calls, "model call")} (${usd === null ? "price unknown" : formatUsd(usd)})`;
-}
-
 export function estimateText({ cases, estimate }: MutationDryRun, maxCostUsd: number | undefined): string {
-  const short = maxCostUsd !== undefined && (estimate.usd ?? 0) > maxCostUsd;
-  const warning = short ? " That is more than --max-cost, so some breakages may not be measured." : "";
+  const warning = overLimitText(estimate, maxCostUsd, "some breakages may not be measured");
   return `Estimate: ${spendingText(estimate)} for a baseline of ${plural(cases, "case")} and the reruns, and more for each tool that a case calls without asserting it.${warning}`;
 }
 
@@ -94,24 +90,6 @@ function survivorBlocks(breakages: readonly BreakageResult[], paint: Paint): str
   );
 }
 
-/** How to let through the tools that the guard blocks. */
-export function allowingLines(policy: ToolPolicy): string[] {
-  return [
-    "  Mark harmless tools with readOnlyHint: true or destructiveHint: false. Or, if nothing of value is in",
-    "  their reach, put this in the suite's defaults, less any tool that no case should call:",
-    `    toolPolicy: ${inline(policy)}`,
-  ];
-}
-
-export function warningLines(warnings: readonly string[]): string[] {
-  return some(
-    warnings,
-    8,
-    (warning) => `Warning: ${brief(warning)}`,
-    (count) => `and ${count} more warnings`,
-  );
-}
-
 function notes({
   withheldTools,
   allowingPolicy,
@@ -144,15 +122,12 @@ function conclusion({ summary, baseline, leftOutCases }: MutationReport): string
 }
 
 export function formatDryRun(dryRun: MutationDryRun, maxCostUsd: number | undefined): string {
-  const paint = painter(false);
-  const last = "Dry run: no model or tool was called, so nothing was measured.";
-  const lines = [estimateText(dryRun, maxCostUsd), ...notes(dryRun), last];
-  return defuseCiCommands(lines.map((line) => paint(line)).join("\n"));
+  return dryRunSummary([estimateText(dryRun, maxCostUsd), ...notes(dryRun)]);
 }
 
 /** The summary for people: each tool's breakages, the survivors with their cure, notes, and the outcome last. */
 export function formatMutation(report: MutationReport, color: boolean): string {
-  const { suite, file = "", breakages, unbrokenTools, outcome } = report;
+  const { breakages, unbrokenTools } = report;
   const paint = painter(color);
   const unmeasured = groupBy(
     breakages.filter(({ reason }) => reason !== undefined),
@@ -171,17 +146,7 @@ export function formatMutation(report: MutationReport, color: boolean): string {
     ...(breakages.length > 0 && unbrokenTools.length > 0 ? [unbroken] : []),
     ...notes(report),
   ];
-  const { cost } = report;
-  const paid =
-    cost.calls === 0 ? "no model replies" : `${plural(cost.calls, "model call")}, ${costText(cost)}`;
-  const lines = [
-    `${paint(suite.name, "bold")} ${paint(file, "dim")}`,
-    ...indent(toolLines(breakages, paint)),
-    ...survivorBlocks(breakages, paint),
-    ...(remarks.length > 0 ? ["", ...remarks.map((line) => paint(line))] : []),
-    "",
-    paint(`${formatDuration(report.durationMs)}; ${paid}${unpricedText(cost)}`, "dim"),
-    paint(conclusion(report), "bold", LOOKS[outcome][1]),
-  ];
-  return defuseCiCommands(lines.join("\n"));
+  const findings = [...indent(toolLines(breakages, paint)), ...survivorBlocks(breakages, paint)];
+  const outcome = paint(conclusion(report), "bold", LOOKS[report.outcome][1]);
+  return finalSummary(report, { findings, remarks, outcome }, paint);
 }

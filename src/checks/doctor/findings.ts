@@ -190,7 +190,7 @@ export function toolFindings(tools: readonly JsonObject[]): DoctorFinding[] {
 export function toolTokens(tools: readonly JsonObject[]): ToolTokens {
   const each = tools.map(toToolDefinition).map((tool) => ({
     name: tool.name,
-    tokens: prefixTokens({ system: "", tools: [tool], maxOutputTokens: 0 }),
+    tokens: prefixTokens({ system: "", tools: [tool] }),
   }));
   return {
     total: each.reduce((sum, { tokens }) => sum + tokens, 0),

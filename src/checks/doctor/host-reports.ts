@@ -27,7 +27,7 @@ function likelyName({ serverVersion }: InitInfo): string {
 }
 
 function tokensOf(system: string): number {
-  return prefixTokens({ system, tools: [], maxOutputTokens: 0 });
+  return prefixTokens({ system, tools: [] });
 }
 
 function lengthOf(items: readonly MenuItem[]): number {

@@ -12,7 +12,7 @@ import type { Variant } from "../../core/variant.js";
 import { EXIT, exitCodeOfRun, worstExitCode } from "../exit-codes.js";
 import { writeText } from "../files.js";
 import type { RunFlags } from "../flags/run.js";
-import { formatOf, hasColor, print, printError, say } from "../output.js";
+import { formatOf, hasColor, printError, remarkStream, say, showRendered } from "../output.js";
 import { prepareOneSuite } from "../run/one-suite.js";
 import { ProgressLine } from "../run/progress.js";
 
@@ -51,16 +51,11 @@ async function watched(
   }
 }
 
-function show(document: object, summary: string, flags: ImproveFlags): void {
-  if (formatOf(flags) === "human") print(process.stdout, summary);
-  else say(process.stdout, toJson(document));
-}
-
 /** Returns what that adds to the exit code. */
 async function saveVariant(variant: Variant, path: string, flags: ImproveFlags): Promise<number> {
   try {
     await writeText(path, /\.json$/i.test(path) ? `${toJson(variant, 2)}\n` : stringify(variant));
-    if (!flags.quiet) say(formatOf(flags) === "human" ? process.stdout : process.stderr, `Variant: ${path}`);
+    if (!flags.quiet) say(remarkStream(flags), `Variant: ${path}`);
     return EXIT.passed;
   } catch (error) {
     printError(error, formatOf(flags));
@@ -72,11 +67,11 @@ export async function run(flags: ImproveFlags, [path = ""]: string[]): Promise<n
   const { plan, servers, signal } = await prepareOneSuite("improve", path, flags);
   const search = await prepareSearch(plan, servers, flags);
   if (flags.dryRun) {
-    show(search.dryRun, formatSearchDryRun(search.dryRun, flags.maxCost), flags);
+    showRendered(flags, search.dryRun, formatSearchDryRun(search.dryRun, flags.maxCost));
     return search.dryRun.obstacle ? EXIT.noVerdict : EXIT.passed;
   }
   const report = await watched(search, flags, signal);
-  show(report, formatImprovement(report, hasColor(process.stdout)), flags);
+  showRendered(flags, report, formatImprovement(report, hasColor(process.stdout)));
   const saves = report.outcome === "improved" && flags.out !== undefined;
   return worstExitCode([
     exitCodeOfRun({ verdict: AS_VERDICT[report.outcome], issues: report.issues }),

@@ -6,7 +6,7 @@ import { countIterations } from "../../engine/index.js";
 import { saveOutput } from "../deliver.js";
 import { exitCodeOfRun, worstExitCode } from "../exit-codes.js";
 import type { RunFlags } from "../flags/run.js";
-import { formatOf, hasColor, print, say } from "../output.js";
+import { hasColor, remarkStream, say, showRendered } from "../output.js";
 import { prepareOneSuite } from "../run/one-suite.js";
 import { ProgressLine } from "../run/progress.js";
 
@@ -38,10 +38,8 @@ async function watched(surveyed: Survey, flags: MutateFlags, signal: AbortSignal
 
 /** Returns what saving the document adds to the exit code. */
 function emit(document: object, summary: string, flags: MutateFlags): Promise<number> {
-  const human = formatOf(flags) === "human";
-  if (human) print(process.stdout, summary);
-  else say(process.stdout, toJson(document));
-  return saveOutput(flags, human ? process.stdout : process.stderr, async () => toJson(document, 2));
+  showRendered(flags, document, summary);
+  return saveOutput(flags, remarkStream(flags), async () => toJson(document, 2));
 }
 
 export async function run(flags: MutateFlags, [path = ""]: string[]): Promise<number> {

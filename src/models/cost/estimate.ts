@@ -35,7 +35,7 @@ export interface EstimateInput {
 }
 
 /** About how many tokens the system prompt and the tools add to every call. */
-export function prefixTokens({ system, tools }: ModelSetup): number {
+export function prefixTokens({ system, tools }: Pick<ModelSetup, "system" | "tools">): number {
   const shown = tools.map(({ name, description, inputSchema }) => toJson({ name, description, inputSchema }));
   return [system, ...shown].reduce((sum, text) => sum + estimateTokenCount(text), 0);
 }

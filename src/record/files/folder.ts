@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
@@ -7,6 +7,7 @@ import { RunError, usageError } from "../../core/errors.js";
 import { errorCode, whyUnusable } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
 import { type JsonObject, parseObject } from "../../core/json.js";
+import { readProcessStatus } from "../../core/process-status.js";
 import type { RunSetReport } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
 import type { CaseOrder } from "../record.js";
@@ -14,7 +15,7 @@ import type { CaseOrder } from "../record.js";
 export const RUN_FORMAT = { format: "mcp-verdict-run", version: 1 } as const;
 
 /** What is kept of one project's runs, newest first. A project that is left alone for `days` is removed. */
-export const KEPT = { runs: 50, bytes: 1024 ** 3, days: 90 };
+const KEPT = { runs: 50, bytes: 1024 ** 3, days: 90 };
 
 export const NO_RUNS = {
   message: "This project has no stored run.",
@@ -170,15 +171,10 @@ export function damagedRun(id: string, problem: string): RunError {
   return new RunError({ code: "RUN_UNREADABLE", category: "usage", message: `Run ${id} ${problem}` });
 }
 
-/** On Linux, when a live process started. A killed one keeps its id until its parent collects it, and ids are reused. */
+/** On Linux, when a live process started. */
 export function processStart(pid: number): string | undefined {
-  try {
-    const status = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, ...fields] = status.slice(status.lastIndexOf(")") + 2).split(" ");
-    return state === "Z" ? undefined : fields[18];
-  } catch {
-    return undefined;
-  }
+  const status = readProcessStatus(pid);
+  return status?.isZombie ? undefined : status?.start;
 }
 
 /** Whether another process is still writing it. */

@@ -12,6 +12,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { errorCode } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
+import { readProcessStatus } from "../../core/process-status.js";
 import { signalTree } from "../process-tree.js";
 
 const PROCESS_LIST = "processes";
@@ -35,13 +36,8 @@ export function ownPrefix(): string {
   return `${machinePrefix()}${process.pid}-`;
 }
 
-/** With its id, this tells a process from a later one. Only Linux gives it so cheaply. */
-function startTime(pid: number): string | undefined {
-  return orNothing(() => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ")[19]);
-}
-
 export function noteProcess(folder: string, pid: number): void {
-  const started = startTime(pid);
+  const started = readProcessStatus(pid)?.start;
   if (started) orNothing(() => appendFileSync(join(folder, PROCESS_LIST), `${pid} ${started}\n`));
 }
 
@@ -76,7 +72,8 @@ export function sweepLeftovers(parent: string): void {
     if (!stats?.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue;
     const listed = orNothing(() => readFileSync(join(folder, PROCESS_LIST), "utf8")) ?? "";
     for (const [, pid, started] of listed.matchAll(/^(\d+) (\d+)$/gm))
-      if (Number(pid) > 1 && startTime(Number(pid)) === started) signalTree(Number(pid), "SIGKILL");
+      if (Number(pid) > 1 && readProcessStatus(Number(pid))?.start === started)
+        signalTree(Number(pid), "SIGKILL");
     orNothing(() => removeByForce(folder));
   }
 }
