@@ -1,5 +1,5 @@
+import type { Cost } from "../core/cost.js";
 import type { ModelAnswer, ModelRequest } from "../core/model.js";
-import type { Cost } from "../core/result.js";
 import type { OpenModel } from "../engine/index.js";
 import { costOf } from "../models/cost/prices.js";
 

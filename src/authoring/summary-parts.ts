@@ -1,5 +1,5 @@
 // What the summaries of mutate and improve have in common.
-import type { Cost } from "../core/result.js";
+import type { Cost } from "../core/cost.js";
 import { defuseCiCommands } from "../core/terminal.js";
 import { plural } from "../core/text.js";
 import type { ToolPolicy } from "../core/tools.js";

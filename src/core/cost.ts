@@ -1,5 +1,13 @@
-import type { Cost } from "./result.js";
-import { sumUsage } from "./transcript.js";
+import { sumUsage, type Usage } from "./transcript.js";
+
+/** Model calls, their tokens, and their estimated price: `null` when a price or a token count is unknown. */
+export interface Cost {
+  calls: number;
+  tokens: Usage;
+  usd: number | null;
+  /** Of whole runs: requests that gave no usable reply and may be billed. The other figures leave them out. */
+  unpricedCalls?: number;
+}
 
 /** No calls cost 0; one unknown price makes the total unknown. */
 export function sumCosts(costs: readonly Cost[]): Cost {

@@ -1,5 +1,5 @@
 import type { DecisionVerdict, RunVerdict } from "./decision.js";
-import type { RunFacts } from "./result.js";
+import type { RunFacts } from "./run-facts.js";
 import type { Score } from "./scores.js";
 
 export interface ScoreEvidence

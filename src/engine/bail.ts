@@ -1,4 +1,4 @@
-import type { IterationResult } from "../core/result.js";
+import type { IterationResult } from "../core/case-result.js";
 import { outcomeOf } from "../report/outcomes.js";
 import { verdictDespiteLosses } from "../verdict/bounds.js";
 import type { Settlement, SuiteRules } from "../verdict/settle.js";

@@ -1,5 +1,5 @@
-import { sumCosts } from "../core/cost.js";
-import type { Cost, DryRunReport } from "../core/result.js";
+import { type Cost, sumCosts } from "../core/cost.js";
+import type { DryRunReport } from "../core/result.js";
 import type { ServerBinding } from "../core/server.js";
 import { judgePrompt } from "../grading/judge.js";
 import { estimateCost, prefixTokens } from "../models/cost/estimate.js";

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { joinedAgents } from "../core/agent.js";
-import { sumCosts } from "../core/cost.js";
+import { type Cost, sumCosts } from "../core/cost.js";
 import { messageOf } from "../core/errors.js";
 import type { ModelFailure } from "../core/model.js";
 import type { Outcome } from "../core/outcome.js";
 import { secretsPassedOn } from "../core/redaction/passed-on.js";
-import type { Cost, Termination } from "../core/result.js";
+import type { Termination } from "../core/result.js";
 import { repliesOf } from "../core/transcript.js";
 import { costOf, PRICES_AS_OF } from "../models/cost/prices.js";
 import { caseState } from "../record/cases.js";

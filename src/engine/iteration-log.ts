@@ -1,5 +1,4 @@
-import { sumCosts } from "../core/cost.js";
-import type { Cost } from "../core/result.js";
+import { type Cost, sumCosts } from "../core/cost.js";
 import { REDACTED_ALREADY, redactedAttempt, TranscriptAllowance } from "../record/allowance.js";
 import { type Grades, iterationResult, unstartedResult } from "../record/grade.js";
 import type { Attempt, IterationRecord, RunStore, WholeIteration } from "../record/record.js";

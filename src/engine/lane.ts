@@ -2,7 +2,7 @@ import { sha256 } from "../core/hash.js";
 import { laneEnvironment } from "../core/isolation.js";
 import { canonicalJson } from "../core/json.js";
 import type { Redactor } from "../core/redact.js";
-import type { RunFacts } from "../core/result.js";
+import type { RunFacts } from "../core/run-facts.js";
 import type { ServerConnection } from "../core/server.js";
 import type { Tools } from "../grading/evidence.js";
 import { BaseLane, type LaneServer } from "./lanes/base-lane.js";

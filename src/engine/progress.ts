@@ -1,4 +1,4 @@
-import type { CaseResult, IterationResult } from "../core/result.js";
+import type { CaseResult, IterationResult } from "../core/case-result.js";
 import { caseState } from "../record/cases.js";
 import type { Observer } from "./observer.js";
 import type { CasePlan } from "./plan/case-plan.js";

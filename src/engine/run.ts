@@ -1,5 +1,6 @@
 import { cannotResume } from "../core/errors.js";
-import type { RunFacts, SuiteFileRunResult } from "../core/result.js";
+import type { SuiteFileRunResult } from "../core/result.js";
+import type { RunFacts } from "../core/run-facts.js";
 import type { ServerBinding } from "../core/server.js";
 import { listSome } from "../core/text.js";
 import { redactedTools } from "../record/allowance.js";

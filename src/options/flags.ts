@@ -1,4 +1,4 @@
-import type { RerunFlags } from "../core/result.js";
+import type { RerunFlags } from "../core/run-facts.js";
 import type { OptionFlag, OptionKind, ValueOfKind } from "./row.js";
 import { type NamedOptionRow, OPTION_ROWS, type OptionName, type OptionRows } from "./settings.js";
 import type { RunOptions } from "./table.js";

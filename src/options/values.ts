@@ -1,6 +1,7 @@
 // The values of options that are more than a number or a text.
+
+import type { CaseResult } from "../core/case-result.js";
 import type { McpjamConnection } from "../core/hosted.js";
-import type { CaseResult } from "../core/result.js";
 
 export type ProgressEvent =
   | {

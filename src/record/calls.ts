@@ -1,5 +1,5 @@
 import { resultOf, resultText } from "../core/outcome-text.js";
-import type { CallCounts } from "../core/result.js";
+import type { CallCounts } from "../core/run-facts.js";
 import { cut } from "../core/text.js";
 import { answeredWithError, type CallEntry, callsOf, reachedServer } from "../core/transcript.js";
 import type { CaseRecord } from "./cases.js";

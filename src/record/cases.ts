@@ -1,5 +1,5 @@
+import type { CaseResult, IterationResult } from "../core/case-result.js";
 import { sumCosts } from "../core/cost.js";
-import type { CaseResult, IterationResult } from "../core/result.js";
 import { unstartedResult } from "./grade.js";
 import { type IterationKey, keyText, type PlannedCase, type RunRecord } from "./record.js";
 

@@ -1,6 +1,8 @@
+import type { CaseResult } from "../core/case-result.js";
 import type { EvalVerdictDecision } from "../core/decision.js";
 import { messageOf } from "../core/errors.js";
-import type { CaseResult, ReportMetadata, RunFacts, SuiteFileRunResult } from "../core/result.js";
+import type { ReportMetadata, SuiteFileRunResult } from "../core/result.js";
+import type { RunFacts } from "../core/run-facts.js";
 import { assembleReport } from "../report/assemble.js";
 import { countedIterations } from "../report/outcomes.js";
 import { pooledRateOf } from "../report/pooled.js";

@@ -1,5 +1,5 @@
 import { toJson } from "../core/exact-json.js";
-import type { Coverage } from "../core/result.js";
+import type { Coverage } from "../core/run-facts.js";
 import { callsOf } from "../core/transcript.js";
 import type { CaseRecord } from "./cases.js";
 

@@ -1,7 +1,7 @@
+import type { IterationResult, PolicyBlock } from "../core/case-result.js";
 import { REFUSALS } from "../core/model.js";
 import { type Outcome, outcomeOfScores } from "../core/outcome.js";
 import type { Redactor } from "../core/redact.js";
-import type { IterationResult, PolicyBlock } from "../core/result.js";
 import type { Score } from "../core/scores.js";
 import { cut } from "../core/text.js";
 import { type CallEntry, callsOf, type Entry, repliesOf, sumUsage } from "../core/transcript.js";

@@ -1,21 +1,19 @@
+import type { CaseResult, IterationResult, SourceFrame } from "../core/case-result.js";
+import type { Cost } from "../core/cost.js";
 import type { ValiditySettings } from "../core/decision.js";
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
 import type { ModelFailure } from "../core/model.js";
 import type {
-  CaseResult,
-  Cost,
   Execution,
-  IterationResult,
   PolicySnapshot,
   ReportMetadata,
-  RunFacts,
   RunIssue,
   SkippedCase,
-  SourceFrame,
   Termination,
 } from "../core/result.js";
 import type { RowTry } from "../core/rows.js";
+import type { RunFacts } from "../core/run-facts.js";
 import type { ToolPolicy } from "../core/tools.js";
 import type { Entry } from "../core/transcript.js";
 import type { VariantFacts } from "../core/variant-report.js";

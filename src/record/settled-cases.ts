@@ -1,4 +1,4 @@
-import type { CaseResult } from "../core/result.js";
+import type { CaseResult } from "../core/case-result.js";
 import { caseRateOf, groupBy } from "../report/outcomes.js";
 import { type Settlement, settleCases } from "../verdict/settle.js";
 import type { CaseRecord } from "./cases.js";

@@ -1,5 +1,6 @@
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { sumCosts } from "../core/cost.js";
-import type { IterationResult, LocalRunReport, ReportCase, VariantReport } from "../core/result.js";
+import type { LocalRunReport, VariantReport } from "../core/result.js";
 import { rowIndexOf, rowPlace } from "../core/rows.js";
 import { plural } from "../core/text.js";
 import { repliesOf } from "../core/transcript.js";

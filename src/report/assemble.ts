@@ -1,14 +1,9 @@
+import type { CaseSummary, ReportCase } from "../core/case-result.js";
 import type { RunVerdict } from "../core/decision.js";
 import { RunError } from "../core/errors.js";
-import type {
-  CaseSummary,
-  LocalRunReport,
-  ReportCase,
-  ReportMetadata,
-  RunFacts,
-  RunSetReport,
-} from "../core/result.js";
+import type { LocalRunReport, ReportMetadata, RunSetReport } from "../core/result.js";
 import { rowIndexOf, rowPlace } from "../core/rows.js";
+import type { RunFacts } from "../core/run-facts.js";
 import { listSome } from "../core/text.js";
 import { sum } from "../verdict/statistics.js";
 import { failedAsKnown, rowId, tallyOf } from "./outcomes.js";

@@ -1,5 +1,5 @@
 // The words for a case's rate, and for what decides it beside that.
-import type { ReportCase } from "../core/result.js";
+import type { ReportCase } from "../core/case-result.js";
 import { listSome } from "../core/text.js";
 import { caseRateOf, countedIterations, iterationsThat } from "./outcomes.js";
 

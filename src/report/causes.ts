@@ -1,6 +1,7 @@
 // Causes of a failure that lie in the suite's set-up, and that its checks cannot name.
+
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
-import type { IterationResult, ReportCase } from "../core/result.js";
 import { listSome } from "../core/text.js";
 import type { BlockReason } from "../core/tools.js";
 import { outcomeOf, waysOfFailing } from "./outcomes.js";

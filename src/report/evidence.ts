@@ -1,18 +1,13 @@
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { sumCosts } from "../core/cost.js";
 import type { EvalVerdictDecision } from "../core/decision.js";
 import type { DecisionSummary } from "../core/decision-summary.js";
 import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from "../core/evidence.js";
 import { toJson } from "../core/exact-json.js";
 import { sha256 } from "../core/hash.js";
-import type {
-  IterationResult,
-  LocalRunReport,
-  ReportCase,
-  ReportDocument,
-  RunFacts,
-  Termination,
-} from "../core/result.js";
+import type { LocalRunReport, ReportDocument, Termination } from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
+import type { RunFacts } from "../core/run-facts.js";
 import { JUDGE_SCORER_ID, type Score } from "../core/scores.js";
 import { cut, listSome } from "../core/text.js";
 import { barsPass } from "../verdict/run-verdict.js";

@@ -1,4 +1,5 @@
-import type { HubFacts, LocalRunReport, RerunFlags } from "../core/result.js";
+import type { LocalRunReport } from "../core/result.js";
+import type { HubFacts, RerunFlags } from "../core/run-facts.js";
 
 /** The engine's report, saying that a hub ran it. `flags` are those of `cloud eval run`. Nothing that was measured or decided changes. */
 export function asHostedReport(report: LocalRunReport, hub: HubFacts, flags: RerunFlags): LocalRunReport {

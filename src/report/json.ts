@@ -1,5 +1,6 @@
+import type { ReportCase } from "../core/case-result.js";
 import { jsonPieces } from "../core/large-json.js";
-import type { LocalRunReport, ReportCase, ReportDocument } from "../core/result.js";
+import type { LocalRunReport, ReportDocument } from "../core/result.js";
 import { defuseCiCommands, printable } from "../core/terminal.js";
 import { isRunSet } from "./outcomes.js";
 

@@ -1,12 +1,7 @@
 import { agentText } from "../core/agent.js";
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import type { DecisionSummary } from "../core/decision-summary.js";
-import type {
-  IterationResult,
-  LocalRunReport,
-  ReportCase,
-  ReportDocument,
-  RunSetReport,
-} from "../core/result.js";
+import type { LocalRunReport, ReportDocument, RunSetReport } from "../core/result.js";
 import { cut, listSome } from "../core/text.js";
 import { caseRateText } from "./case-standing.js";
 import { decisionSection } from "./decision-summary.js";

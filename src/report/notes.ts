@@ -1,12 +1,7 @@
-import type {
-  IterationResult,
-  LocalRunReport,
-  ReportCase,
-  ReportDocument,
-  RunFacts,
-  SetCoverage,
-} from "../core/result.js";
+import type { IterationResult, ReportCase } from "../core/case-result.js";
+import type { LocalRunReport, ReportDocument } from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
+import type { RunFacts, SetCoverage } from "../core/run-facts.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { likelyCauses } from "./causes.js";
 import {

@@ -1,21 +1,12 @@
-import { sumCosts } from "../core/cost.js";
+import type { CaseRate, IterationResult, ReportCase, SourceFrame } from "../core/case-result.js";
+import { type Cost, sumCosts } from "../core/cost.js";
 import type { RunVerdict } from "../core/decision.js";
 import type { DecisionSummary } from "../core/decision-summary.js";
 import { toJson } from "../core/exact-json.js";
 import type { GateOutcome, GateVerdict } from "../core/gates.js";
 import { ownMember } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
-import type {
-  CaseRate,
-  Cost,
-  IterationResult,
-  LocalRunReport,
-  ReportCase,
-  ReportDocument,
-  RunSetReport,
-  SourceFrame,
-  Tally,
-} from "../core/result.js";
+import type { LocalRunReport, ReportDocument, RunSetReport, Tally } from "../core/result.js";
 import type { Score } from "../core/scores.js";
 import { estimateRate } from "../verdict/case-rate.js";
 

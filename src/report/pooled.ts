@@ -1,5 +1,7 @@
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import type { EvalVerdictDecision } from "../core/decision.js";
-import type { IterationResult, PooledRate, ReportCase, ReportMetadata, RunFacts } from "../core/result.js";
+import type { ReportMetadata } from "../core/result.js";
+import type { PooledRate, RunFacts } from "../core/run-facts.js";
 import { shortfalls } from "../verdict/decide.js";
 import { countedIterations, outcomeOf } from "./outcomes.js";
 

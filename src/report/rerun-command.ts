@@ -1,4 +1,6 @@
-import type { LocalRunReport, ReportCase, RerunFlags } from "../core/result.js";
+import type { ReportCase } from "../core/case-result.js";
+import type { LocalRunReport } from "../core/result.js";
+import type { RerunFlags } from "../core/run-facts.js";
 import { shellQuote } from "./shell.js";
 
 export function plainRerunCommand(file: string | undefined, caseId: string): string {

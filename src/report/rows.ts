@@ -1,5 +1,5 @@
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
-import type { IterationResult, ReportCase } from "../core/result.js";
 import { type ReportRow, rowIndexOf, rowPlace } from "../core/rows.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { countedIterations, groupBy, iterationsThat, outcomeOf } from "./outcomes.js";

@@ -1,5 +1,6 @@
 import { toJson } from "../core/exact-json.js";
-import type { LocalRunReport, SetCoverage } from "../core/result.js";
+import type { LocalRunReport } from "../core/result.js";
+import type { SetCoverage } from "../core/run-facts.js";
 
 /** A tool is tested if any of the runs tested it. */
 export function coverageOfRuns(runs: readonly LocalRunReport[]): SetCoverage {

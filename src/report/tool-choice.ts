@@ -1,5 +1,5 @@
+import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
-import type { IterationResult, ReportCase } from "../core/result.js";
 import { listSome, plural } from "../core/text.js";
 import { NO_CALL, type ToolChoice, type ToolFigures } from "../core/tool-choice.js";
 import { wilsonInterval } from "../verdict/statistics.js";

@@ -1,16 +1,10 @@
 import { agentText } from "../core/agent.js";
+import type { IterationResult, ReportCase } from "../core/case-result.js";
+import type { Cost } from "../core/cost.js";
 import type { RunVerdict, TrialStatus } from "../core/decision.js";
 import { toJson } from "../core/exact-json.js";
-import type {
-  Cost,
-  IterationResult,
-  LocalRunReport,
-  PooledRate,
-  ReportCase,
-  ReportDocument,
-  RunFacts,
-  RunSetReport,
-} from "../core/result.js";
+import type { LocalRunReport, ReportDocument, RunSetReport } from "../core/result.js";
+import type { PooledRate, RunFacts } from "../core/run-facts.js";
 import { type Score, scorerName } from "../core/scores.js";
 import { listSome, plural } from "../core/text.js";
 import type { BlockReason } from "../core/tools.js";

@@ -1,5 +1,7 @@
 export type { ImprovementReport } from "../authoring/improve/report.js";
 export type { CiMetadata as EvalCiMetadata } from "../cloud/ci.js";
+export type { CaseResult, IterationResult as SuiteFileIterationResult } from "../core/case-result.js";
+export type { Cost } from "../core/cost.js";
 export type { CaseDecision, EvalVerdictDecision, RunVerdict } from "../core/decision.js";
 export type { Problem } from "../core/errors.js";
 export { RunError as SuiteFileRunError } from "../core/errors.js";
@@ -10,10 +12,7 @@ export type { McpjamConnection } from "../core/hosted.js";
 export type { Isolation, LaneValues } from "../core/isolation.js";
 export type { Price } from "../core/model.js";
 export type {
-  CaseResult,
-  Cost,
   DryRunReport,
-  IterationResult as SuiteFileIterationResult,
   LocalRunReport,
   RunIssue,
   RunSetReport,

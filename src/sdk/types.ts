@@ -1,5 +1,5 @@
+import type { CaseResult } from "../core/case-result.js";
 import type { JsonObject } from "../core/json.js";
-import type { CaseResult } from "../core/result.js";
 
 export type ResultOverrides = Partial<EvalResultInput> & { failOnToolError?: boolean };
 

@@ -1,7 +1,7 @@
+import type { SourceFrame } from "../core/case-result.js";
 import { optionsError } from "../core/errors.js";
 import { sha256 } from "../core/hash.js";
 import { refusal } from "../core/refusal.js";
-import type { SourceFrame } from "../core/result.js";
 import { loadSuite } from "./load.js";
 import { plainSource } from "./parse.js";
 import { noTables, type TableSource, tablesBeside } from "./tables/source.js";

@@ -1,5 +1,5 @@
 import type { LineCounter } from "yaml";
-import type { SourceFrame } from "../core/result.js";
+import type { SourceFrame } from "../core/case-result.js";
 import type { Path } from "./findings.js";
 
 /** Where a value stands in the file, as offsets. A tree of these is far smaller than the syntax tree. */

@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import type { SourceFrame } from "../core/case-result.js";
 import type { IterationCount } from "../core/iteration-count.js";
-import type { SourceFrame } from "../core/result.js";
 import type { TableRow } from "../core/rows.js";
 import type { Assertion } from "../grading/assertions.js";
 import type { defaultsShape } from "./defaults-schema.js";

@@ -1,4 +1,4 @@
-import type { CaseRate } from "../core/result.js";
+import type { CaseRate } from "../core/case-result.js";
 import { type Proportion, wilsonInterval } from "./statistics.js";
 
 const RUN_LENGTHS = [3, 5, 10];

@@ -1,5 +1,6 @@
 import type { DecisionVerdict, EvalVerdictDecision, RunVerdict, ValiditySettings } from "../core/decision.js";
-import type { PooledRate, RunIssue } from "../core/result.js";
+import type { RunIssue } from "../core/result.js";
+import type { PooledRate } from "../core/run-facts.js";
 import { verdictDespiteLosses } from "./bounds.js";
 import { reaches } from "./gate-check.js";
 

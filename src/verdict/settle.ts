@@ -1,5 +1,5 @@
+import type { CaseResult, IterationResult } from "../core/case-result.js";
 import type { Trial, ValiditySettings } from "../core/decision.js";
-import type { CaseResult, IterationResult } from "../core/result.js";
 import { iterationNumberOf, rowIndexOf } from "../core/rows.js";
 import { isMostlyLost, SequentialTest, type Settled, type TryCounts } from "./sequential.js";
 

@@ -1,5 +1,5 @@
+import type { ReportCase } from "../../src/core/case-result.js";
 import type { GateWaiver } from "../../src/core/gates.js";
-import type { ReportCase } from "../../src/core/result.js";
 import { evidenceOfReport } from "../../src/report/evidence.js";
 import { fail, pass, report, row } from "../report/fixtures.js";
 

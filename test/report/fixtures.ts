@@ -1,5 +1,7 @@
+import type { IterationResult, ReportCase } from "../../src/core/case-result.js";
 import type { ValiditySettings } from "../../src/core/decision.js";
-import type { IterationResult, ReportCase, ReportMetadata, RunFacts } from "../../src/core/result.js";
+import type { ReportMetadata } from "../../src/core/result.js";
+import type { RunFacts } from "../../src/core/run-facts.js";
 import { assembleReport } from "../../src/report/assemble.js";
 import { decide } from "../../src/verdict/decide.js";
 

@@ -1,9 +1,10 @@
-import { sumCosts } from "../../core/cost.js";
+import type { IterationResult } from "../../core/case-result.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { RunError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { isObject } from "../../core/json.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost, IterationResult, RunIssue } from "../../core/result.js";
+import type { RunIssue } from "../../core/result.js";
 import { rowIndexOf, rowPlace } from "../../core/rows.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { ToolDefinition } from "../../core/tools.js";

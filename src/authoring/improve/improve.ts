@@ -1,6 +1,5 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { optionsError } from "../../core/errors.js";
-import type { Cost } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import { listSome, plural } from "../../core/text.js";
 import { estimate, type Plan, type RunContext, setUp } from "../../engine/index.js";

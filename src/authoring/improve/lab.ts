@@ -1,5 +1,5 @@
 // All that the search knows of the suite, the servers and the models.
-import type { IterationResult } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
 import type { Variant } from "../../core/variant.js";
 import type { PairedTries } from "../../core/variant-report.js";
 import { sum } from "../../verdict/statistics.js";

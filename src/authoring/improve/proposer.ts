@@ -1,6 +1,6 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost, RunIssue } from "../../core/result.js";
+import type { RunIssue } from "../../core/result.js";
 import {
   type CasePlan,
   checkCredentials,

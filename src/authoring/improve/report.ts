@@ -1,4 +1,6 @@
-import type { Cost, RunFacts, RunIssue } from "../../core/result.js";
+import type { Cost } from "../../core/cost.js";
+import type { RunIssue } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { ToolPolicy } from "../../core/tools.js";
 import type { Variant } from "../../core/variant.js";
 import type { PairedResult, PairedTries } from "../../core/variant-report.js";

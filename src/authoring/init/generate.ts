@@ -1,6 +1,7 @@
+import type { Cost } from "../../core/cost.js";
 import { usageError } from "../../core/errors.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost, RunIssue } from "../../core/result.js";
+import type { RunIssue } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import { ISSUE_OF_FAILURE, Issues } from "../../engine/index.js";

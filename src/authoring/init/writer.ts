@@ -1,8 +1,7 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { usageError } from "../../core/errors.js";
 import { isLasting, type ModelAnswer, type ModelFailure } from "../../core/model.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost } from "../../core/result.js";
 import { checkPrices, paidInference, Slots } from "../../engine/index.js";
 import { newBudget } from "../../models/cost/budget.js";
 import { ModelPool } from "../../models/pool.js";

@@ -1,5 +1,7 @@
+import type { Cost } from "../../core/cost.js";
 import type { RunVerdict } from "../../core/decision.js";
-import type { Cost, RunFacts, RunIssue } from "../../core/result.js";
+import type { RunIssue } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { ToolPolicy } from "../../core/tools.js";
 import type { Assertion } from "../../grading/assertions.js";
 

@@ -1,6 +1,7 @@
-import { sumCosts } from "../../core/cost.js";
+import type { CaseResult } from "../../core/case-result.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { RunError } from "../../core/errors.js";
-import type { CaseResult, Cost, RunIssue, SuiteFileRunResult } from "../../core/result.js";
+import type { RunIssue, SuiteFileRunResult } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
 import type { CasePlan, Parts, Plan } from "../../engine/index.js";

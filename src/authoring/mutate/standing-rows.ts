@@ -1,7 +1,8 @@
 // A breakage reruns only the rows that could notice it. The others keep their result from the baseline, so that the
 // table still has the verdict that a whole run would give it.
-import { sumCosts } from "../../core/cost.js";
-import type { CaseResult, Cost, IterationResult } from "../../core/result.js";
+
+import type { CaseResult, IterationResult } from "../../core/case-result.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { rowIndexOf } from "../../core/rows.js";
 import { type CasePlan, keyOf, type Parts, rowPlansOf } from "../../engine/index.js";
 import type { IterationRecord } from "../../record/record.js";

@@ -1,4 +1,4 @@
-import type { IterationResult } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
 import { isReadOnly } from "../../core/tools.js";
 import type { RunContext } from "../../engine/index.js";
 import type { IterationRecord } from "../../record/record.js";

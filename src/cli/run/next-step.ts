@@ -1,4 +1,5 @@
-import type { IterationResult, LocalRunReport, ReportDocument } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
+import type { LocalRunReport, ReportDocument } from "../../core/result.js";
 import { isRunSet, runsOf } from "../../report/outcomes.js";
 import { hasUnmeasuredVariant } from "../../report/variants.js";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from "../../core/evidence.js";
 import { count } from "../../core/fields.js";
 import type { RunComparison } from "../../core/gates.js";
-import { INFERENCE_KINDS } from "../../core/result.js";
+import { INFERENCE_KINDS } from "../../core/run-facts.js";
 import type { RunTool } from "../../core/run-tools.js";
 import { id, stored } from "./common.js";
 import { run } from "./runs.js";

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import type { PolicyBlock } from "../../core/case-result.js";
+import type { Cost } from "../../core/cost.js";
 import type { EvalVerdictDecision } from "../../core/decision.js";
 import { count } from "../../core/fields.js";
 import type { JsonObject } from "../../core/json.js";
-import type { Cost, LocalRunReport, PolicyBlock, RunIssue } from "../../core/result.js";
-import { INFERENCE_KINDS } from "../../core/result.js";
+import type { LocalRunReport, RunIssue } from "../../core/result.js";
+import { INFERENCE_KINDS } from "../../core/run-facts.js";
 import type { Score, StageChain } from "../../core/scores.js";
 import type { Entry } from "../../core/transcript.js";
 import { id, stored, time } from "./common.js";

@@ -1,4 +1,4 @@
-import type { RunFacts } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { ServerIncident } from "../../core/server.js";
 import { hashedTools, type Lane } from "../lane.js";
 import type { Toolbox } from "../setup/toolbox.js";

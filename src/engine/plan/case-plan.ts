@@ -1,7 +1,7 @@
 import { type AgentOptions, agentId, agentOptionsOf } from "../../core/agent.js";
+import type { CaseResult, JudgeState } from "../../core/case-result.js";
 import { optionsError, RunError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import type { CaseResult, JudgeState } from "../../core/result.js";
 import type { TableRow } from "../../core/rows.js";
 import { columnId, type Variant } from "../../core/variant.js";
 import type { JudgeSettings } from "../../grading/judge.js";

@@ -1,6 +1,6 @@
+import type { CaseResult } from "../../core/case-result.js";
 import type { Audience, Problem } from "../../core/errors.js";
 import { refuse } from "../../core/refusal.js";
-import type { CaseResult } from "../../core/result.js";
 import { advise } from "../../options/advice.js";
 import type { RunOptions } from "../../options/table.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";

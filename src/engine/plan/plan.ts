@@ -1,7 +1,8 @@
 import type { Audience, Problem } from "../../core/errors.js";
 import type { OpenLeases } from "../../core/hosted.js";
 import { refuse } from "../../core/refusal.js";
-import type { RerunFlags, SkippedCase } from "../../core/result.js";
+import type { SkippedCase } from "../../core/result.js";
+import type { RerunFlags } from "../../core/run-facts.js";
 import { priceOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";
 import { advise } from "../../options/advice.js";

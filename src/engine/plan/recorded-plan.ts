@@ -1,8 +1,10 @@
+import type { SourceFrame } from "../../core/case-result.js";
 import { sha256 } from "../../core/hash.js";
 import { canonicalJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Execution, RunFacts, SourceFrame } from "../../core/result.js";
+import type { Execution } from "../../core/result.js";
 import { rowTryOf } from "../../core/rows.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { Score } from "../../core/scores.js";
 import { cut } from "../../core/text.js";
 import { VERSION } from "../../core/version.js";

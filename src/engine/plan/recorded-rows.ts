@@ -1,8 +1,8 @@
 import { posix } from "node:path";
+import type { CaseResult } from "../../core/case-result.js";
 import { sha256 } from "../../core/hash.js";
 import { textOrJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redact.js";
-import type { CaseResult } from "../../core/result.js";
 import { cut } from "../../core/text.js";
 import type { CaseScript } from "../../record/record.js";
 import type { CasePlan } from "./case-plan.js";

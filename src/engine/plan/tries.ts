@@ -1,5 +1,5 @@
+import type { CaseResult } from "../../core/case-result.js";
 import type { IterationCount } from "../../core/iteration-count.js";
-import type { CaseResult } from "../../core/result.js";
 import type { ResolvedCase, ResolvedSuite } from "../../suite/types.js";
 import { SequentialTest } from "../../verdict/sequential.js";
 

@@ -1,6 +1,5 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost } from "../../core/result.js";
 import { repliesOf } from "../../core/transcript.js";
 import { JUDGE_SYSTEM } from "../../grading/judge.js";
 import type { Budget } from "../../models/cost/budget.js";

@@ -1,4 +1,4 @@
-import type { IterationResult } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
 import { numbersByCase, withoutGaps } from "../../record/cases.js";
 import { type IterationRecord, keyText } from "../../record/record.js";
 import { outcomeOf } from "../../report/outcomes.js";

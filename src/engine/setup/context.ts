@@ -1,9 +1,10 @@
 import type { AgentFacts } from "../../core/agent.js";
+import type { Cost } from "../../core/cost.js";
 import { messageOf, RunError } from "../../core/errors.js";
 import type { Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
-import type { Cost, Execution } from "../../core/result.js";
+import type { Execution } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
 import { JUDGE_SYSTEM } from "../../grading/judge.js";

@@ -3,7 +3,7 @@ import { optionsError } from "../../core/errors.js";
 import type { ConversationId, Model, Offer, Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Redactor } from "../../core/redact.js";
-import type { RunFacts } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { ServerBinding } from "../../core/server.js";
 import { plural } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";

@@ -11,10 +11,12 @@ import type {
   WireToolCall,
 } from "../../cloud/wire/runs.js";
 import type { Server } from "../../cloud/wire/servers.js";
+import type { IterationResult } from "../../core/case-result.js";
+import type { Cost } from "../../core/cost.js";
 import type { EvalVerdictDecision, TrialStatus } from "../../core/decision.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Price } from "../../core/model.js";
-import type { Cost, IterationResult, LocalRunReport, RunIssue } from "../../core/result.js";
+import type { LocalRunReport, RunIssue } from "../../core/result.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Outcome } from "../../report/outcomes.js";
 import type { CheckTables } from "./check-tables.js";

@@ -1,6 +1,6 @@
 import type { RunTarget } from "../../cloud/wire/runs.js";
 import { sha256 } from "../../core/hash.js";
-import type { RunFacts } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import { checkNameParts } from "../../options/wire.js";
 import { inferenceWord } from "../../report/wording.js";
 import type { LaunchOptions } from "../worker/plan.js";

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { HOSTED_REFUSAL } from "../../core/hosted.js";
 import type { ModelAnswer, Price } from "../../core/model.js";
-import type { Cost } from "../../core/result.js";
 import type { Usage } from "../../core/transcript.js";
 import { costOf, priceOf } from "../../models/cost/prices.js";
 import { isReported } from "../../models/cost/worst-case.js";

@@ -1,8 +1,8 @@
 import { TRACE_TEXT_LIMIT, type UploadedResult } from "../../cloud/wire/ingest.js";
-import { sumCosts } from "../../core/cost.js";
+import type { IterationResult } from "../../core/case-result.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { sha256 } from "../../core/hash.js";
 import { canonicalJson } from "../../core/json.js";
-import type { Cost, IterationResult } from "../../core/result.js";
 import { callsOf, type Entry, repliesOf, sumUsage } from "../../core/transcript.js";
 import { priceOf, usdOf } from "../../models/cost/prices.js";
 import { shownTranscript } from "../../record/shown-transcript.js";

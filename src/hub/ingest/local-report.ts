@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { LocalReportRequest, TranscriptsRequest } from "../../cloud/wire/ingest.js";
-import type { Cost, IterationResult, LocalRunReport, ReportCase } from "../../core/result.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
+import type { Cost } from "../../core/cost.js";
+import type { LocalRunReport } from "../../core/result.js";
 import { evidenceOfReport, runStatusOf } from "../../report/evidence.js";
 import { isRunSet } from "../../report/outcomes.js";
 import { checkReport } from "../../report/read.js";

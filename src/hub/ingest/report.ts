@@ -1,6 +1,6 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import type { ValiditySettings } from "../../core/decision.js";
-import type { Cost, LocalRunReport, RunIssue } from "../../core/result.js";
+import type { LocalRunReport, RunIssue } from "../../core/result.js";
 import { cut } from "../../core/text.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import { conclude } from "../../record/conclude.js";

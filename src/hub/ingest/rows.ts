@@ -1,7 +1,8 @@
 import { sql } from "kysely";
 import type { WireRow, WireToolCall } from "../../cloud/wire/runs.js";
+import type { IterationResult } from "../../core/case-result.js";
+import type { Cost } from "../../core/cost.js";
 import { sha256 } from "../../core/hash.js";
-import type { Cost, IterationResult } from "../../core/result.js";
 import { groupBy, outcomeOf } from "../../report/outcomes.js";
 import { batchesOf, type Db } from "../db/database.js";
 import { json } from "../db/text.js";

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { hubInference } from "../../config/inference.js";
+import type { Cost } from "../../core/cost.js";
 import {
   isLasting,
   type Model,
@@ -10,7 +11,6 @@ import {
 import type { ModelSetup } from "../../core/model-setup.js";
 import { resultOf, resultText } from "../../core/outcome-text.js";
 import { Redactor } from "../../core/redact.js";
-import type { Cost } from "../../core/result.js";
 import { secretsInEnvironment } from "../../core/secrets.js";
 import type { Entry } from "../../core/transcript.js";
 import { askJudge } from "../../engine/index.js";

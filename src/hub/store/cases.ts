@@ -1,5 +1,5 @@
+import type { IterationResult } from "../../core/case-result.js";
 import { sumCosts } from "../../core/cost.js";
-import type { IterationResult } from "../../core/result.js";
 import { type Group, groupBy } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
 import { caseKey, getIteration, type IterationRow, withTranscript } from "./iterations.js";

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Cost, IterationResult } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
+import type { Cost } from "../../core/cost.js";
 import { type Outcome, outcomeOf } from "../../report/outcomes.js";
 import { after, type Db, unnested } from "../db/database.js";
 import { json } from "../db/text.js";

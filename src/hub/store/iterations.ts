@@ -1,8 +1,8 @@
 import type { Selectable } from "kysely";
 import type { Iteration, WireRow } from "../../cloud/wire/runs.js";
+import type { IterationResult } from "../../core/case-result.js";
 import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
-import type { IterationResult } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Db } from "../db/database.js";

@@ -1,4 +1,5 @@
-import type { IterationResult, ReportCase, ReportMetadata } from "../../core/result.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
+import type { ReportMetadata } from "../../core/result.js";
 import { countedIterations, outcomeOf, sampledIterations } from "../../report/outcomes.js";
 
 export interface RateCounts {

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { toolChangesBetween } from "../../checks/diff/run-tools.js";
-import type { RunFacts } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import type { RunTool, ToolChange } from "../../core/run-tools.js";
 import { knownTools } from "../../report/evidence.js";
 import type { Db } from "../db/database.js";

@@ -1,6 +1,6 @@
 import { type Insertable, sql } from "kysely";
 import type { ProjectUsage } from "../../cloud/wire/leases.js";
-import type { Cost } from "../../core/result.js";
+import type { Cost } from "../../core/cost.js";
 import { after, type Db, NOW } from "../db/database.js";
 import type { UsageTable } from "../db/tables.js";
 

@@ -1,9 +1,10 @@
 import type { Selectable } from "kysely";
 import { agentText } from "../../core/agent.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
 import { sumCosts } from "../../core/cost.js";
 import type { DecisionVerdict } from "../../core/decision.js";
 import { sha256 } from "../../core/hash.js";
-import type { IterationResult, LocalRunReport, ReportCase } from "../../core/result.js";
+import type { LocalRunReport } from "../../core/result.js";
 import { knownTools } from "../../report/evidence.js";
 import { caseOutcomeOf, groupBy, outcomeOf, sampledIterations } from "../../report/outcomes.js";
 import { pooledRateOf } from "../../report/pooled.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import {
   CALL_CANCELLED,
   type Model,
@@ -9,7 +9,6 @@ import {
   type Price,
 } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
-import type { Cost } from "../../core/result.js";
 import { unlessAborted } from "../../core/waiting.js";
 import { costOf } from "../../models/cost/prices.js";
 import { isReported, WorstCase } from "../../models/cost/worst-case.js";

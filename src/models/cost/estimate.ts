@@ -1,9 +1,8 @@
 import { estimateTokenCount } from "tokenx";
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { toJson } from "../../core/exact-json.js";
 import type { Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
-import type { Cost } from "../../core/result.js";
 import type { Usage } from "../../core/transcript.js";
 import { costOf } from "./prices.js";
 

@@ -1,9 +1,8 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import { RunError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { isObject } from "../../core/json.js";
 import type { Price } from "../../core/model.js";
-import type { Cost } from "../../core/result.js";
 import { didYouMean } from "../../core/text.js";
 import { type ModelReply, sumUsage, type Usage } from "../../core/transcript.js";
 import { PRICE_TABLE, type PriceRow, type RateRow } from "./price-table.js";

@@ -1,12 +1,7 @@
 import { agentText } from "../../core/agent.js";
+import type { CaseSummary, ReportCase } from "../../core/case-result.js";
 import { toJson } from "../../core/exact-json.js";
-import type {
-  CaseSummary,
-  LocalRunReport,
-  ReportCase,
-  ReportDocument,
-  RunSetReport,
-} from "../../core/result.js";
+import type { LocalRunReport, ReportDocument, RunSetReport } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { decisionProperties } from "../decision-summary.js";

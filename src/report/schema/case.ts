@@ -1,9 +1,9 @@
 import * as z from "zod";
+import type { CaseSummary, IterationResult, ReportCase } from "../../core/case-result.js";
 import { CASE_RULINGS } from "../../core/decision.js";
 import { count } from "../../core/fields.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { REFUSALS } from "../../core/model.js";
-import type { CaseSummary, IterationResult, ReportCase } from "../../core/result.js";
 import { BLOCK_REASONS } from "../../core/tools.js";
 import { type Entry, FINISHES, HOST_ACTIONS, LOSSES, STATE_PHASES } from "../../core/transcript.js";
 import { iterationStatus, stageChainSchema } from "../../verdict/stage-schema.js";

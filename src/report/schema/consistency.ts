@@ -1,5 +1,7 @@
+import type { ReportCase } from "../../core/case-result.js";
 import type { CaseDecision } from "../../core/decision.js";
-import type { LocalRunReport, ReportCase, ReportMetadata, RunFacts } from "../../core/result.js";
+import type { LocalRunReport, ReportMetadata } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
 import { pooledVerdict } from "../../verdict/run-verdict.js";
 import { countedIterations, iterationsThat, rowId } from "../outcomes.js";
 import { pooledRateOf, rateBesideDecision } from "../pooled.js";

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ERROR_PHASES, ISSUE_CATEGORIES } from "../../core/errors.js";
 import { count } from "../../core/fields.js";
-import type { Execution, LocalRunReport, ReportMetadata, RunFacts } from "../../core/result.js";
-import { INFERENCE_KINDS } from "../../core/result.js";
+import type { Execution, LocalRunReport, ReportMetadata } from "../../core/result.js";
+import type { RunFacts } from "../../core/run-facts.js";
+import { INFERENCE_KINDS } from "../../core/run-facts.js";
 import { POLICY_MODES } from "../../core/tools.js";
 import { decisionSchema } from "../../verdict/decision-schema.js";
 import {

@@ -1,4 +1,5 @@
-import type { IterationResult, LocalRunReport, ReportCase, SourceFrame } from "../../core/result.js";
+import type { IterationResult, ReportCase, SourceFrame } from "../../core/case-result.js";
+import type { LocalRunReport } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import { cut, listSome, plural } from "../../core/text.js";
 import { hostLines } from "../host-words.js";

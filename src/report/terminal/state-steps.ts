@@ -1,4 +1,4 @@
-import type { IterationResult } from "../../core/result.js";
+import type { IterationResult } from "../../core/case-result.js";
 import type { StatePhase } from "../../core/transcript.js";
 import { PHASE_WORDS, stateInputText } from "../state-words.js";
 import { brief, indent, type Paint, some } from "./style.js";

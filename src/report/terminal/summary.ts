@@ -1,7 +1,8 @@
 import { agentText } from "../../core/agent.js";
+import type { ReportCase } from "../../core/case-result.js";
 import { sumCosts } from "../../core/cost.js";
 import type { RunVerdict } from "../../core/decision.js";
-import type { LocalRunReport, ReportCase, ReportDocument, RunSetReport } from "../../core/result.js";
+import type { LocalRunReport, ReportDocument, RunSetReport } from "../../core/result.js";
 import { defuseCiCommands, printableLine } from "../../core/terminal.js";
 import { cut, listSome, plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { IterationResult, LocalRunReport, ReportCase, VariantReport } from "../../core/result.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
+import type { LocalRunReport, VariantReport } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { formatUsd } from "../format.js";

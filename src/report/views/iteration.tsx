@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { IterationResult, ReportCase } from "../../core/result.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
 import type { Score } from "../../core/scores.js";
 import { cut, plural } from "../../core/text.js";
 import { formatCount, formatDuration } from "../format.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { IterationResult, ReportCase } from "../../core/result.js";
+import type { IterationResult, ReportCase } from "../../core/case-result.js";
 import { type ReportRow, rowPlace } from "../../core/rows.js";
 import { cut } from "../../core/text.js";
 import { groupBy, outcomeOf } from "../outcomes.js";

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { LocalRunReport, ReportCase } from "../../core/result.js";
+import type { ReportCase } from "../../core/case-result.js";
+import type { LocalRunReport } from "../../core/result.js";
 import { formatPercent, formatUsd } from "../format.js";
 import { type NoteSection, notesOf, TOOL_CHOICE } from "../notes.js";
 import { caseOutcomeOf, iterationsThat, type ModelGrid, modelGrid, type Outcome } from "../outcomes.js";

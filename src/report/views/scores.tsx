@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { SourceFrame } from "../../core/result.js";
+import type { SourceFrame } from "../../core/case-result.js";
 import { type Score, type StageChain, scorerName } from "../../core/scores.js";
 import type { Outcome } from "../outcomes.js";
 import { STAGE_WORDS, stageOutcome } from "../stage-words.js";

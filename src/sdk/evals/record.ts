@@ -1,8 +1,8 @@
 // A run of evals as a run record, from which `conclude` makes its verdict and its report.
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import type { ValiditySettings } from "../../core/decision.js";
 import { toJson } from "../../core/exact-json.js";
-import type { Cost, RunIssue } from "../../core/result.js";
+import type { RunIssue } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import { cut } from "../../core/text.js";
 import type { ToolDefinition } from "../../core/tools.js";

@@ -1,7 +1,6 @@
-import { sumCosts } from "../../core/cost.js";
+import { type Cost, sumCosts } from "../../core/cost.js";
 import type { ConversationId, Model, ModelFailure } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
-import type { Cost } from "../../core/result.js";
 import type { OpenModel } from "../../engine/index.js";
 import { costOf } from "../../models/cost/prices.js";
 import type { Route } from "../../models/route.js";

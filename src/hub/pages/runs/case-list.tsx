@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { isLive } from "../../../cloud/wire/runs.js";
-import type { IterationResult, LocalRunReport, ReportCase } from "../../../core/result.js";
+import type { IterationResult, ReportCase } from "../../../core/case-result.js";
+import type { LocalRunReport } from "../../../core/result.js";
 import { cut } from "../../../core/text.js";
 import { formatDuration, formatUsd } from "../../../report/format.js";
 import { caseOutcomeOf, countedIterations, failedScores, type Outcome } from "../../../report/outcomes.js";

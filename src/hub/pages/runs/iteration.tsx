@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import * as z from "zod";
 import { isLive } from "../../../cloud/wire/runs.js";
+import type { IterationResult, ReportCase } from "../../../core/case-result.js";
 import { toJson } from "../../../core/exact-json.js";
-import type { IterationResult, ReportCase } from "../../../core/result.js";
 import { rowPlace } from "../../../core/rows.js";
 import { caseRateText } from "../../../report/case-standing.js";
 import { rerunOf } from "../../../report/rerun-command.js";
