@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
-import { link, lstat, mkdir, mkdtemp, readFile, rm, stat, symlink, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { link, lstat, mkdir, readFile, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { guardExit, IS_WINDOWS } from "../servers/process-tree.js";
+import { makeOwnFolder, noteProcess } from "../servers/scratch/leftovers.js";
 import type { AgentLaunch } from "./define.js";
 
 /** One conversation's files, which only this user can read. */
@@ -12,6 +12,8 @@ export interface AgentFolder {
   /** Its working folder, which stays empty. */
   cwd: string;
   fill(launch: Pick<AgentLaunch, "files" | "logins">): Promise<void>;
+  /** So that a later run ends the agent, if this one is killed. */
+  noteProcess(pid: number): void;
   remove(): Promise<void>;
 }
 
@@ -21,8 +23,8 @@ async function keepRefreshed(linked: string, login: string): Promise<void> {
   if (now.isFile() && now.mtimeMs > own.mtimeMs) await writeFile(login, await readFile(linked));
 }
 
-export async function makeAgentFolder(): Promise<AgentFolder> {
-  const root = await mkdtemp(join(tmpdir(), "mcp-verdict-agent-"));
+export function makeAgentFolder(): AgentFolder {
+  const root = makeOwnFolder();
   const whole = { recursive: true, force: true, maxRetries: 3 };
   const release = guardExit(() => rmSync(root, whole));
   const [dir, cwd] = [join(root, "config"), join(root, "work")];
@@ -45,6 +47,7 @@ export async function makeAgentFolder(): Promise<AgentFolder> {
         links.push([linked, login]);
       }
     },
+    noteProcess: (pid) => noteProcess(root, pid),
     async remove() {
       // The agent may have removed a login that it could not use.
       await Promise.allSettled(links.map((each) => keepRefreshed(...each)));

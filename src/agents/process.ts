@@ -21,6 +21,7 @@ export interface AgentExit {
 export class AgentProcess {
   /** Settles after its last line of output. It never rejects. */
   readonly exited: Promise<AgentExit>;
+  readonly pid: number | undefined;
   readonly #child: ChildProcess;
   #isRunning = true;
 
@@ -33,6 +34,7 @@ export class AgentProcess {
   ) {
     const child = spawn(command, args, { cwd, env, detached: !IS_WINDOWS, windowsHide: true });
     this.#child = child;
+    this.pid = child.pid;
     const release = child.pid === undefined ? undefined : guardTree(child.pid);
     let stderr = "";
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {

@@ -103,9 +103,9 @@ export class AgentSession {
 
   async #prepare(): Promise<() => AgentProcess> {
     const { definition, command, env: given, model } = this.agent;
-    this.#folder = await makeAgentFolder();
+    this.#folder = makeAgentFolder();
     this.#proxy = await openProxy(this.servers, (name, args) => this.#receive(name, args));
-    const { dir, cwd } = this.#folder;
+    const { dir, cwd, noteProcess } = this.#folder;
     const home = given.HOME ?? given.USERPROFILE ?? homedir();
     const setting = { ...this.options, dir, env: given, home, model, servers: this.#proxy.urls };
     const launch: AgentLaunch = definition.launch(setting);
@@ -123,6 +123,7 @@ export class AgentSession {
         if (definition.replyEndInLog?.test(text)) this.#turn.untold++;
       };
       const started = new AgentProcess(command, launch.args(this.#id), { cwd, env }, onLine, onLogLine);
+      if (started.pid !== undefined) noteProcess(started.pid);
       void started.exited.then((exit) => {
         this.#process = undefined;
         // One that keeps its conversation in its process cannot go on in another.

@@ -1,16 +1,19 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import {
   appendFileSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
+  renameSync,
   rmSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { basename, dirname, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { failureOfTurn } from "../../src/agents/faults.js";
 import { makeAgentFolder } from "../../src/agents/folder.js";
 import { AGENT_DEFINITIONS } from "../../src/agents/installed.js";
@@ -115,7 +118,7 @@ test.each([
   mkdirSync(dirname(join(home, inHome)), { recursive: true });
   writeFileSync(join(home, inHome), "old");
   utimesSync(join(home, inHome), 1, 1);
-  const folder = await makeAgentFolder();
+  const folder = makeAgentFolder();
   await folder.fill(AGENT_DEFINITIONS[name].launch({ ...SETTING, home, dir: folder.dir }));
   expect(readFileSync(join(folder.dir, inFolder), "utf8")).toBe("old");
   // One is made to replace the link, as a write by renaming does.
@@ -123,6 +126,24 @@ test.each([
   writeFileSync(join(folder.dir, inFolder), "new");
   await folder.remove();
   expect([existsSync(folder.dir), readFileSync(join(home, inHome), "utf8")]).toEqual([false, "new"]);
+});
+
+test("the agent and the folder of a run that was killed go with the next run", async () => {
+  const killed = makeAgentFolder();
+  const agent = spawn("sleep", ["60"], { detached: true });
+  killed.noteProcess(agent.pid);
+  const temporary = mkdtempSync(join(tmpdir(), "agent-temporary-"));
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(temporary, { recursive: true });
+  });
+  const root = dirname(killed.dir);
+  const left = join(temporary, basename(root).replace(`-${process.pid}-`, `-${spawnSync("true").pid}-`));
+  renameSync(root, left);
+  vi.stubEnv("TMPDIR", temporary);
+  const ended = once(agent, "exit");
+  await Promise.all([killed.remove(), makeAgentFolder().remove()]);
+  expect([existsSync(left), await ended]).toEqual([false, [null, "SIGKILL"]]);
 });
 
 test("CI installs the version of Claude Code that is called checked", () => {

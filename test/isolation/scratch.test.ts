@@ -150,7 +150,10 @@ test("no server or folder outlives a command that is stopped, and a later one cl
   await stopped("SIGKILL");
   expect(leftovers()).toHaveLength(4);
   const { code } = await command(["tools", "list", "--server", "jars"], options);
-  expect([code, fs.readdirSync(options.env.TMPDIR).filter((name) => name.includes("lane"))]).toEqual([0, []]);
+  expect([
+    code,
+    fs.readdirSync(options.env.TMPDIR).filter((name) => name.startsWith("mcp-verdict-")),
+  ]).toEqual([0, []]);
   // Elsewhere, a process cannot be told from a later one with its id.
   if (process.platform === "linux") expect(leftovers()).toEqual([]);
   else for (const pid of leftovers()) process.kill(Number(pid));

@@ -94,13 +94,16 @@ test("a check keeps the score that it got before redaction, and a changed one ca
 
 test("a judge is asked only a question that it has not answered", async () => {
   const judged = (more) => suite([passing], { iterations: 2, judge: { role: "gating", ...more } });
-  const { regrade, api } = await ran(judged());
+  const empty = [];
+  const { regrade, api } = await ran(judged(), { script: (view) => empty.shift() ?? script(view) });
   expectExit(await regrade(judged({ threshold: 0.9 })), 1);
   const strict = judged({ rubric: { instructions: "Be strict." } });
   expectExit(await regrade(strict), 3);
-  expectExit(await regrade(strict, api.env), 0);
+  empty.push({ usage: { output: 0 } });
+  const asked = await regrade(strict, api.env);
+  expect([asked.code, asked.json().run.cost.unpricedCalls]).toEqual([0, 1]);
   expectExit(await regrade(strict), 0);
-  expect(api.requests.map(isJudge)).toEqual([true, true]);
+  expect(api.requests.map(isJudge)).toEqual([true, true, true]);
 });
 
 test("what an outage lost stays lost, and a warning follows the checks as they are now", async () => {

@@ -40,14 +40,16 @@ export class Judges {
     const { model, price } = await opening;
     const conversation = conversationOf({ plan, iterationNumber: key.number, order: 0 }, "judge");
     const { iterationTimeoutMs: timeoutMs, signal = new AbortController().signal } = settings;
+    let unpricedCalls = 0;
+    const onUnpriced = (): void => void unpricedCalls++;
     const judgement = await askJudge(
       judge.settings,
       entries,
       { redactor: this.redactor, audience: settings.audience },
-      (asked) => model.ask({ conversation, entries: asked, priority: 0, timeoutMs, signal }),
+      (asked) => model.ask({ conversation, entries: asked, priority: 0, timeoutMs, signal, onUnpriced }),
     );
     const cost = costOf(repliesOf(judgement.entries), price);
-    this.cost = sumCosts([this.cost, cost]);
+    this.cost = sumCosts([this.cost, { ...cost, unpricedCalls }]);
     return { ...judgement, cost };
   }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,10 +7,8 @@ import { whyUnusable } from "../../core/files.js";
 import { SHOWN_DIR } from "../../core/isolation.js";
 import { guardExit } from "../process-tree.js";
 import { copyFixture, type Fixture } from "./fixture.js";
-import { noteProcess, ownPrefix, removeByForce, sweepLeftovers } from "./leftovers.js";
+import { makeOwnFolder, noteProcess, removeByForce } from "./leftovers.js";
 import { ScratchPath } from "./path.js";
-
-const swept = new Set<string>();
 
 function folderError(what: string, error: unknown): RunError {
   return new RunError({
@@ -21,13 +19,10 @@ function folderError(what: string, error: unknown): RunError {
   });
 }
 
-/** Makes a new folder with an empty scratch folder in it. The first time, it clears up after killed runs. */
+/** Makes a new folder with an empty scratch folder in it. */
 function makeParent(): string {
   try {
-    const temporary = realpathSync.native(tmpdir());
-    if (!swept.has(temporary)) sweepLeftovers(temporary);
-    swept.add(temporary);
-    const parent = mkdtempSync(join(temporary, ownPrefix()));
+    const parent = makeOwnFolder();
     mkdirSync(join(parent, SHOWN_DIR));
     return parent;
   } catch (error) {

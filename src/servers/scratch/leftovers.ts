@@ -1,14 +1,16 @@
-// What a process that was killed outright leaves of its lanes, and how a later one finds it.
+// What a process that was killed outright leaves of its lanes and agents, and how a later one finds it.
 import {
   appendFileSync,
   chmodSync,
   lstatSync,
+  mkdtempSync,
   readdirSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   rmSync,
 } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { errorCode } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
@@ -28,12 +30,7 @@ function orNothing<T>(work: () => T): T | undefined {
 /** Containers may share a temporary folder, and an id means a process only within one of them. */
 function machinePrefix(): string {
   const place = `${hostname()} ${orNothing(() => readlinkSync("/proc/self/ns/pid"))}`;
-  return `mcp-verdict-lane-${sha256(place).slice(0, 6)}-`;
-}
-
-/** How the names of this process's folders begin. */
-export function ownPrefix(): string {
-  return `${machinePrefix()}${process.pid}-`;
+  return `mcp-verdict-${sha256(place).slice(0, 6)}-`;
 }
 
 export function noteProcess(folder: string, pid: number): void {
@@ -62,8 +59,8 @@ export function removeByForce(path: string): void {
   rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Ends the servers and removes the folders of this user's runs whose process is gone. It never throws. */
-export function sweepLeftovers(parent: string): void {
+/** Ends the processes and removes the folders of this user's runs whose process is gone. It never throws. */
+function sweepLeftovers(parent: string): void {
   const prefix = machinePrefix();
   for (const name of orNothing(() => readdirSync(parent)) ?? []) {
     if (!name.startsWith(prefix) || !isGone(Number.parseInt(name.slice(prefix.length), 10))) continue;
@@ -76,4 +73,14 @@ export function sweepLeftovers(parent: string): void {
         signalTree(Number(pid), "SIGKILL");
     orNothing(() => removeByForce(folder));
   }
+}
+
+const swept = new Set<string>();
+
+/** A private temporary folder that a later run removes if this one is killed. The first call clears up after others. */
+export function makeOwnFolder(): string {
+  const temporary = realpathSync.native(tmpdir());
+  if (!swept.has(temporary)) sweepLeftovers(temporary);
+  swept.add(temporary);
+  return mkdtempSync(join(temporary, `${machinePrefix()}${process.pid}-`));
 }
