@@ -1,7 +1,8 @@
-import { fstatSync, fsyncSync, statfsSync } from "node:fs";
+import { fstatSync, fsyncSync } from "node:fs";
 import { join } from "node:path";
 import { type Extension, PGlite } from "@electric-sql/pglite";
 import { GroupFlush, isUnflushable } from "./flush.js";
+import { readFreeBytes } from "./folder.js";
 
 const { PGDATA } = PGlite.paths;
 const LOG_FILE = /\/pg_wal\/[\dA-F]{24}$/;
@@ -91,9 +92,7 @@ export class Disk {
 
   /** Whether tables may grow. */
   hasSpace(): boolean {
-    const { bavail, bsize, blocks } = statfsSync(this.folder);
-    // Some file systems report no size at all.
-    return blocks === 0 || bavail * bsize >= RESERVED_BYTES;
+    return readFreeBytes(this.folder) >= RESERVED_BYTES;
   }
 
   #attach({ node_ops: nodes, stream_ops: streams, tryFSOperation }: NodeFs): void {

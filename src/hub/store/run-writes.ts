@@ -107,23 +107,29 @@ export async function createRun(trx: Db, run: NewRun): Promise<{ run: RunRow; de
   return { run: created, deduped: false };
 }
 
-/** Ends a run without a report. Its finished iterations stay, and the others are not measured. */
-export async function abandonRun(trx: Db, runId: string, status: RunStatus): Promise<void> {
+/** Ends a run where it stands, with or without a report. Its finished iterations stay, and the others are not measured. */
+export async function abandonRun(
+  trx: Db,
+  runId: string,
+  status: RunStatus,
+  report?: LocalRunReport,
+): Promise<void> {
   await trx
     .updateTable("iterations")
     .set({ status: status === "cancelled" ? "cancelled" : "skipped", outcome: "unmeasured" })
     .where("runId", "=", runId)
     .where("outcome", "is", null)
     .execute();
-  const { progress } = await readDetails(trx, runId, "progress");
-  const issues = json(progress?.issues ?? []);
-  await trx.updateTable("runDetails").set({ issues }).where("runId", "=", runId).execute();
   const run = await trx
     .updateTable("runs")
     .set({ status, unmeasured: sql`planned - passed - failed`, completedAt: NOW })
     .where("id", "=", runId)
     .returningAll()
     .executeTakeFirstOrThrow();
+  if (report) return finishRun(trx, runId, status, report);
+  const { progress } = await readDetails(trx, runId, "progress");
+  const issues = json(progress?.issues ?? []);
+  await trx.updateTable("runDetails").set({ issues }).where("runId", "=", runId).execute();
   await sumUpRun(trx, run);
   await noteRun(trx, runId);
 }

@@ -1,10 +1,9 @@
 // The hub that was exported may have gone on with this work, or may still be at it. Doing it again would repeat
 // writes to servers, pay for model calls twice, and put an old verdict over a newer one on GitHub.
-import { messageOf } from "../../core/errors.js";
 import { type Db, NOW } from "../db/database.js";
 import { json } from "../db/text.js";
 import type { Log } from "../log.js";
-import { abandonRun, finishRun } from "../store/run-writes.js";
+import { abandonRun } from "../store/run-writes.js";
 import { LIVE } from "../worker/lifecycle.js";
 import { reportSoFar } from "../worker/report-so-far.js";
 
@@ -31,13 +30,8 @@ async function endRuns(trx: Db, log: Log): Promise<number> {
   for (const run of runs) {
     const status = run.cancelRequestedAt === null ? "failed" : "cancelled";
     // Neither an upload nor a run that no worker has taken has anything to report.
-    const report =
-      run.claim > 0 &&
-      (await reportSoFar(trx, run, RUN_ERROR).catch((fault: unknown) =>
-        log.error("run.unreported", { runId: run.id, message: messageOf(fault) }),
-      ));
-    await abandonRun(trx, run.id, status);
-    if (report) await finishRun(trx, run.id, status, report);
+    const report = run.claim > 0 ? await reportSoFar(trx, log, run, RUN_ERROR) : undefined;
+    await abandonRun(trx, run.id, status, report);
   }
   return runs.length;
 }

@@ -1,6 +1,5 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { LIVE_STATUSES, type RunFault, type RunStatus } from "../../cloud/wire/runs.js";
-import { messageOf } from "../../core/errors.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { settlesWithin } from "../../core/waiting.js";
 import { type Db, NOW } from "../db/database.js";
@@ -63,21 +62,6 @@ export interface RunEnd {
   error?: RunFault;
 }
 
-/** As with `test`, a run that could not be set up has none. Nor may the want of one keep a run from ending. */
-async function reportOfAbandoned(
-  hub: Hub,
-  trx: Db,
-  run: RunRow,
-  error: RunFault | undefined,
-): Promise<LocalRunReport | undefined> {
-  // An upload has no plan to make one from.
-  if (run.source === "sdk" || (error && run.claim === 1)) return undefined;
-  return reportSoFar(trx, run, error).catch((fault: unknown) => {
-    hub.log.error("run.unreported", { runId: run.id, message: messageOf(fault) });
-    return undefined;
-  });
-}
-
 /** The one way in which a hosted run ends. The caller has locked its row. */
 export async function endRun(
   hub: Hub,
@@ -91,9 +75,11 @@ export async function endRun(
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();
-  const final = report ?? (await reportOfAbandoned(hub, trx, run, error));
-  if (!report || run.cancelRequestedAt !== null) await abandonRun(trx, id, status);
-  if (final) await finishRun(trx, id, status, final);
+  // An upload has no plan to make one from. As with `test`, a run that could not be set up has none.
+  const unreported = run.source === "sdk" || (error && run.claim === 1);
+  const final = report ?? (unreported ? undefined : await reportSoFar(trx, hub.log, run, error));
+  if (report && run.cancelRequestedAt === null) await finishRun(trx, id, status, report);
+  else await abandonRun(trx, id, status, final);
   await offerNext(hub, trx, run);
 }
 

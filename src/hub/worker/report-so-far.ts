@@ -1,17 +1,18 @@
 import type { RunFault } from "../../cloud/wire/runs.js";
 import { sumCosts } from "../../core/cost.js";
+import { messageOf } from "../../core/errors.js";
 import { Redactor } from "../../core/redact.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { frameFinder, recordedPlan } from "../../engine/index.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
 import { conclude } from "../../record/conclude.js";
 import type { Db } from "../db/database.js";
+import type { Log } from "../log.js";
 import type { RunRow } from "../store/runs.js";
 import { readHistory } from "./history.js";
 import { storedPlan } from "./plan.js";
 
-/** The report on a run that no worker could bring to its end, from what was stored. Without `error`, it was cancelled. */
-export async function reportSoFar(db: Db, run: RunRow, error: RunFault | undefined): Promise<LocalRunReport> {
+async function readReport(db: Db, run: RunRow, error: RunFault | undefined): Promise<LocalRunReport> {
   const plan = await storedPlan(db, run.id, {});
   // Transcripts may be what the run's workers ran out of memory on.
   const { startedAt, durationMs, iterations, issues, warnings, cost } = await readHistory(db, run, false);
@@ -32,4 +33,20 @@ export async function reportSoFar(db: Db, run: RunRow, error: RunFault | undefin
       tools: [],
     },
   }).report;
+}
+
+/**
+ * The report on a run that no worker could bring to its end, from what was stored. Without `error`, it was cancelled.
+ * A failure is only logged: the want of a report must not keep a run from ending.
+ */
+export function reportSoFar(
+  db: Db,
+  log: Log,
+  run: RunRow,
+  error: RunFault | undefined,
+): Promise<LocalRunReport | undefined> {
+  return readReport(db, run, error).catch((fault: unknown) => {
+    log.error("run.unreported", { runId: run.id, message: messageOf(fault) });
+    return undefined;
+  });
 }
