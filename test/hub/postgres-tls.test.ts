@@ -108,6 +108,8 @@ describe.runIf(process.env.TEST_DATABASE_URL)("TLS to a PostgreSQL server", () =
       ["sslmode=verify-ca&PGSSLROOTCERT=@other.pem&sslrootcert=@own.pem", "TLS"],
       ["user=pantry&sslcert=@own.pem&PGSSLKEY=@own.pem", "TLS"],
       ["sslmode=verify-full&host=@", "plain"],
+      ["sslMode=verify-full", /no TLS setting "sslMode".*sslmode/],
+      ["ssl_min_protocol_version=TLSv1.3&sslsni=1", "TLS"],
     ])("%j gives %s, as in psql", expectAsPsql);
 
     test.each([
@@ -118,6 +120,8 @@ describe.runIf(process.env.TEST_DATABASE_URL)("TLS to a PostgreSQL server", () =
       ["sslmode=require&sslrootcert=@missing.pem", /Cannot read the database's sslrootcert/],
       ["sslrootcert=system&sslmode=require", /self.signed/],
       ["PGSSLROOTCERT=system&sslmode=disable", /Remove one/],
+      ["channel_binding=require", /self.signed/],
+      ["PGCHANNELBINDING=require&sslmode=require&sslrootcert=@own.pem", "TLS"],
       ["ssl=true", /self.signed/],
       ["ssl=no-verify", "TLS"],
     ])("%j gives %s, and never plain text", async (settings, expected) => {
@@ -157,6 +161,7 @@ describe.runIf(process.env.TEST_DATABASE_URL)("TLS to a PostgreSQL server", () =
       ["sslmode=allow&user=tls_only", /pg_hba.conf/],
       ["sslmode=require", /does not support SSL.*Turn TLS on/],
       ["PGSSLMODE=verify-full", /does not support SSL/],
+      ["PGCHANNELBINDING=require", /does not support SSL/],
     ])("%j gives %s, as in psql", expectAsPsql);
 
     test("an address that names a certificate is refused", async () => {

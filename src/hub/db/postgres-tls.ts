@@ -11,6 +11,8 @@ const MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-ful
 const MODE_OF_SSL: Record<string, string> = { "0": "disable", false: "disable", "no-verify": "require" };
 /** In the address, any of these would make node-postgres drop the `ssl` option. */
 const TLS_SETTINGS = ["ssl", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslnegotiation"];
+/** These may stay in the address. The last two make no difference to safety, and are not read. */
+const OTHER_TLS_SETTINGS = ["sslcrl", "sslpassword", "ssl_min_protocol_version", "sslsni", "sslcompression"];
 
 function badSetting(message: string, fix: string): RunError {
   return new RunError({ code: "HUB_DATABASE_UNUSABLE", category: "setup", message, fix });
@@ -24,7 +26,9 @@ class Settings {
   ) {}
 
   get(name: string): string | undefined {
-    return this.address.getAll(name).at(-1) || this.env[`PG${name.toUpperCase()}`] || undefined;
+    return (
+      this.address.getAll(name).at(-1) || this.env[`PG${name.replaceAll("_", "").toUpperCase()}`] || undefined
+    );
   }
 
   /** A file that is named must exist, so that a slip in its path cannot turn a check off. */
@@ -55,14 +59,29 @@ function modeOf(settings: Settings): string {
       `"${mode}" is no sslmode.`,
       `In DATABASE_URL or PGSSLMODE, give one of: ${MODES.join(", ")}.`,
     );
-  if (settings.get("sslrootcert") !== "system") return mode;
+  const strict =
+    // Anyone can get some certificate from a public authority, so only its name proves anything.
+    (settings.get("sslrootcert") === "system" && "sslrootcert=system") ||
+    // node-postgres cannot insist on channel binding, so the certificate must keep out a man in the middle.
+    (settings.get("channel_binding") === "require" && mode !== "verify-ca" && "channel_binding=require");
+  if (!strict) return mode;
   if (mode === "disable")
     throw badSetting(
-      "sslrootcert=system asks for TLS, and sslmode=disable forbids it.",
-      "Remove one of them from DATABASE_URL, PGSSLROOTCERT or PGSSLMODE.",
+      `${strict} asks for TLS, and sslmode=disable forbids it.`,
+      "Remove one of them from DATABASE_URL or the PG… variables.",
     );
-  // Anyone can get some certificate from a public authority, so only its name proves anything.
   return "verify-full";
+}
+
+/** node-postgres ignores what it does not know, so a slip such as `sslMode` would turn a check off. */
+function refuseUnknownTls(address: URLSearchParams): void {
+  const known = [...TLS_SETTINGS, ...OTHER_TLS_SETTINGS];
+  const unknown = [...address.keys()].find((name) => /ssl|tls/i.test(name) && !known.includes(name));
+  if (unknown)
+    throw badSetting(
+      `The hub has no TLS setting "${unknown}".`,
+      `In DATABASE_URL, use only: ${known.join(", ")}.`,
+    );
 }
 
 function readTlsOptions(settings: Settings, mode: string, optional: boolean): ConnectionOptions {
@@ -82,6 +101,7 @@ function readTlsOptions(settings: Settings, mode: string, optional: boolean): Co
     cert,
     key: cert && settings.readFile("sslkey", "postgresql.key"),
     passphrase: settings.address.get("sslpassword") ?? undefined,
+    minVersion: settings.get("ssl_min_protocol_version") as ConnectionOptions["minVersion"],
     rejectUnauthorized: mode === "verify-full" || ca !== undefined,
     ...(mode !== "verify-full" && { checkServerIdentity: () => undefined }),
   };
@@ -91,6 +111,7 @@ function readTlsOptions(settings: Settings, mode: string, optional: boolean): Co
 export function readConnectionWays(url: string, env: NodeJS.ProcessEnv): pg.ClientConfig[] {
   const [base, query] = url.split(/\?(.*)/s);
   const settings = new Settings(new URLSearchParams(query?.replaceAll("+", "%2B")), env);
+  refuseUnknownTls(settings.address);
   const others = [...settings.address].filter(([name]) => !TLS_SETTINGS.includes(name));
   const connectionString = `${base}?${new URLSearchParams(others)}`;
   const plain = { connectionString, ssl: false, sslnegotiation: "postgres" } as const;
