@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { getRequestListener } from "@hono/node-server";
 import { API_PREFIX } from "../cloud/wire/common.js";
 import { messageOf, RunError } from "../core/errors.js";
-import { createOwner } from "./auth/owner.js";
+import { offerFirstKey } from "./auth/owner.js";
 import { startPublisher } from "./github/publisher.js";
 import { createApp } from "./http/app.js";
 import { type Hub, type HubOptions, openHub } from "./hub.js";
@@ -30,7 +30,7 @@ export interface ServedHub {
   hub: Hub;
   url: string;
   apiUrl: string;
-  /** The owner's key, on the first start only. */
+  /** The owner's key, on the first start. Whoever shows it then calls `noteFirstKeyShown`. */
   apiKey?: string | undefined;
 }
 
@@ -80,8 +80,8 @@ export async function serveHub(options: ServeOptions): Promise<ServedHub> {
     await startJudge(hub);
     startPublisher(hub, publicUrl);
     await startWorker(hub, options.runs);
-    // Last, because a start that failed after this would have used up the only showing of the key.
-    const apiKey = await createOwner(hub.db);
+    // Last, so that a start that fails makes no key.
+    const apiKey = await offerFirstKey(hub.db);
     hub.log.info("started", { address, database: hub.database });
     const url = publicUrl ?? address;
     return { hub, url, apiUrl: url + API_PREFIX, apiKey };

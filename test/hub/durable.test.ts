@@ -4,8 +4,10 @@ import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { sql } from "kysely";
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { noteFirstKeyShown, offerFirstKey } from "../../src/hub/auth/owner.js";
 import { GroupFlush } from "../../src/hub/db/flush.js";
 import { serveHub } from "../../src/hub/serve.js";
+import { vacuumChanged } from "../../src/hub/tidy.js";
 import { openVault } from "../../src/hub/vault.js";
 import { client, DATABASES, freshPlace, querySql, silentLog, startHub } from "../support/hub.js";
 
@@ -97,6 +99,18 @@ describe("against a power cut", () => {
     expect(start.missed([...copied, folder, place.dataDir, dirname(place.dataDir)])).toEqual([]);
   });
 
+  test("a first key that may never have been printed is followed by another, until one is shown or used", async () => {
+    const nextStart = () => run("update api_keys set created_at = 0").then(() => offerFirstKey(hub.db));
+    expect(await offerFirstKey(hub.db)).toBeUndefined();
+    const second = await nextStart();
+    expect((await client(url, second).get("/me")).user).toEqual((await api.get("/me")).user);
+    expect(await nextStart()).toBeUndefined();
+    await run("update api_keys set last_used_at = null");
+    expect(await nextStart()).toMatch(/^sk_/);
+    await noteFirstKeyShown(hub.db);
+    expect(await nextStart()).toBeUndefined();
+  });
+
   test("a write is on disk before its reply", async () => {
     const disk = watchDisk();
     await api.post("/projects", { name: "Kept" });
@@ -158,6 +172,14 @@ describe("against a power cut", () => {
     }
     expect(await checkpointed()).not.toEqual(before);
   });
+});
+
+test("tidying leaves alone the tables that have not changed", async () => {
+  await run("insert into notes values ('d')");
+  await vacuumChanged(hub.db);
+  await vacuumChanged(hub.db);
+  const { rows } = await run("select vacuum_count from pg_stat_all_tables where relname = 'notes'");
+  expect(rows).toEqual([{ vacuumCount: 1 }]);
 });
 
 describe("/health", () => {

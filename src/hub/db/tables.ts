@@ -305,7 +305,7 @@ export interface JudgeScoreTable {
 
 /** Names are camelCase here and snake_case in SQL. */
 export interface Tables extends CheckTables {
-  settings: { name: "organizationId" | "secretKeyCheck"; value: string };
+  settings: { name: "organizationId" | "secretKeyCheck" | "unshownKey"; value: string };
   users: UserTable;
   projects: ProjectTable;
   memberships: { projectId: string; userId: string; role: Role };

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { isHttpUrl } from "../../../config/transports.js";
 import { usageError } from "../../../core/errors.js";
+import { noteFirstKeyShown } from "../../../hub/auth/owner.js";
 import { type ServedHub, serveHub } from "../../../hub/serve.js";
 import { setVariable } from "../../../report/shell.js";
 import { abortOnInterrupt } from "../../interrupt.js";
@@ -39,6 +40,8 @@ export async function run(flags: ServeFlags): Promise<number> {
   const served = await serveHub(options);
   const { hub, ...ready } = served;
   show(flags, ready, welcome(served, placeText(options)));
+  // If this fails, a later start offers a second key at worst.
+  if (ready.apiKey) await noteFirstKeyShown(hub.db).catch(() => {});
   await interrupted;
   await hub.close();
   hub.log.info("stopped");
