@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chownSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -18,7 +18,7 @@ import { openExportFile } from "../../src/hub/transfer/read-file.js";
 import { answerExports, askRunningHub } from "../../src/hub/transfer/running-hub.js";
 import { readSnapshot } from "../../src/hub/transfer/snapshot.js";
 import { writeExportFile } from "../../src/hub/transfer/write-file.js";
-import { ROOT, workspace } from "../support/command.js";
+import { command, ROOT, workspace } from "../support/command.js";
 import { client, freshPlace, silentLog as log, type Place, startHub, type TestHub } from "../support/hub.js";
 import { AWKWARD, realReport, seedRun } from "./seed.js";
 import { P, register, SOON } from "./worker-support.js";
@@ -143,6 +143,44 @@ describe("an export", () => {
     expect(statSync(join(source.place.dataDir, "export.sock")).mode & 0o777).toBe(0o600);
   });
 
+  test("holds no sign-in and no form's receipt", async () => {
+    await onSource(
+      `insert into tokens select 'a-session', 'session', 'l', id, null, null, 1e15 from users limit 1`,
+    );
+    await onSource(`insert into form_receipts (id, user_id) select 'a-receipt', id from users limit 1`);
+    const path = await exported();
+    expect(gunzipSync(readFileSync(path)).toString()).not.toMatch(/a-session|a-receipt/);
+    await emptyTarget();
+    await imported(path);
+    expect(await onTarget("select from tokens")).toEqual([]);
+  });
+
+  test("by a user who may not read the sequences is refused, since its hub would number from 1 again", async () => {
+    await emptyTarget();
+    await migrate(target);
+    const connection = await target.connect();
+    // A role that every server has, and that can read no table of its own accord.
+    await connection.script(`grant usage on schema public to pg_monitor;
+      grant select on all tables in schema public to pg_monitor; set role pg_monitor`);
+    onTestFinished(() => connection.script("reset role").then(connection.release));
+    await expect(readSnapshot(connection).next()).rejects.toThrow("permission denied for sequence");
+  });
+
+  test("never guesses between a folder's hub and a server's", async () => {
+    const args = ["hub", "export", join(workspace(), "hub.gz"), "--data", source.place.dataDir];
+    const refused = await command(args, { env: { DATABASE_URL: "postgres://hub@127.0.0.1:9/hub" } });
+    expect(refused.error().message).toMatch("DATABASE_URL names another");
+  });
+
+  test.runIf(process.geteuid?.() === 0)(
+    "by root leaves no files of root's in another user's hub",
+    async () => {
+      const dataDir = workspace({ "hub-db/PG_VERSION": "19" });
+      chownSync(join(dataDir, "hub-db"), 65534, 65534);
+      await expect(exported(undefined, { dataDir })).rejects.toThrow("sudo -u '#65534'");
+    },
+  );
+
   test("that is stopped leaves the earlier file, and no cursor in the hub", async () => {
     const path = fileOf(packed);
     const stop = new AbortController();
@@ -232,13 +270,22 @@ describe("an import", () => {
 
   test("checks the key before it makes anything, and copies one from a file", async () => {
     const { MCP_VERDICT_SECRET_KEY: key } = place.env;
-    const folder = workspace({ right: `${key}\n`, wrong: "x".repeat(32), "used/secret.key": "x".repeat(32) });
+    const folder = workspace({
+      right: `${key}\n`,
+      wrong: "x".repeat(32),
+      "used/secret.key": "x".repeat(32),
+      "hub/hub-db/PG_VERSION": "19",
+    });
     const options = { dataDir: join(folder, "new"), env: {}, log };
     for (const [more, message] of [
       [{}, /--key-file .* MCP_VERDICT_SECRET_KEY.* --reset-secret/],
       [{ env: { MCP_VERDICT_SECRET_KEY: "x".repeat(32) } }, "The key in MCP_VERDICT_SECRET_KEY is not"],
       [{ keyFile: join(folder, "wrong") }, "wrong is not that of the exported hub"],
-      [{ keyFile: join(folder, "right"), dataDir: join(folder, "used") }, "secret.key is not that of"],
+      [
+        { keyFile: join(folder, "right"), dataDir: join(folder, "used") },
+        /secret.key is not that of.*Give --data a new folder/,
+      ],
+      [{ dataDir: join(folder, "hub") }, "There is a hub in"],
     ])
       await expect(importHub(fileOf(packed), { ...options, ...more })).rejects.toThrow(message);
     expect(existsSync(options.dataDir)).toBe(false);

@@ -34,6 +34,10 @@ const FIXES: [RegExp, string][] = [
     "The TLS handshake failed. Check the server's TLS settings (1.2 or newer), and any sslcert and sslkey.",
   ],
   [/^28/, "Check its user and password, and whether the server asks for TLS (sslmode=verify-full)."],
+  [
+    /^42501$/,
+    "Connect as the owner of the hub's tables. An export needs only SELECT on all its tables and sequences.",
+  ],
   [/^53100$/, "Free some space on the server's disk."],
   [/^42(?:P07|723)$/, "It seems to hold the tables of another program. Give the hub a database of its own."],
 ];

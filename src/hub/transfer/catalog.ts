@@ -41,17 +41,16 @@ export async function readHubTables(session: SqlSession): Promise<CatalogTable[]
   return names.map((name) => ({ name, columns: columns.filter(({ table }) => table === name) }));
 }
 
-/** `value` is null for one that has given none. */
-export async function readSequences(session: SqlSession): Promise<{ name: string; value: string | null }[]> {
-  const all = await select<{ name: string; value: string | null; owner: string }>(
+export async function readSequenceNames(session: SqlSession): Promise<string[]> {
+  const all = await select<{ name: string; owner: string }>(
     session,
-    `select sequencename as name, last_value::text as value, coalesce((
+    `select sequencename as name, coalesce((
       select relname from pg_depend join pg_class on pg_class.oid = refobjid
       where objid = format('%I.%I', schemaname, sequencename)::regclass and classid = 'pg_class'::regclass
         and deptype in ('a', 'i')), sequencename) as owner
     from pg_sequences where schemaname = current_schema() order by 1`,
   );
-  return all.filter(({ owner }) => OWN.has(owner));
+  return all.filter(({ owner }) => OWN.has(owner)).map(({ name }) => name);
 }
 
 interface ForeignKey {

@@ -3,7 +3,7 @@ import { fromJson } from "../../core/exact-json.js";
 import { type DatabasePlace, openDriver } from "../db/database.js";
 import { unusable } from "../db/requirements.js";
 import type { Log } from "../log.js";
-import { refuseMissingHub } from "../place.js";
+import { refuseMissingHub, refuseRootOnOthersHub } from "../place.js";
 import { type ExportHeader, joinLines, type LineBatches, rowsIn, type TransferWatch } from "./format.js";
 import { readWithOtherPglite } from "./other-pglite.js";
 import { askRunningHub } from "./running-hub.js";
@@ -34,8 +34,10 @@ async function* readFromDatabase(options: ExportOptions): LineBatches {
 async function* readHub(options: ExportOptions): LineBatches {
   const { dataDir, databaseUrl, pglite } = options;
   try {
-    if (pglite !== undefined) yield* readWithOtherPglite(dataDir, pglite);
-    else yield* (!databaseUrl && (await askRunningHub(dataDir))) || readFromDatabase(options);
+    const running = !databaseUrl && (await askRunningHub(dataDir));
+    if (running) return yield* running;
+    refuseRootOnOthersHub(options);
+    yield* pglite === undefined ? readFromDatabase(options) : readWithOtherPglite(dataDir, pglite);
   } catch (error) {
     throw unusable(error, options);
   }

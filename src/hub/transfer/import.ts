@@ -35,6 +35,10 @@ function hasHub(where: string, fix: string): RunError {
   return new RunError({ code: "HUB_NOT_EMPTY", category: "setup", message, fix });
 }
 
+function refuseHubIn(folder: string): void {
+  if (hasEmbeddedDatabase(folder)) throw hasHub(`in ${folder}`, "Give --data a new folder.");
+}
+
 /** The query builder on a connection that is in a transaction. */
 function within({ kind }: SqlDriver, connection: SqlConnection): Db {
   return queryBuilder({
@@ -89,14 +93,10 @@ async function importIntoFolder(
   keepKey: () => Promise<void>,
 ): Promise<ImportedHub> {
   const { dataDir } = options;
-  const refuseHub = (): void => {
-    if (hasEmbeddedDatabase(dataDir)) throw hasHub(`in ${dataDir}`, "Give --data a new folder.");
-  };
-  refuseHub();
   await makePrivateFolder(dataDir);
   const unlock = await lockFolder(dataDir);
   return withDraft(join(dataDir, IMPORT_DRAFT), async (draft) => {
-    refuseHub();
+    refuseHubIn(dataDir);
     const imported = await importAt(file, { ...options, dataDir: draft }, keepKey);
     await moveDurably(join(draft, DATABASE_FOLDER), join(dataDir, DATABASE_FOLDER));
     return imported;
@@ -105,6 +105,7 @@ async function importIntoFolder(
 
 /** Makes a hub of an export, whole or not at all. */
 export async function importHub(path: string, options: ImportOptions): Promise<ImportedHub> {
+  if (!options.databaseUrl) refuseHubIn(options.dataDir);
   const file = await openExportFile(path);
   try {
     const keepKey = checkExportKey(file.header, options);

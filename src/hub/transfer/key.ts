@@ -34,12 +34,15 @@ export function checkExportKey({ keyCheck }: ExportHeader, options: KeyOptions):
   if (secret === undefined)
     throw refusal("An export does not hold its hub's encryption key.", `Give the key ${give}.`);
   if (new Vault(secret).check !== keyCheck) {
-    throw refusal(
-      `The key in ${copies ? keyFile : own.origin} is not that of the exported hub.`,
-      copies
-        ? `Give the right one ${give}.`
-        : `The hub would start with it, so remove it, and give the right one ${give}.`,
-    );
+    const origin = copies ? keyFile : own.origin;
+    // A key in the folder may be another hub's only copy, so nothing here suggests removing it.
+    const first =
+      origin === SECRET_KEY_VARIABLE
+        ? "Unset it, and give"
+        : copies
+          ? "Give"
+          : "Give --data a new folder, and give";
+    throw refusal(`The key in ${origin} is not that of the exported hub.`, `${first} the right key ${give}.`);
   }
   return async () => {
     if (copies) await writeSecretKey(dataDir, secret);

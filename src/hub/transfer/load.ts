@@ -1,6 +1,12 @@
 import type { SqlConnection } from "../db/driver.js";
 import { applyMigrations, MIGRATIONS } from "../db/migrate.js";
-import { type CatalogTable, quotedName, readForeignKeys, readHubTables, readSequences } from "./catalog.js";
+import {
+  type CatalogTable,
+  quotedName,
+  readForeignKeys,
+  readHubTables,
+  readSequenceNames,
+} from "./catalog.js";
 import { type ExportedRow, rowsIn, type TransferWatch } from "./format.js";
 import { damagedExport, type ExportFile } from "./read-file.js";
 
@@ -88,7 +94,7 @@ export async function loadExport(
   }
   await file.readEnd();
 
-  for (const { name } of await readSequences(connection)) {
+  for (const name of await readSequenceNames(connection)) {
     const value = header.sequences[name];
     if (value) await query("select setval($1::text::regclass, $2::text::bigint)", [quotedName(name), value]);
   }

@@ -4,13 +4,25 @@ import { VERSION } from "../../core/version.js";
 import { sum } from "../../verdict/statistics.js";
 import type { Rows } from "../db/driver.js";
 import { readMigrations } from "../db/migrate.js";
-import { type CatalogTable, quotedName, readHubTables, readSequences, type SqlSession } from "./catalog.js";
+import {
+  type CatalogTable,
+  quotedName,
+  readHubTables,
+  readSequenceNames,
+  type SqlSession,
+} from "./catalog.js";
 import { EXPORT_FORMAT, EXPORT_VERSION, type ExportHeader, LAST_LINE, type LineBatches } from "./format.js";
 
 /** Of rows as they are stored, which for text is compressed. A larger row is fetched with at most this much more. */
 const FETCH_BYTES = 256 * 1024;
 /** What a row costs besides its cells. */
 const ROW_BYTES = 200;
+
+/**
+ * Tables whose rows stay behind. A restore must not revive a sign-in that has ended since, which nobody could see or
+ * revoke, and a form's receipt may hold a new key or password.
+ */
+const LEFT_OUT = ["tokens", "form_receipts"];
 
 /** No limit of the server's ends a long export, floats keep every digit, and two scans of a table agree in order. */
 const BEGIN = `begin isolation level repeatable read, read only;
@@ -31,6 +43,7 @@ export interface SnapshotPlan {
 
 /** Rows range from bytes to many megabytes, so no one number of them is both quick and safe. */
 async function planFetches({ script }: SqlSession, table: CatalogTable): Promise<PlannedTable> {
+  if (LEFT_OUT.includes(table.name)) return { ...table, fetches: [], storedBytes: 0 };
   const sizes = table.columns.map(({ name }) => `coalesce(pg_column_size(${quotedName(name)}), 0)`);
   const { rows } = await script(`select count(*)::int as count, max(so_far)::float8 as bytes from (
       select sum(${ROW_BYTES} + ${sizes.join(" + ")}) over (rows unbounded preceding) as so_far
@@ -48,6 +61,16 @@ async function readKeyCheck({ script }: SqlSession): Promise<string | null> {
   return known ? String(known.value) : null;
 }
 
+/** Not from `pg_sequences`, which shows one that the user may not read as one that has given no value. */
+async function readSequences(session: SqlSession): Promise<ExportHeader["sequences"]> {
+  const values: ExportHeader["sequences"] = {};
+  for (const name of await readSequenceNames(session)) {
+    const { rows } = await session.script(`select last_value::text from ${quotedName(name)} where is_called`);
+    if (rows[0]) values[name] = String(rows[0].last_value);
+  }
+  return values;
+}
+
 /** Begins the transaction whose moment is exported. */
 export async function beginSnapshot(session: SqlSession): Promise<SnapshotPlan> {
   await session.script(BEGIN);
@@ -55,7 +78,6 @@ export async function beginSnapshot(session: SqlSession): Promise<SnapshotPlan> 
   for (const table of await readHubTables(session)) tables.push(await planFetches(session, table));
   if (tables.length === 0)
     throw usageError("No hub has started on this database.", "Give the --data or DATABASE_URL of `serve`.");
-  const sequences = await readSequences(session);
   const header: ExportHeader = {
     ...{ format: EXPORT_FORMAT, version: EXPORT_VERSION, release: VERSION, createdAt: Date.now() },
     migrations: await readMigrations(session),
@@ -65,7 +87,7 @@ export async function beginSnapshot(session: SqlSession): Promise<SnapshotPlan> 
       columns: columns.map((column) => column.name),
       rows: sum(fetches),
     })),
-    sequences: Object.fromEntries(sequences.flatMap(({ name, value }) => (value ? [[name, value]] : []))),
+    sequences: await readSequences(session),
   };
   return { header, tables };
 }

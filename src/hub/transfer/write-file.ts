@@ -15,10 +15,7 @@ const PACKING = { level: constants.Z_BEST_SPEED, chunkSize: MB, writableHighWate
 async function refuseOtherFile(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
   if (!found || (found.isFile() && (found.size === 0 || (await beginsAsExport(path))))) return;
-  throw usageError(
-    `${path} exists, and is not an export of a hub.`,
-    "Name another file, or remove it first.",
-  );
+  throw usageError(`${path} exists, and is not an export of a hub.`, "Name another file.");
 }
 
 /** Packs the text into a file that only its owner can read, and that is there whole or not at all. Gives its size. */

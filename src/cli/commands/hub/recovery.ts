@@ -6,7 +6,7 @@ import { endLoginsOf } from "../../../hub/auth/tokens.js";
 import { setPassword } from "../../../hub/auth/users.js";
 import type { Db } from "../../../hub/db/database.js";
 import { openDatabase } from "../../../hub/hub.js";
-import { refuseMissingHub } from "../../../hub/place.js";
+import { refuseMissingHub, refuseRootOnOthersHub } from "../../../hub/place.js";
 import { forgetSecretKey } from "../../../hub/vault.js";
 import { show } from "../../output.js";
 import { type DataFlags, hubOptions } from "./data.js";
@@ -20,6 +20,7 @@ async function onDatabase(
 ): Promise<number> {
   const options = hubOptions(flags);
   refuseMissingHub(options);
+  refuseRootOnOthersHub(options);
   const { db, driver } = await openDatabase(options);
   const { json, human } = await work(db).finally(driver.close);
   return show(flags, json, human);

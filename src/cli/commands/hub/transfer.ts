@@ -1,6 +1,7 @@
-import { RunError } from "../../../core/errors.js";
+import { RunError, usageError } from "../../../core/errors.js";
 import { plural } from "../../../core/text.js";
 import type { DatabasePlace } from "../../../hub/db/database.js";
+import { hasEmbeddedDatabase } from "../../../hub/db/folder.js";
 import { exportHub } from "../../../hub/transfer/export.js";
 import { type ExportHeader, rowsIn, type TransferWatch } from "../../../hub/transfer/format.js";
 import { type ImportedHub, importHub } from "../../../hub/transfer/import.js";
@@ -46,6 +47,13 @@ export async function exportFile(
   [file = ""]: string[],
 ): Promise<number> {
   const options = { ...hubOptions(flags), pglite: flags.pglite };
+  // As in the middle of a move. A backup of the wrong one would look as good as the right one.
+  if (options.databaseUrl && flags.data !== undefined && hasEmbeddedDatabase(options.dataDir)) {
+    throw usageError(
+      `There is a hub in ${options.dataDir}, and DATABASE_URL names another.`,
+      "Unset DATABASE_URL to export the folder's, or leave out --data to export the server's.",
+    );
+  }
   const { header, bytes } = await watched(flags, "export", (watch) =>
     exportHub(file, { ...options, ...watch }),
   );
@@ -93,6 +101,7 @@ export async function importFile(
     { file, exportedAt, ...contents.json, ...changes },
     `Imported ${contents.human} into ${placeText(options)}, as they were at ${exportedAt}.`,
     ...changesText(imported),
+    "Keys and passwords are as they were then, and everyone signs in again.",
     startText(flags, options),
   );
 }
