@@ -14,12 +14,11 @@ const SILENCE_CHECK_MS = 15_000;
  */
 export async function vacuumChanged(db: Db): Promise<void> {
   await sql`select pg_stat_force_next_flush()`.execute(db);
-  const { rows } = await sql<{ name: string }>`
+  const changed = sql<{ name: string }>`
     select relid::regclass::text as name from pg_stat_all_tables join pg_class on oid = relid
-    where relkind = 'r'
-      and (n_dead_tup + n_mod_since_analyze > 0 or age(relfrozenxid) > current_setting('autovacuum_freeze_max_age')::int)`.execute(
-    db,
-  );
+    where relkind = 'r' and (n_dead_tup + n_ins_since_vacuum + n_mod_since_analyze > 0
+      or age(relfrozenxid) > current_setting('autovacuum_freeze_max_age')::int)`;
+  const { rows } = await changed.execute(db);
   for (const { name } of rows) await sql`vacuum analyze ${sql.raw(name)}`.execute(db);
 }
 

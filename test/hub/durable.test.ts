@@ -196,7 +196,11 @@ describe("/health", () => {
 
   test("on a disk that is nearly full, tables stop growing and reads go on, until there is space", async () => {
     const grow = () => run("insert into notes select 'row' from generate_series(1, 1000)");
+    await run("create table unread (number int)");
+    await run("insert into unread select generate_series(1, 1000)");
     replace("statfsSync", (path) => ({ ...real.statfsSync(path), bavail: 100 }));
+    // The first read notes, in a new file, that its pages are visible to all.
+    expect((await run("select * from unread")).rows).toHaveLength(1000);
     expect(await health()).toMatch(/^503 .* is full/);
     await expect(grow()).rejects.toMatchObject({ code: "53100" });
     expect((await api.send("GET", "/projects")).status).toBe(200);

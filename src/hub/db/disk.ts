@@ -7,6 +7,8 @@ import { readFreeBytes } from "./folder.js";
 const { PGDATA } = PGlite.paths;
 const LOG_FILE = /\/pg_wal\/[\dA-F]{24}$/;
 const TABLE_FILE = /\/base\/\d+\//;
+/** A table's small maps of visible pages and of free space. A mere read can extend them. */
+const MAP_FILE = /_(?:vm|fsm)$/;
 /** Of 16 MB each. This bounds the log's size, and the time that a start after a crash takes. */
 const LOG_FILES_PER_CHECKPOINT = 8;
 /** Tables may not grow into this. A table without space fails one write, but a log without space ends the hub. */
@@ -124,7 +126,7 @@ export class Disk {
     // A table grows by empty pages, which depend on nothing in the log.
     const grows = TABLE_FILE.test(path) && isEmpty(bytes) && position >= fstatSync(nfd).size;
     if (!grows) this.#log.flushNow();
-    else if (this.#reserving && !this.hasSpace())
+    else if (this.#reserving && !MAP_FILE.test(path) && !this.hasSpace())
       throw Object.assign(new Error("The disk is full."), { code: "ENOSPC" });
   }
 
