@@ -4,7 +4,7 @@ import PgBoss from "pg-boss";
 import { messageOf } from "../core/errors.js";
 import type { Db } from "./db/database.js";
 import type { SqlConnection, SqlDriver } from "./db/driver.js";
-import { START_LOCK } from "./db/migrate.js";
+import { underStartLock } from "./db/migrate.js";
 import { QUEUE_SCHEMA } from "./db/requirements.js";
 import type { Log } from "./log.js";
 
@@ -114,16 +114,12 @@ export class Queue {
 
   /** Processes that create a queue's tables at once can deadlock. A pooler may have no second connection to give. */
   async #alone(task: () => Promise<unknown>): Promise<void> {
-    const connection = await this.driver.connect();
-    this.#locked = { ...connection, release() {} };
-    try {
-      await connection.script("begin");
-      await connection.script(START_LOCK);
-      await task();
-    } finally {
-      this.#locked = undefined;
-      await connection.script("commit").finally(connection.release);
-    }
+    await underStartLock(this.driver, (connection) => {
+      this.#locked = { ...connection, release() {} };
+      return task().finally(() => {
+        this.#locked = undefined;
+      });
+    });
   }
 
   async #execute(text: string, values?: unknown[]): Promise<{ rows: object[]; rowCount: number }> {
