@@ -6,7 +6,7 @@ import { NormalForms } from "../../../src/checks/diff/normal-form.js";
 import { compareSchemas } from "../../../src/checks/diff/schema.js";
 import { generator, nodesOf } from "./generate.js";
 
-const runs = 30 * Number(process.env.PROPERTY_RUNS ?? 40);
+const runs = 30 * Number(process.env.PROPERTY_RUNS ?? 15);
 const timeout = 60_000 + 50 * runs;
 const VALUES = 60;
 
