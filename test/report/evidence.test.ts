@@ -25,6 +25,8 @@ const never = (pattern, more = {}) =>
 
 const browser = await launchChromium();
 afterAll(() => browser.close());
+// A page of its own for each report would start another renderer each time.
+const tab = await browser.newPage();
 
 /** Runs one case against a server whose tool `look` gives `result`. */
 async function ran(result, steps, { options = {}, script = undefined, more = {}, defaults = {} } = {}) {
@@ -36,9 +38,9 @@ async function ran(result, steps, { options = {}, script = undefined, more = {},
 }
 
 async function opened(report, options = {}) {
-  const page = await browser.newPage();
-  await page.setContent(renderStructuredRunHtml(report, options));
-  return page;
+  await tab.goto("about:blank");
+  await tab.setContent(renderStructuredRunHtml(report, options));
+  return tab;
 }
 
 const marked = async (page) => (await page.locator(".transcript mark").allTextContents()).join("");
