@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
-import { PGLITE_FLAG } from "./test/support/pglite-flag.js";
+import { NODE_FLAGS } from "./test/support/node-flags.js";
 
 const files = readdirSync(join(import.meta.dirname, "test"), { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".test.ts"))
@@ -14,7 +14,8 @@ const mocking = files.filter((file) =>
 );
 
 /** With no earlier run to go by, Vitest starts the shortest files last, and these are short but slow. */
-const SLOW = /\/test\/(docs|cli|ci)\/|bounded/;
+const SLOW =
+  /\/test\/(docs|cli|ci|cloud|record|widgets|integers)\/|bounded|large|property|widgets|hub\/(start|worker)/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(specs: TestSpecification[]): Promise<TestSpecification[]> {
@@ -25,7 +26,7 @@ class SlowFirst extends BaseSequencer {
 }
 
 const common = {
-  execArgv: [PGLITE_FLAG],
+  execArgv: NODE_FLAGS,
   testTimeout: 60_000,
   hookTimeout: 60_000,
   env: {

@@ -4,8 +4,7 @@ import { chmodSync, closeSync, existsSync, openSync, readdirSync, readFileSync }
 import { delimiter, join, relative } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
-import { ROOT, workspace } from "../support/command.js";
-import { COMMAND_FLAGS } from "../support/node-flags.js";
+import { COMMAND, ROOT, workspace } from "../support/command.js";
 
 export const CLI = join(ROOT, "dist/cli.js");
 
@@ -27,7 +26,7 @@ export function filesIn(folder: string): Record<string, string> {
 }
 
 const TOOLS = {
-  "mcp-verdict": `exec "${process.execPath}" ${COMMAND_FLAGS.join(" ")} "${CLI}" "$@"`,
+  "mcp-verdict": `exec "${process.execPath}" "${COMMAND.join('" "')}" "$@"`,
   // The recipes name a repository that does not exist.
   git: `[ "$1" != ls-remote ] || exit 0\nPATH="${process.env.PATH}" exec git "$@"`,
   // Installing needs a registry, so only a package's scripts really run.

@@ -6,7 +6,7 @@ import { command, ROOT, startCommand, stateFolder, workspace } from "../support/
 import { obedient } from "../support/engine.js";
 import { startMcpServer, type TestTool } from "../support/mcp-server.js";
 import { type Script, startModelApi } from "../support/model-api.js";
-import { COMMAND_FLAGS } from "../support/node-flags.js";
+import { NODE_FLAGS } from "../support/node-flags.js";
 import { answers, called, prompt, suite, testCase } from "../support/suite.js";
 
 export const passing = testCase("c_pass", [prompt("count"), called("count"), answers("4 jars")]);
@@ -51,7 +51,7 @@ export async function project({ files, tools = [COUNT], script = obedient, entry
 /** Runs `line` in a shell that has the built command on its PATH. */
 export function shell(line: string, cwd: string, env = {}) {
   const bin = workspace({
-    "mcp-verdict": `#!/bin/sh\nexec "${process.execPath}" ${COMMAND_FLAGS.join(" ")} "${join(ROOT, "dist/cli.js")}" "$@"\n`,
+    "mcp-verdict": `#!/bin/sh\nexec "${process.execPath}" ${NODE_FLAGS.join(" ")} "${join(ROOT, "dist/cli.js")}" "$@"\n`,
   });
   chmodSync(join(bin, "mcp-verdict"), 0o755);
   const options = {

@@ -1,5 +1,5 @@
 // Starts dist/cli.js with its compiled code kept between starts, as the command does by itself from Node 22.8.
-// The tests of the manual, the CI recipes and the install start it through Node's own loader.
+// The tests of the manual and the install start it through Node's own loader.
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 

@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { COMMAND_FLAGS } from "./node-flags.js";
+import { NODE_FLAGS } from "./node-flags.js";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 
@@ -47,9 +47,12 @@ const ENTRY =
     ? [join(ROOT, "dist/cli.js")]
     : ["--experimental-vm-modules", join(ROOT, "test/support/cached-command.mjs")];
 
+/** What Node is given to start the built command. */
+export const COMMAND = [...NODE_FLAGS, ...ENTRY];
+
 /** Starts the built command. `done` resolves when it has exited. */
 export function startCommand(args: string[], { cwd = tmpdir(), env, input = "" }: CommandOptions = {}) {
-  const child = spawn(process.execPath, [...COMMAND_FLAGS, ...ENTRY, ...args], {
+  const child = spawn(process.execPath, [...COMMAND, ...args], {
     cwd,
     env: { PATH: process.env.PATH, XDG_STATE_HOME: stateFolder(cwd), ...env },
   });
