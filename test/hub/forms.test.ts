@@ -319,6 +319,17 @@ describe.each(DATABASES)("on the %s database", (database) => {
       expect((await api.get("/projects")).items).toEqual([]);
     });
 
+    test("that changes a password asks for the old one, unless a key signed in", async () => {
+      const credential = { email: "cy@example.com", password: SECRET };
+      await hub.api.post("/users", credential);
+      const form = (await (await signedIn(app, credential))("/account")).form("/password");
+      const typed = { password: `new ${SECRET}`, again: `new ${SECRET}` };
+      for (const old of [{}, { currentPassword: "a guess" }])
+        expect((await form.send({ ...typed, ...old })).text).toContain("That is not your current password.");
+      expect((await form.send({ ...typed, currentPassword: SECRET })).text).toContain("Your password is set");
+      expect((await owner("/account")).text).not.toContain("Current password");
+    });
+
     test("a key is listed with the role that it has now", async () => {
       const { id, api, browser } = await person("admin");
       await api.post("/api-keys", { name: "deploy", projectId, role: "member" });

@@ -36,7 +36,10 @@ export const createUserRequest = z.strictObject({
   password: password.optional(),
 });
 export const updateUserRequest = z.strictObject({ name: name.optional(), isAdmin: z.boolean().optional() });
-export const passwordRequest = z.strictObject({ password: password.optional() });
+export const passwordRequest = z.strictObject({
+  password: password.optional(),
+  currentPassword: z.string().optional().describe("To change one's own, in a browser that signed in with it"),
+});
 export const userWithPassword = z.object({
   user,
   password: z.string().optional().describe("Shown once, and only if the hub chose it"),

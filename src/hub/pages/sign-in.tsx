@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { sha256 } from "../../core/hash.js";
 import { actorOfKey } from "../auth/actor.js";
-import { isPassword } from "../auth/passwords.js";
 import { endLogin, issueToken, type Login } from "../auth/tokens.js";
+import { checkPassword } from "../auth/users.js";
 import { ApiError } from "../http/errors.js";
 import { type ApiRoute, type Context, route } from "../http/route.js";
 import { sessionCookie, sessionIn } from "../http/session-cookie.js";
@@ -83,18 +83,9 @@ export function heldFormPage(hub: Hub, held: HeldForm): Response {
   return signInPage(hub, { next: "/", held });
 }
 
-async function byPassword({ hub, guesses, address, body: { email, password } }: SignIn): Promise<Signer> {
-  const refund = guesses.password(address, sha256(email));
-  const user = await hub.db
-    .selectFrom("users")
-    .select(["id", "passwordHash"])
-    .where("email", "=", email)
-    .where("removedAt", "is", null)
-    .executeTakeFirst();
-  if (!(await isPassword(password, user?.passwordHash)) || !user) {
-    throw new ApiError("UNAUTHORIZED", "The email or the password is wrong.");
-  }
-  refund();
+async function byPassword(context: SignIn): Promise<Signer> {
+  const user = await checkPassword(context, context.body.email, context.body.password);
+  if (!user) throw new ApiError("UNAUTHORIZED", "The email or the password is wrong.");
   return { userId: user.id, keyId: null };
 }
 

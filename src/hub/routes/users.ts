@@ -1,15 +1,16 @@
+import type * as z from "zod";
 import * as wire from "../../cloud/wire/accounts.js";
 import { API_PREFIX, DELETED, deleted, pageOf, pageQuery } from "../../cloud/wire/common.js";
 import { USER_COLUMNS } from "../auth/actor.js";
 import { revokeKeysOf } from "../auth/keys.js";
 import { hashPassword, newPassword } from "../auth/passwords.js";
 import { endLoginsOf } from "../auth/tokens.js";
-import { findUser, setPassword } from "../auth/users.js";
+import { checkPassword, findUser, mustGiveOldPassword, setPassword } from "../auth/users.js";
 import { keepingAWayIn } from "../auth/way-in.js";
-import { type Db, NOW } from "../db/database.js";
+import { NOW } from "../db/database.js";
 import { ApiError, orNotFound } from "../http/errors.js";
 import { paged } from "../http/paging.js";
-import { type ApiRoute, route } from "../http/route.js";
+import { type ApiRoute, type Context, route } from "../http/route.js";
 import { newId } from "../ids.js";
 
 const USERS = `${API_PREFIX}/users` as const;
@@ -38,7 +39,7 @@ export const USER_ROUTES: ApiRoute[] = [
     manages: true,
     body: wire.passwordRequest,
     reply: wire.userWithPassword,
-    handle: ({ hub, actor, body }) => changePassword(hub.db, actor.user, body.password, actor.loginId),
+    handle: (context) => changePassword(context, context.actor.user),
   }),
   route({
     method: "GET",
@@ -102,13 +103,8 @@ export const USER_ROUTES: ApiRoute[] = [
     manages: true,
     body: wire.passwordRequest,
     reply: wire.userWithPassword,
-    handle: async ({ hub, actor, params, body }) =>
-      changePassword(
-        hub.db,
-        orNotFound(await findUser(hub.db, params.user), "user"),
-        body.password,
-        actor.loginId,
-      ),
+    handle: async (context) =>
+      changePassword(context, orNotFound(await findUser(context.hub.db, context.params.user), "user")),
   }),
   route({
     method: "DELETE",
@@ -134,12 +130,15 @@ export const USER_ROUTES: ApiRoute[] = [
 ];
 
 async function changePassword(
-  db: Db,
+  context: Context<"user", string, unknown, z.infer<typeof wire.passwordRequest>>,
   user: wire.User,
-  chosen: string | undefined,
-  keepLoginId?: string,
 ): Promise<wire.UserWithPassword> {
+  const { hub, actor, body } = context;
+  const { password: chosen, currentPassword = "" } = body;
+  const asksForOld = user.id === actor.user.id && mustGiveOldPassword(actor);
+  if (asksForOld && !(await checkPassword(context, user.email, currentPassword)))
+    throw new ApiError("FORBIDDEN", "That is not your current password.", { reason: "WRONG_PASSWORD" });
   const password = chosen ?? newPassword();
-  await setPassword(db, user.id, password, keepLoginId);
+  await setPassword(hub.db, user.id, password, actor.loginId);
   return { user, ...(!chosen && { password }) };
 }

@@ -1,5 +1,5 @@
 import { MIN_PASSWORD_LENGTH } from "../../../cloud/wire/accounts.js";
-import { hasPassword } from "../../auth/users.js";
+import { hasPassword, mustGiveOldPassword } from "../../auth/users.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { USER_ROUTES } from "../../routes/users.js";
 import { callApi } from "../frame/call-api.js";
@@ -37,6 +37,16 @@ async function accountPage(context: UserContext): Promise<Response> {
       <Form class="card fields" action={pathIn(project?.id, "/account/password")}>
         {/* Tells a password manager whose password it is. */}
         <input name="username" value={email} autocomplete="username" hidden readonly />
+        {mustGiveOldPassword(actor) && (
+          <TextField
+            label="Current password"
+            name="currentPassword"
+            type="password"
+            autocomplete="current-password"
+            grow
+            required
+          />
+        )}
         <TextField label="New password" name="password" {...NEW_PASSWORD} />
         <TextField label="The same again" name="again" {...NEW_PASSWORD} />
         <button type="submit">{has ? "Change password" : "Set password"}</button>
@@ -66,11 +76,12 @@ export const ACCOUNT_PAGES: ApiRoute[] = [
     access: "user",
     manages: true,
     page: accountPage,
+    blames: { WRONG_PASSWORD: "currentPassword" },
     async act(context) {
-      const { password = "", again } = context.body;
+      const { password = "", again, currentPassword } = context.body;
       if (password !== again)
         throw new FieldErrors({ again: "The two differ. Type the same password twice." });
-      await callApi(context, USER_ROUTES, ["PUT", "/me/password"], { body: { password } });
+      await callApi(context, USER_ROUTES, ["PUT", "/me/password"], { body: { password, currentPassword } });
       const notice = `Your password is set. Sign in with it as ${context.actor.user.email}.`;
       return { location: pathIn(context.query.project, "/"), notice };
     },
