@@ -34,15 +34,15 @@ function rowOf(result: CaseResult): DecisionRow {
   };
 }
 
-function populationOf(cases: readonly CaseResult[]): ReportMetadata["population"] {
+function populationOf(cases: readonly CaseResult[], missing = 0): ReportMetadata["population"] {
   const all = cases.flatMap(({ iterations }) => iterations);
   const notStarted = all.filter(({ status }) => status === "cancelled" || status === "skipped").length;
   return {
     unit: "case",
     cases: cases.length,
-    configuredIterations: all.length,
+    configuredIterations: all.length + missing,
     executedIterations: all.length - notStarted,
-    notStartedIterations: notStarted,
+    notStartedIterations: notStarted + missing,
   };
 }
 
@@ -126,7 +126,7 @@ export function conclude(record: RunRecord, assemble = assembleReport): SuiteFil
     complete,
     issues,
     warnings,
-    population: populationOf(cases),
+    population: populationOf(cases, state.missing),
     suite: plan.suite,
     selection: {
       requested: selection.requested,

@@ -220,7 +220,7 @@ describe("an upload", () => {
     async (last, verdict) => {
       const upload = new RunUpload({ suiteName: "Slow", expectedIterations: 3 }, post);
       let id: string;
-      for (const _ of [1, 2]) {
+      for (const sent of [1, 2]) {
         upload.add(result(true));
         id = await upload.flush();
         expect(await runOf(id)).toMatchObject({
@@ -231,7 +231,10 @@ describe("an upload", () => {
         });
         await backdate(id);
         await endSilentUploads(hub.hub);
-        expect((await open(await runOf(id))).text).toMatch(/No verdict.*The upload broke off/);
+        const { text } = await open(await runOf(id));
+        expect(text).toMatch(/No verdict.*The upload broke off/);
+        expect(text).toContain(`stopped after ${sent} of 3 iterations`);
+        expect(text).toMatch(new RegExp(`${sent} iterations? examined`));
         expect(await gate(id)).toBe("incomplete");
       }
       upload.add(result(last));
@@ -259,4 +262,23 @@ describe("an upload", () => {
     await new Promise((resolve) => setTimeout(resolve, 60));
     expect(sent.mock.lastCall[0]).toBe("runs/finalize");
   });
+});
+
+test("uploaded results of two like-named models are told apart, and nothing unstated reads as none", async () => {
+  const results = ["azure/gpt-4o", "openai/gpt-4o"].map((model) => ({
+    caseTitle: "Adds",
+    model,
+    passed: false,
+  }));
+  const { runId } = await hub.api.post(`${P}/eval-ingest/report`, { suiteName: "Twins", results });
+  const run = await runOf(runId);
+  const { text } = await open(run);
+  for (const { model } of results) {
+    expect(text).toContain(`Adds ${model} `);
+    expect(text).toContain(`Adds [${model}]: iteration 1 failed`);
+  }
+  const [{ id }] = (await hub.api.get(`${P}/eval-runs/${runId}/iterations`)).items;
+  const iteration = await open(run, `/iterations/${id}`);
+  expect(iteration.text).toContain("No call is on record.");
+  expect(iteration.text).not.toMatch(/0 calls|0 tokens/);
 });

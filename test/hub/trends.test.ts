@@ -170,6 +170,50 @@ test("a host, a variant and an agent each have a line", async () => {
   ]);
 });
 
+test("an upload has the date of its start everywhere, and its page says when it arrived", async () => {
+  const run = await hub.api.get(`${P}/eval-runs/${broken.runId}`);
+  const page = runPagePath(run);
+  expect((await open(page)).text).toMatch(/2025-03-07 00:00 UTC · uploaded \d{4}-/);
+  expect((await open(page.replace("?", `/compare?with=${run.id}&`))).text).toContain("Started 2025-03-07");
+  expect(runLines(run)).toMatch(/Started +2025-03-07/);
+  const { items } = await hub.api.get(`${P}/eval-runs`);
+  expect(items.find(({ id }) => id === run.id).ranAt).toBe(Date.UTC(2025, 2, 7));
+});
+
+test("an address past the end of a suite's runs shows the newest, and long branch names whole", async () => {
+  const { text } = await open(`/evals/suite/${suiteId}?cursor=0`);
+  for (const part of ["What broke", "Run 7 Failed", `${LONG}1`, `${LONG}2`]) expect(text).toContain(part);
+  expect(text).not.toMatch(/No run matches|Newest runs/);
+  expect((await open(`/evals/suite/${suiteId}/history?case=finds&cursor=0`)).text).toContain("Flips and");
+});
+
+test("the default baseline ran earlier, on the run's branch or else the main one, under its models", async () => {
+  const of = (report) => ({
+    ...report,
+    metadata: { ...report.metadata, suite: { ...report.metadata.suite, id: "baselines" } },
+  });
+  const [haiku, sonnet] = [of(await run({ models: [HAIKU] })), of(await run({ models: [SONNET] }))];
+  const baselineOf = async ({ runId }) =>
+    (await hub.api.send("GET", `${P}/eval-runs/${runId}/baseline`)).body.run?.id;
+  const early = await upload(haiku, "one");
+  const main = await upload(haiku);
+  const other = await upload(haiku, "two");
+  const again = await upload(haiku, "one");
+  const changed = await upload(sonnet);
+  const last = await upload(haiku);
+  day -= 2;
+  const late = await upload(haiku);
+  day += 2;
+  expect(await Promise.all([main, other, again, changed, last, late].map(baselineOf))).toEqual(
+    [undefined, main, early, main, main, main].map((each) => each?.runId),
+  );
+  const page = runPagePath(await hub.api.get(`${P}/eval-runs/${late.runId}`));
+  expect((await open(page.replace("?", `/compare?with=${last.runId}&`))).text).toContain(
+    "Run 6 against run 7",
+  );
+  await hub.api.delete(`${P}/eval-suites/${main.suiteId}`);
+});
+
 test("a deleted run is in no count", async () => {
   const totals = async () => (await hub.api.get(`${P}/eval-suites`)).items[0].totals;
   const before = await totals();

@@ -360,10 +360,12 @@ test("upload and the lists say that a report was scripted and partial", async ()
   expect(upload.stdout).toMatch(/2 of 4 iterations passed.*No real model was measured/s);
 });
 
-test("the list of runs names a suite that has no file", async () => {
+test("the lists name a suite that has no file, and count no open run as failed", async () => {
   const cloud = cloudIn(workspace({ "junit.xml": '<testsuite><testcase name="a"/></testsuite>' }), hub.env);
   await cloud.ok("eval upload junit.xml --suite-name Shelves");
   expect((await cloud.ok("eval runs --limit 1 --format human")).stdout).toMatch(/^Shelves +1 +run_/m);
+  await hub.api.post(`${INGEST}/runs/start`, { suiteName: "Shelves", externalRunId: "open" });
+  expect((await cloud.ok("eval list --format human")).stdout).toMatch(/Shelves .* 1\/1, 1 with no verdict/);
 });
 
 test("an iteration of a local report has its own cost, and in one of 0.1.0 a share of its case's", async () => {

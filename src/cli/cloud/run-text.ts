@@ -50,6 +50,10 @@ export function revisionText({ branch, commitSha }: Run): string {
   return [branch, commitSha?.slice(0, 8)].filter(Boolean).join(" ");
 }
 
+export function startText({ ranAt, createdAt }: Run): string {
+  return moment(ranAt ?? createdAt);
+}
+
 export function runLines(run: Run): string {
   const facts: [string, string | null | false | undefined][] = [
     ["Results", iterationsText(run)],
@@ -58,7 +62,7 @@ export function runLines(run: Run): string {
     ["Target", targetText(run.target)],
     ["Models", modelTexts(run).join(", ") || run.models.join(", ")],
     ["Commit", revisionText(run)],
-    ["Launched", moment(run.createdAt)],
+    ["Started", startText(run)],
     ["Time", run.durationMs !== null && formatDuration(run.durationMs)],
     ["Cost", run.costUsd !== null && formatUsd(run.costUsd)],
     ["Notes", run.notes],

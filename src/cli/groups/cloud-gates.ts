@@ -57,7 +57,11 @@ export function addHostedGateCommands(evals: Command): void {
     gates("compare"),
   )
     .requiredOption(...RUN)
-    .option("--base-run <run>", "the earlier run (default: the suite's previous)", baselineRun("--base-sha"))
+    .option(
+      "--base-run <run>",
+      "the earlier run (default: the last of its branch, or of main)",
+      baselineRun("--base-sha"),
+    )
     .addOption(new Option("--base-sha <sha>", AT_COMMIT).argParser(filled).conflicts("baseRun"));
   addCompareFlags(compare);
 

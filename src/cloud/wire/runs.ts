@@ -100,6 +100,7 @@ export const run = z.object({
   p95DurationMs: z.number().nullable().describe("Of its measured iterations"),
   createdBy: id,
   createdAt: time,
+  ranAt: time.optional().describe("When it was launched or, if its report was uploaded, when it began"),
   startedAt: time.nullable(),
   completedAt: time.nullable(),
 });

@@ -10,7 +10,7 @@ import { callApi, listFromApi } from "./frame/call-api.js";
 import { ChoiceField, Form, TextField } from "./frame/fields.js";
 import { formRoute } from "./frame/forms.js";
 import { ListPager } from "./frame/paging.js";
-import { Confirm, DASH, List, orNothing, timeText } from "./frame/parts.js";
+import { Confirm, DASH, List, Time } from "./frame/parts.js";
 import { pathIn, projectQuery } from "./frame/paths.js";
 import { daysFromNow } from "./frame/refusals.js";
 import { chosenProject, dashboardPage, type UserContext } from "./frame/shell.js";
@@ -40,10 +40,10 @@ function KeyRow({ row, scope, owner, revoke, inUse }: RowProps): VNode {
       <td data-label="Project">{scope}</td>
       <td data-label="Role">{ended ? DASH : keyReach(row)}</td>
       <td data-label="Last used" class="muted">
-        {orNothing(lastUsedAt, timeText)}
+        {lastUsedAt === null ? DASH : <Time at={lastUsedAt} />}
       </td>
       <td data-label="Expires" class="muted">
-        {expiresAt === null ? "never" : timeText(expiresAt)}
+        {expiresAt === null ? "never" : <Time at={expiresAt} />}
       </td>
       <td class="num">
         {ended || (

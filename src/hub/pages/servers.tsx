@@ -6,7 +6,7 @@ import { callApi, listFromApi } from "./frame/call-api.js";
 import { Form, TextField } from "./frame/fields.js";
 import { formRoute } from "./frame/forms.js";
 import { ListPager } from "./frame/paging.js";
-import { Confirm, Empty, List, timeText } from "./frame/parts.js";
+import { Confirm, Empty, List, Time } from "./frame/parts.js";
 import { pathIn } from "./frame/paths.js";
 import { dashboardPage } from "./frame/shell.js";
 
@@ -56,7 +56,7 @@ async function serversPage(context: Context<"viewer" | "admin">): Promise<Respon
               </th>
               <td data-label="Credentials">{AUTH_WORDS[server.auth]}</td>
               <td data-label="Changed" class="muted">
-                {timeText(server.updatedAt)}
+                <Time at={server.updatedAt} />
               </td>
               {mayChange && (
                 <td class="num">

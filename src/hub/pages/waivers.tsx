@@ -8,7 +8,7 @@ import type { RunRow } from "../store/runs.js";
 import { type ListedWaiver, projectWaivers } from "../store/waivers.js";
 import { Form, TextField, useRefusal } from "./frame/fields.js";
 import { ListPager, pageOrFirst } from "./frame/paging.js";
-import { Confirm, Empty, List, timeText } from "./frame/parts.js";
+import { Confirm, Empty, List, Time } from "./frame/parts.js";
 import { pathIn, type RunAddress, runPath } from "./frame/paths.js";
 import { dashboardPage } from "./frame/shell.js";
 
@@ -82,10 +82,10 @@ function WaiverRow({ waiver, projectId, mayRevoke }: RowProps): VNode {
       </th>
       <td data-label="Granted by">{waiver.createdByEmail}</td>
       <td data-label="Granted" class="muted">
-        {timeText(waiver.createdAt)}
+        <Time at={waiver.createdAt} />
       </td>
       <td data-label="Until" class="muted">
-        {timeText(Math.min(revokedAt ?? expiresAt, expiresAt))}
+        <Time at={Math.min(revokedAt ?? expiresAt, expiresAt)} />
       </td>
       <td class="num">
         {active ? <span class="flag">in force</span> : end}{" "}

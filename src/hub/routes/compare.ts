@@ -3,7 +3,8 @@ import { isLive } from "../../cloud/wire/runs.js";
 import type { Db } from "../db/database.js";
 import { ApiError, invalid } from "../http/errors.js";
 import { type ApiRoute, RUN, route } from "../http/route.js";
-import { compareStoredRuns, findBaseline, getEvidence } from "../store/evidence.js";
+import { findBaseline } from "../store/baseline.js";
+import { compareStoredRuns, getEvidence } from "../store/evidence.js";
 import { getRunRow, type RunRow, wireRun } from "../store/runs.js";
 import { lastWaiver } from "../store/waivers.js";
 
@@ -27,7 +28,7 @@ async function readBaseline(db: Db, run: RunRow, query: wire.BaselineQuery): Pro
     (await findBaseline(db, run, sha)) ??
     noBaseline(
       sha === undefined
-        ? `No run of this suite before run ${run.runNumber} passed or failed.`
+        ? `No run of this suite before run ${run.runNumber} passed or failed on its branch or the main one.`
         : `No other run of this suite passed or failed at the commit ${sha}. Give the whole SHA, as its run has it.`,
     )
   );

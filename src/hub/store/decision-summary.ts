@@ -1,10 +1,16 @@
 import type { PageQuery } from "../../cloud/wire/common.js";
-import type { Run } from "../../cloud/wire/runs.js";
+import type { Iteration, Run } from "../../cloud/wire/runs.js";
 import type { DecisionSummary } from "../../core/decision-summary.js";
 import { rowPlace } from "../../core/rows.js";
 import { summarizeDecision } from "../../verdict/summarize.js";
 import type { Db } from "../db/database.js";
 import { wireIteration } from "./iterations.js";
+
+/** Iterations with one title are listed together, so it names their model and row. */
+function titleOf({ title, model, row }: Iteration, { models }: Run): string {
+  const own = models.length > 1 && models.includes(model) ? `${title} [${model}]` : title;
+  return row ? `${own} (${rowPlace(row)})` : own;
+}
 
 /** Restates a run's stored decision. Only one page of the iterations that did not pass is read. */
 export async function getDecisionSummary(
@@ -12,10 +18,9 @@ export async function getDecisionSummary(
   run: Run,
   { limit, cursor = 0 }: PageQuery,
 ): Promise<DecisionSummary> {
-  const found = await db
-    .selectFrom("iterations")
+  const own = db.selectFrom("iterations").where("runId", "=", run.id);
+  const found = await own
     .selectAll()
-    .where("runId", "=", run.id)
     .where("position", ">=", cursor)
     .where("outcome", "is distinct from", "passed")
     .orderBy("position")
@@ -35,16 +40,16 @@ export async function getDecisionSummary(
     iterations: found
       .slice(0, limit)
       .map(wireIteration)
-      .map(({ title, ...each }) => ({
-        ...each,
-        title: each.row ? `${title} (${rowPlace(each.row)})` : title,
-      })),
+      .map((each) => ({ ...each, title: titleOf(each, run) })),
     page:
       cursor === 0 && next === undefined
         ? { complete: true }
         : { complete: false, nextCursor: next?.toString() },
   });
-  // The query has examined the passes in between, too.
-  const scannedIterations = Math.max(0, (next ?? run.summary.planned) - cursor);
+  // The query has examined the passes in between too, but not what an upload announced and never sent.
+  const { last } = await own
+    .select(({ fn }) => fn.max<number | null>("position").as("last"))
+    .executeTakeFirstOrThrow();
+  const scannedIterations = Math.max(0, (next ?? (last ?? -1) + 1) - cursor);
   return { ...summary, diagnostics: { ...summary.diagnostics, scannedIterations } };
 }

@@ -1,7 +1,6 @@
 import { toolChangesBetween } from "../../checks/diff/run-tools.js";
 import { isLive } from "../../cloud/wire/runs.js";
 import type { CaseEvidence, RunEvidence } from "../../core/evidence.js";
-import { toJson } from "../../core/exact-json.js";
 import type { RunComparison } from "../../core/gates.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
 import { evidenceOfReport, scoreEvidence } from "../../report/evidence.js";
@@ -96,52 +95,4 @@ export async function getEvidence(db: Db, run: RunRow): Promise<RunEvidence> {
 export async function compareStoredRuns(db: Db, base: RunRow, run: RunRow): Promise<RunComparison> {
   const [before, after] = [await getEvidence(db, base), await getEvidence(db, run)];
   return compareRuns(before, after, toolChangesBetween(before.tools, after.tools));
-}
-
-/** The first of `candidates` that has as many of the run's cases as any. */
-async function bestCovering(db: Db, run: RunRow, candidates: RunRow[]): Promise<RunRow | undefined> {
-  if (candidates.length < 2) return candidates[0];
-  const casesOf = (runId: string): Promise<{ caseId: string }[]> =>
-    db.selectFrom("iterations").select("caseId").distinct().where("runId", "=", runId).execute();
-  const own = new Set((await casesOf(run.id)).map(({ caseId }) => caseId));
-  let best: { row?: RunRow; shared: number } = { shared: -1 };
-  for (const row of candidates) {
-    const shared = (await casesOf(row.id)).filter(({ caseId }) => own.has(caseId)).length;
-    if (shared > best.shared) best = { row, shared };
-    if (shared === own.size) break;
-  }
-  return best.row;
-}
-
-/**
- * The newest other run of the suite that passed or failed: at `commitSha` if that is given, and else before
- * `run`. One on the same target is preferred, since a launch makes a run for each, and a rerun of a few
- * cases is passed over, since it would hide a regression in the others. One that `--failed`, `--bail` or a
- * regrade left partial is never taken.
- */
-export async function findBaseline(db: Db, run: RunRow, commitSha?: string): Promise<RunRow | undefined> {
-  const decided = db
-    .selectFrom("runs")
-    .selectAll()
-    .where((row) => row.and({ suiteId: run.suiteId, status: "completed" }))
-    .where("result", "in", ["passed", "failed"])
-    .where("id", "!=", run.id);
-  const { runGroupId, seq } = run;
-  const newest = await (commitSha === undefined
-    ? decided.where("seq", "<", seq)
-    : decided.where("commitSha", "=", commitSha)
-  )
-    .$if(runGroupId !== null, (query) => query.where("runGroupId", "is distinct from", runGroupId))
-    .orderBy("seq", "desc")
-    .limit(50)
-    .execute();
-  const candidates: RunRow[] = [];
-  for (const row of newest) {
-    const { report } = row.partial ? await readDetails(db, row.id, "report") : {};
-    if (report?.run.partial === undefined) candidates.push(row);
-  }
-  const targetOf = ({ target }: RunRow): string =>
-    toJson([target.host, target.servers.map(({ name }) => name)]);
-  const alike = candidates.filter((other) => targetOf(other) === targetOf(run));
-  return bestCovering(db, run, alike.length > 0 ? alike : candidates);
 }

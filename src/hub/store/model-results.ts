@@ -9,7 +9,7 @@ import type { ModelSummary } from "../trends/report-results.js";
 import { readDetails } from "./details.js";
 import { shareOfPasses } from "./rates.js";
 import { sumUpRun } from "./run-sums.js";
-import { type ListedRun, wireRun } from "./runs.js";
+import { getRunRow, type ListedRun, type RunRow, wireRun } from "./runs.js";
 
 /** A run that has ended, under one model and variant. */
 export interface ModelResult extends ModelSummary {
@@ -85,6 +85,30 @@ export function resultsByRun(results: readonly ModelResult[]): Map<string, Model
   return new Map(groupBy(results, ({ run }) => run.id).map((group) => [group[0].run.id, group]));
 }
 
+/** When a run began: an uploaded report did so before it arrived. `results` are its own. */
+export function ranAtOf(run: ListedRun, results: readonly ModelResult[] | undefined): number {
+  return results?.[0]?.ranAt ?? run.createdAt;
+}
+
+export type DatedRun = RunRow & { ranAt: number };
+
+export async function readDated<const Runs extends readonly RunRow[]>(
+  db: Db,
+  runs: Runs,
+): Promise<{ [At in keyof Runs]: DatedRun }> {
+  const results = resultsByRun(await readModelResults(db, runs));
+  const dated = runs.map((run) => ({ ...run, ranAt: ranAtOf(run, results.get(run.id)) }));
+  return dated as { [At in keyof Runs]: DatedRun };
+}
+
+export async function getDatedRun(db: Db, projectId: string, id: string): Promise<DatedRun> {
+  return (await readDated(db, [await getRunRow(db, projectId, id)]))[0];
+}
+
+export function ranBefore(a: DatedRun, b: DatedRun): boolean {
+  return (a.ranAt - b.ranAt || a.seq - b.seq) < 0;
+}
+
 export function wireModelResult(own: ModelResult): NonNullable<Run["byModel"]>[number] {
   const { model, variant, result, passed, failed, unmeasured, costUsd, p95DurationMs } = own;
   return {
@@ -93,8 +117,12 @@ export function wireModelResult(own: ModelResult): NonNullable<Run["byModel"]>[n
   };
 }
 
-/** Runs as the API gives them, each with its figures under each model. */
+/** A run as the API gives it, with its figures under each model. */
+export function wireRunWith(run: ListedRun, results: readonly ModelResult[] | undefined): Run {
+  return { ...wireRun(run), ranAt: ranAtOf(run, results), byModel: results?.map(wireModelResult) };
+}
+
 export async function readWirePage(db: Db, page: Page<ListedRun>): Promise<Page<Run>> {
   const results = resultsByRun(await readModelResults(db, page.items));
-  return mapPage(page, (run) => ({ ...wireRun(run), byModel: results.get(run.id)?.map(wireModelResult) }));
+  return mapPage(page, (run) => wireRunWith(run, results.get(run.id)));
 }

@@ -12,9 +12,15 @@ import { ApiError, orNotFound } from "../http/errors.js";
 import { mapPage, paged } from "../http/paging.js";
 import { newId } from "../ids.js";
 import { countsInTrends, linesOf, type TrendLine } from "../trends/lines.js";
-import { type ModelResult, readModelResults, resultsByRun, wireModelResult } from "./model-results.js";
+import {
+  type ModelResult,
+  readModelResults,
+  resultsByRun,
+  wireModelResult,
+  wireRunWith,
+} from "./model-results.js";
 import { rateCountsOf, shareOfPasses } from "./rates.js";
-import { type ListedRun, latestRuns, wireRun } from "./runs.js";
+import { type ListedRun, latestRuns } from "./runs.js";
 import { latestOnBranches, readBranches } from "./trends.js";
 
 const TREND_RUNS = 20;
@@ -143,7 +149,7 @@ export async function listSuites(db: Db, projectId: string, query: PageQuery): P
   const page = await readSuiteOverviews(db, projectId, query);
   return mapPage(page, ({ suite, totals, latest, latestResults, recent, lines }) => ({
     ...suite,
-    latestRun: latest ? { ...wireRun(latest), byModel: latestResults?.map(wireModelResult) } : null,
+    latestRun: latest ? wireRunWith(latest, latestResults) : null,
     totals,
     passRateTrend: recent
       .flatMap((run) => (isDecided(run) && !limitsOf(run) ? (shareOfPasses(rateCountsOf(run)) ?? []) : []))

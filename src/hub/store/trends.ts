@@ -14,10 +14,10 @@ export interface RunFilter {
   model?: string | undefined;
 }
 
-const BRANCH = sql<string>`coalesce(runs.branch, '')`;
+export const RUN_BRANCH = sql<string>`coalesce(runs.branch, '')`;
 const MAIN_NAMES = ["main", "master", "trunk"];
 
-function runsOf(db: Db, suiteId: string): Runs {
+export function runsOf(db: Db, suiteId: string): Runs {
   return db.selectFrom("runs").selectAll("runs").where("suiteId", "=", suiteId);
 }
 
@@ -28,7 +28,7 @@ export async function suiteRuns(
   { branch, model, ...page }: RunFilter & PageQuery,
 ): Promise<Page<ListedRun>> {
   let runs = runsOf(db, suiteId);
-  if (branch !== undefined) runs = runs.where(BRANCH, "=", branch);
+  if (branch !== undefined) runs = runs.where(RUN_BRANCH, "=", branch);
   if (model !== undefined)
     runs = runs.where(
       sql<boolean>`case when completed_at is null
@@ -36,16 +36,6 @@ export async function suiteRuns(
         else exists (select from run_models where run_id = runs.id and model = ${model}) end`,
     );
   return paged(runs, page, "desc");
-}
-
-/** Runs with a verdict to compare one with, newest first: its nearest on either side, and the latest. */
-export async function comparableRuns(db: Db, { suiteId, seq, id }: RunRow): Promise<ListedRun[]> {
-  const decided = runsOf(db, suiteId).where("result", "in", ["passed", "failed"]).where("id", "!=", id);
-  const [later, earlier] = await Promise.all([
-    decided.where("seq", ">", seq).orderBy("seq", "desc").limit(10).execute(),
-    decided.where("seq", "<", seq).orderBy("seq", "desc").limit(40).execute(),
-  ]);
-  return [...later, ...earlier];
 }
 
 /** The runs that a suite still has on one branch. */
@@ -66,12 +56,12 @@ export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<stri
     .where("suiteId", "in", suiteIds)
     .select(({ fn }) => [
       "suiteId",
-      BRANCH.as("name"),
+      RUN_BRANCH.as("name"),
       fn.countAll<number>().as("runs"),
       fn.countAll<number>().filterWhere("result", "=", "passed").as("passed"),
       fn.countAll<number>().filterWhere("result", "=", "failed").as("failed"),
     ])
-    .groupBy(["suiteId", BRANCH])
+    .groupBy(["suiteId", RUN_BRANCH])
     .orderBy(({ fn }) => fn.max("seq"), "desc")
     .execute();
   return new Map(
@@ -90,7 +80,7 @@ export async function latestOnBranches(db: Db, branches: BranchRuns[], limit: nu
   const wanted = branches.map(({ suiteId, name }) => sql`(${suiteId}, ${name})`);
   const { rows } = await sql<RunRow>`
     select latest.* from (values ${sql.join(wanted)}) wanted (suite_id, name), lateral (
-      select * from runs where suite_id = wanted.suite_id and ${BRANCH} = wanted.name
+      select * from runs where suite_id = wanted.suite_id and ${RUN_BRANCH} = wanted.name
       order by seq desc limit ${limit}) latest
     order by latest.seq desc`.execute(db);
   return rows;

@@ -53,9 +53,14 @@ export function headlineOf(iteration: IterationResult): string | undefined {
 }
 
 export function iterationFacts({ toolCalls, tokens, durationMs }: IterationResult): string {
-  // An uploaded result need not have a duration.
-  const time = durationMs > 0 ? ` · ${formatDuration(durationMs)}` : "";
-  return `${plural(toolCalls.length, "call")} · ${formatCount(tokens.total)} tokens${time}`;
+  // An uploaded result has 0 of whatever it did not state.
+  return [
+    toolCalls.length > 0 && plural(toolCalls.length, "call"),
+    tokens.total > 0 && `${formatCount(tokens.total)} tokens`,
+    durationMs > 0 && formatDuration(durationMs),
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 interface TraceProps {
@@ -141,8 +146,9 @@ function blame(failures: readonly Score[], id: string): Map<number, Quote[]> {
 
 /** What a report without transcripts knows of the conversation. */
 function Outline({ iteration }: { iteration: IterationResult }): VNode {
-  const { toolCalls, reply, status } = iteration;
-  const none = status === "completed" ? "No tool was called." : "No call is on record.";
+  const { toolCalls, reply, status, stage } = iteration;
+  // An uploaded result has no stages, and need not list its calls.
+  const none = status === "completed" && stage ? "No tool was called." : "No call is on record.";
   const lines = toolCalls.map((call, at) => {
     const caller = callerOf(iteration, at);
     return `${call.toolName} ${argumentsText(call)}${caller ? ` (${caller})` : ""}`;

@@ -22,9 +22,10 @@ import {
   revisionText,
   runLines,
   standingText,
+  startText,
   targetText,
 } from "../../cloud/run-text.js";
-import { moment, table } from "../../cloud/table.js";
+import { table } from "../../cloud/table.js";
 import { formatOf, show } from "../../output.js";
 
 export { cloudExitCode as exitCodeOfError } from "../../cloud/connection.js";
@@ -45,18 +46,14 @@ export async function list(flags: CloudFlags & { suite?: string; limit: number }
       iterationsText(run),
       targetText(run.target),
       revisionText(run),
-      moment(run.createdAt),
+      startText(run),
     ],
     ...modelTexts(run).map((text) => ["", "", "", "", text, "", "", ""]),
   ]);
   return show(
     flags,
     { project: projectRef(project), suite: suite && { id: suite.id, name: suite.name }, items },
-    table(
-      ["SUITE", "#", "RUN", "RESULT", "ITERATIONS", "TARGET", "COMMIT", "LAUNCHED"],
-      rows,
-      "No runs yet.",
-    ),
+    table(["SUITE", "#", "RUN", "RESULT", "ITERATIONS", "TARGET", "COMMIT", "STARTED"], rows, "No runs yet."),
   );
 }
 

@@ -1,17 +1,24 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fetchSuites, findSuite, suiteApiPath } from "../../../cloud/runs.js";
+import type { ListedSuite } from "../../../cloud/wire/suites.js";
 import { suiteSource } from "../../../cloud/wire/suites.js";
 import { usageError } from "../../../core/errors.js";
 import { partsBelowSuite } from "../../../core/suite-folder.js";
 import { listSome, plural } from "../../../core/text.js";
 import { type CloudFlags, connectToHub, connectToProject, projectRef } from "../../cloud/connection.js";
-import { standingText } from "../../cloud/run-text.js";
-import { moment, table } from "../../cloud/table.js";
+import { standingText, startText } from "../../cloud/run-text.js";
+import { table } from "../../cloud/table.js";
 import { writeText } from "../../files.js";
 import { show } from "../../output.js";
 
 export { cloudExitCode as exitCodeOfError } from "../../cloud/connection.js";
+
+/** A run without a verdict is no failure. */
+function runsPassedText({ runs, passed, failed }: ListedSuite["totals"]): string {
+  const undecided = runs - passed - failed;
+  return `${passed}/${passed + failed}${undecided > 0 ? `, ${undecided} with no verdict` : ""}`;
+}
 
 export async function list(flags: CloudFlags): Promise<number> {
   const hub = await connectToHub(flags);
@@ -22,8 +29,8 @@ export async function list(flags: CloudFlags): Promise<number> {
     declaredSuiteId ?? id,
     name,
     String(enabledCases),
-    `${totals.passed}/${totals.runs}`,
-    latestRun ? `${standingText(latestRun)}, ${moment(latestRun.createdAt)}` : "-",
+    runsPassedText(totals),
+    latestRun ? `${standingText(latestRun)}, ${startText(latestRun)}` : "-",
   ]);
   const none = "None yet. Store and run one: mcp-verdict cloud eval run --file FILE";
   return show(

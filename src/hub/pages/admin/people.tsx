@@ -9,7 +9,7 @@ import { callApi, listFromApi } from "../frame/call-api.js";
 import { ChoiceField, Form, TextField } from "../frame/fields.js";
 import { formRoute } from "../frame/forms.js";
 import { ListPager } from "../frame/paging.js";
-import { List, timeText } from "../frame/parts.js";
+import { List, Time } from "../frame/parts.js";
 import { pathIn, projectQuery } from "../frame/paths.js";
 import { checkedFields } from "../frame/refusals.js";
 import { chosenProject, dashboardPage, type UserContext } from "../frame/shell.js";
@@ -54,7 +54,7 @@ async function peoplePage(context: UserContext): Promise<Response> {
             </th>
             <td data-label="Access">{accessOf(user)}</td>
             <td data-label="Added" class="num muted">
-              {timeText(user.createdAt)}
+              <Time at={user.createdAt} />
             </td>
           </tr>
         ))}

@@ -86,7 +86,7 @@ progress { flex: 1; min-width: 0; accent-color: var(--link); }
 #rows { padding-block: .75rem 1rem; }
 #rows .matrices { margin-bottom: .75rem; }
 #rows h2 { margin: 0; }
-.inline select { min-width: 0; }
+.inline select { min-width: 0; max-width: 19rem; text-overflow: ellipsis; }
 button.plain { padding: 0; border: 0; background: none; color: var(--link); font-weight: 400; }
 button.danger { border-color: var(--fail); background: var(--fail); }
 
@@ -110,6 +110,7 @@ button.danger { border-color: var(--fail); background: var(--fail); }
   .wide table tr:has([data-label]) > :not(.marked) { padding-inline: 0; }
   tr:has([data-label]) > th { flex-basis: 100%; font-weight: 600; }
   [data-label]::before { content: attr(data-label) " "; color: var(--muted); font-size: .8rem; }
+  .list time::after { content: " UTC"; }
   [data-label] .rate { display: inline-flex; }
   [data-label] .rate span { min-width: 0; }
   .wide .verdict { padding: .8rem; }

@@ -2,9 +2,12 @@ import type { VNode } from "preact";
 import type { Page } from "../../../cloud/wire/common.js";
 import { Pager } from "./parts.js";
 
-export interface ListPage<Item> extends Page<Item> {
+export interface PagePlace {
   isFirst: boolean;
+  nextCursor?: string | undefined;
 }
+
+export type ListPage<Item> = Page<Item> & PagePlace;
 
 /** An address may be older than its list. Past the end it gives the first page, since an empty one says "none". */
 export async function pageOrFirst<Cursor, Item>(
@@ -22,7 +25,7 @@ export function pageStart(from: number, total: number, perPage: number): number 
 }
 
 interface ListPagerProps {
-  page: ListPage<unknown>;
+  page: PagePlace;
   /** What it lists, in the plural. */
   of: string;
   pathTo(cursor?: string): string;

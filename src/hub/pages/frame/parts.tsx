@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isLive } from "../../../cloud/wire/runs.js";
+import { formatDuration, formatUsd } from "../../../report/format.js";
 import { type Outcome, verdictOutcome } from "../../../report/outcomes.js";
 import { Mark, Scroll } from "../../../report/views/parts.js";
 import { VERDICT_WORDS } from "../../../report/wording.js";
@@ -37,6 +38,11 @@ export function State({ outcome }: { outcome: Outcome | null }): VNode {
   );
 }
 
+/** Of what has ended. */
+export function ResultMark({ result }: Pick<RunRow, "result">): VNode {
+  return <Mark outcome={verdictOutcome(result ?? "notEstablished")} />;
+}
+
 /** Rounded, but never to 0% or 100% when it is neither. */
 export function rateText(rate: number): string {
   const percent = Math.round(rate * 100);
@@ -53,13 +59,33 @@ export function orNothing(value: number | null | undefined, format: (value: numb
   return value === null || value === undefined ? DASH : format(value);
 }
 
-/** `anthropic/claude-haiku-4.5` as `claude-haiku-4.5`. */
-export function shortModel(model: string): string {
-  return model.slice(model.lastIndexOf("/") + 1);
-}
-
 export function timeText(ms: number): string {
   return new Date(ms).toISOString().slice(0, 16).replace("T", " ");
+}
+
+/** For a list, whose heading says UTC. On a phone, which shows no headings, it says so itself. */
+export function Time({ at }: { at: number }): VNode {
+  return <time>{timeText(at)}</time>;
+}
+
+export function shortSha(sha: string): string {
+  return sha.slice(0, 7);
+}
+
+export const FIGURE_HEADS = [">Cost", ">p95 latency"];
+
+/** The cells under `FIGURE_HEADS`. */
+export function FigureCells({ of }: { of: Pick<RunRow, "costUsd" | "p95DurationMs"> }): VNode {
+  return (
+    <>
+      <td data-label="Cost" class="num">
+        {orNothing(of.costUsd, formatUsd)}
+      </td>
+      <td data-label="p95" class="num">
+        {orNothing(of.p95DurationMs, formatDuration)}
+      </td>
+    </>
+  );
 }
 
 /** A pass rate as a bar and in figures. */

@@ -19,8 +19,9 @@ import {
 } from "../../store/cases.js";
 import { caseKey } from "../../store/iterations.js";
 import type { RunRow } from "../../store/runs.js";
-import { List, orNothing, State, shortModel, tallyText } from "../frame/parts.js";
+import { List, orNothing, State, tallyText } from "../frame/parts.js";
 import { caseHistoryPath, type RunAddress, runPath } from "../frame/paths.js";
+import { shortModel } from "../suites/line-names.js";
 
 /** Prefixes the ids of a transcript's entries. */
 export const TRACE_ID = "entry";
@@ -137,7 +138,7 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
               <State outcome={caseOutcome} />
               <a href={tracePath(run, id, result)}>{title}</a>{" "}
               {run.models.length > 1 && run.models.includes(model) && (
-                <span class="muted">{shortModel(model)}</span>
+                <span class="muted">{shortModel(model, run.models)}</span>
               )}{" "}
               {flaky && <span class="flag">flaky</span>}
               {why && <small>{cut(why, 220)}</small>}

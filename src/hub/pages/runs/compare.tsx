@@ -9,9 +9,10 @@ import { ToolChanges } from "../../../report/views/tool-changes.js";
 import { compareRuns } from "../../../verdict/compare.js";
 import { applyGates } from "../../../verdict/gates.js";
 import { type ApiRoute, route } from "../../http/route.js";
+import { comparableRuns } from "../../store/baseline.js";
 import { getEvidence } from "../../store/evidence.js";
-import { getRunRow, type RunRow } from "../../store/runs.js";
-import { comparableRuns } from "../../store/trends.js";
+import { getDatedRun, ranBefore } from "../../store/model-results.js";
+import type { RunRow } from "../../store/runs.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { redirect } from "../frame/page.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
@@ -39,10 +40,10 @@ export const COMPARE_PAGES: ApiRoute[] = [
       const { db } = context.hub;
       const { run, crumbs } = await loadRunPage(context);
       const { base: chosen, with: other } = context.query;
-      const base = await getRunRow(db, run.projectId, chosen ?? other ?? "");
+      const base = await getDatedRun(db, run.projectId, chosen ?? other ?? "");
       // Unless the user names the baseline, it is the older run.
       if (chosen === undefined)
-        return redirect(base.seq > run.seq ? comparePath(base, run) : comparePath(run, base));
+        return redirect(ranBefore(run, base) ? comparePath(base, run) : comparePath(run, base));
       const waived = await waivedRunIds(db, run.projectId);
       const [baseline, evidence] = await Promise.all([getEvidence(db, base), getEvidence(db, run)]);
       const comparison = compareRuns(baseline, evidence);
@@ -75,7 +76,7 @@ export const COMPARE_PAGES: ApiRoute[] = [
             <SideHeading side="This run" run={run} waived={waived.has(run.id)} />
           </div>
           <p class="muted">
-            {base.seq > run.seq &&
+            {ranBefore(run, base) &&
               "The baseline is the newer run, so what was fixed since reads as regressed. "}
             <a href={comparePath(base, run)}>Make run {run.runNumber} the baseline</a>
           </p>

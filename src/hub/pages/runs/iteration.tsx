@@ -14,6 +14,7 @@ import { ToolChoiceView } from "../../../report/views/tool-choice.js";
 import { costText, OUTCOME_WORDS } from "../../../report/wording.js";
 import { orNotFound } from "../../http/errors.js";
 import { type ApiRoute, route } from "../../http/route.js";
+import { findBaseline } from "../../store/baseline.js";
 import {
   type BriefIteration,
   type IterationWithTranscript,
@@ -24,7 +25,6 @@ import {
   triesByRow,
 } from "../../store/cases.js";
 import { readStoredReport } from "../../store/details.js";
-import { findBaseline } from "../../store/evidence.js";
 import type { RunRow } from "../../store/runs.js";
 import { redirect } from "../frame/page.js";
 import { State } from "../frame/parts.js";

@@ -8,9 +8,10 @@ import type { Item } from "../../../report/sheet.js";
 import { shareText } from "../../../report/tool-choice.js";
 import { Callouts, Facts } from "../../../report/views/parts.js";
 import { INFERENCE_NOTES, narrowScope, whyWithheld } from "../../../report/wording.js";
+import type { DatedRun } from "../../store/model-results.js";
 import { rateCountsOf } from "../../store/rates.js";
 import type { ListedRun, RunRow } from "../../store/runs.js";
-import { runOutcome, runWord, State, tallyText, timeText } from "../frame/parts.js";
+import { runOutcome, runWord, State, shortSha, tallyText, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 
 /** Such as `notes as claude-code`. Empty for an upload that names none. */
@@ -23,7 +24,7 @@ export function serversText({ target: { servers, host } }: ListedRun): string {
 }
 
 export function revisionOf({ branch, commitSha }: ListedRun): string {
-  return [branch, commitSha?.slice(0, 7)].filter(Boolean).join(" @ ");
+  return [branch, commitSha && shortSha(commitSha)].filter(Boolean).join(" @ ");
 }
 
 function caveatsOf(run: ListedRun, report: LocalRunReport | undefined): string[] {
@@ -59,7 +60,7 @@ function rateBesideTally(run: ListedRun): string | false {
 }
 
 interface HeaderProps {
-  run: ListedRun;
+  run: DatedRun;
   suiteName: string;
   report: LocalRunReport | undefined;
   /** The first line of its decision summary. */
@@ -71,9 +72,10 @@ interface HeaderProps {
 export function RunHeader({ run, suiteName, report, decision, actions, children }: HeaderProps): VNode {
   const { passed, failed, unmeasured, costUsd, durationMs, p95DurationMs } = run;
   const outcome = runOutcome(run);
+  const [began, arrived] = [timeText(run.ranAt), timeText(run.createdAt)];
   const context = [
-    `${timeText(run.createdAt)} UTC`,
-    run.source === "sdk" && "uploaded",
+    `${began} UTC`,
+    run.source === "sdk" && (arrived === began ? "uploaded" : `uploaded ${arrived}`),
     serversText(run),
     listSome(run.models, 3),
     revisionOf(run),

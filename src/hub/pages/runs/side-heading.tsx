@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { listSome } from "../../../core/text.js";
 import { Facts } from "../../../report/views/parts.js";
 import { OUTCOME_WORDS } from "../../../report/wording.js";
-import type { RunRow } from "../../store/runs.js";
+import type { DatedRun } from "../../store/model-results.js";
 import { runOutcome, runWord, State, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 import type { CaseLine } from "./case-list.js";
@@ -10,7 +10,7 @@ import { revisionOf, serversText } from "./run-header.js";
 
 interface SideProps {
   side: "Baseline" | "This run";
-  run: RunRow;
+  run: DatedRun;
   waived: boolean;
   /** Where the two sides are of one case: how it stands in this run, or null if the run does not have it. */
   line?: CaseLine | null;
@@ -45,7 +45,7 @@ export function SideHeading({ side, run, waived, line }: SideProps): VNode {
           [line?.row?.rail === "agent" ? "Agent" : "Model", listSome(models, 5) || "none"],
           ["Server", serversText(run) || "not named"],
           ["Commit", revisionOf(run)],
-          ["When", `${timeText(run.createdAt)} UTC`],
+          ["Started", `${timeText(run.ranAt)} UTC`],
         ]}
       />
     </div>

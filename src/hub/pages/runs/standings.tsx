@@ -1,28 +1,22 @@
 import type { VNode } from "preact";
 import type { Run } from "../../../cloud/wire/runs.js";
-import { formatDuration, formatUsd } from "../../../report/format.js";
-import { verdictOutcome } from "../../../report/outcomes.js";
 import type { Db } from "../../db/database.js";
 import { rateCountsOf } from "../../store/rates.js";
 import type { RunRow } from "../../store/runs.js";
-import { List, orNothing, RateBar, runOutcome, runWord, State } from "../frame/parts.js";
+import {
+  FIGURE_HEADS,
+  FigureCells,
+  List,
+  RateBar,
+  ResultMark,
+  runOutcome,
+  runWord,
+  State,
+} from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 import { serversText } from "./run-header.js";
 
 const MAX_TARGETS = 50;
-
-function Figures({ p95DurationMs, costUsd }: Pick<RunRow, "p95DurationMs" | "costUsd">): VNode {
-  return (
-    <>
-      <td class="num" data-label="p95">
-        {orNothing(p95DurationMs, formatDuration)}
-      </td>
-      <td class="num" data-label="Cost">
-        {orNothing(costUsd, formatUsd)}
-      </td>
-    </>
-  );
-}
 
 /** The verdict and figures of each model or agent, where a run has several. Its variants have a section of their own. */
 export function ModelStandings({
@@ -37,18 +31,17 @@ export function ModelStandings({
   return (
     <section id="standings">
       <h2>By {kind.toLowerCase()}</h2>
-      <List name={`By ${kind.toLowerCase()}`} head={[kind, "Result", "Pass rate", ">p95 latency", ">Cost"]}>
+      <List name={`By ${kind.toLowerCase()}`} head={[kind, "Result", "Pass rate", ...FIGURE_HEADS]}>
         {standings.map((each) => (
           <tr key={each.model}>
             <th scope="row" class="lead marked">
-              <State outcome={verdictOutcome(each.result ?? "notEstablished")} />{" "}
-              <b>{each.model ?? "No model"}</b>
+              <ResultMark result={each.result} /> <b>{each.model ?? "No model"}</b>
             </th>
             <td>{each.result ?? "no verdict"}</td>
             <td>
               <RateBar {...each} />
             </td>
-            <Figures {...each} />
+            <FigureCells of={each} />
           </tr>
         ))}
       </List>
@@ -72,7 +65,7 @@ export function TargetStandings({ run, together }: { run: RunRow; together: RunR
   return (
     <section id="targets">
       <h2>Launched together</h2>
-      <List name="Targets" head={["Target", "Result", "Pass rate", ">p95 latency", ">Cost"]}>
+      <List name="Targets" head={["Target", "Result", "Pass rate", ...FIGURE_HEADS]}>
         {together.map((each) => (
           <tr key={each.id}>
             <th scope="row" class="lead marked">
@@ -88,7 +81,7 @@ export function TargetStandings({ run, together }: { run: RunRow; together: RunR
             <td>
               <RateBar {...rateCountsOf(each)} unmeasured={each.unmeasured} />
             </td>
-            <Figures {...each} />
+            <FigureCells of={each} />
           </tr>
         ))}
       </List>

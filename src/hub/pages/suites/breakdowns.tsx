@@ -1,14 +1,12 @@
 import type { VNode } from "preact";
 import { plural } from "../../../core/text.js";
-import { verdictOutcome } from "../../../report/outcomes.js";
 import { quantile, sum } from "../../../verdict/statistics.js";
 import type { Db } from "../../db/database.js";
-import type { ModelResult } from "../../store/model-results.js";
-import { readModelResults, resultsByRun } from "../../store/model-results.js";
+import { type ModelResult, ranAtOf, readModelResults, resultsByRun } from "../../store/model-results.js";
 import { type BranchRuns, latestOnBranches, readCaseTitles } from "../../store/trends.js";
 import { flipsOf, measuredCases } from "../../trends/case-history.js";
 import { countsInTrends, latestOf, type TrendLine } from "../../trends/lines.js";
-import { List, orNothing, RateBar, rateText, State, timeText } from "../frame/parts.js";
+import { List, orNothing, RateBar, ResultMark, rateText, State, Time } from "../frame/parts.js";
 import { caseHistoryPath, runPath } from "../frame/paths.js";
 import { branchName, LineSample, lineName } from "./line-names.js";
 import { COST, LATENCY, type Metric, plottedOf } from "./metrics.js";
@@ -26,8 +24,7 @@ export function flipText({ flips, chances }: ReturnType<typeof flipsOf>): string
 function LatestVerdict({ point: { run, result } }: { point: ModelResult }): VNode {
   return (
     <>
-      <State outcome={verdictOutcome(result ?? "notEstablished")} />{" "}
-      <a href={runPath(run)}>Run {run.runNumber}</a>
+      <ResultMark result={result} /> <a href={runPath(run)}>Run {run.runNumber}</a>
     </>
   );
 }
@@ -58,7 +55,7 @@ export function LineTable({ lines, columns, here }: LineTableProps): VNode {
   const head = [
     "Line",
     "Latest",
-    "Pass rate, all runs",
+    "Pass rate, plotted runs",
     ">Runs passed",
     ...columns.map(([title]) => `>${title}`),
   ];
@@ -76,7 +73,7 @@ export function LineTable({ lines, columns, here }: LineTableProps): VNode {
             <td data-label="Latest" class="tight">
               <LatestVerdict point={counted.at(-1) ?? latestOf(line)} />
             </td>
-            <td data-label="All runs">
+            <td data-label="Plotted runs">
               <RateBar passed={total("passed")} failed={total("failed")} />
             </td>
             <td data-label="Runs passed" class="num">
@@ -170,7 +167,7 @@ export async function readBranchTable(
                 {runs}
               </td>
               <td data-label="Started" class="num muted">
-                {orNothing(own[0]?.ranAt ?? run?.createdAt, timeText)}
+                {run && <Time at={ranAtOf(run, own)} />}
               </td>
             </tr>
           );

@@ -27,7 +27,10 @@ function Series({ places, index }: { places: [x: number, y: number][]; index: nu
   return (
     <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
       {pairs.length > 1 && <path class={`series series-${index}`} d={`M${pairs.join("L")}`} />}
-      <path class={`series series-${index} dots`} d={pairs.map((pair) => `M${pair}h.01`).join("")} />
+      <path
+        class={`series series-${index} dots${pairs.length === 1 ? " lone" : ""}`}
+        d={pairs.map((pair) => `M${pair}h.01`).join("")}
+      />
     </svg>
   );
 }

@@ -14,7 +14,7 @@ import { editBetween } from "../../trends/case-history.js";
 import { rateOf } from "../../trends/change-points.js";
 import type { Drop, DropCause, DropFinding } from "../../trends/drops.js";
 import { inTimeOrder, type TrendLine } from "../../trends/lines.js";
-import { rateText, tallyText, timeText } from "../frame/parts.js";
+import { rateText, shortSha, tallyText, timeText } from "../frame/parts.js";
 import { caseHistoryPath, runPath } from "../frame/paths.js";
 import type { ChartFlag } from "./chart.js";
 import { lineName } from "./line-names.js";
@@ -105,8 +105,7 @@ function otherChanges({ base, point }: DropFinding): string[] {
 
 function Commits({ finding: { base, point } }: { finding: DropFinding }): VNode {
   const [from, to] = [base.run.commitSha, point.run.commitSha];
-  const short = (sha: string | null): VNode | string =>
-    sha ? <code>{sha.slice(0, 7)}</code> : "not recorded";
+  const short = (sha: string | null): VNode | string => (sha ? <code>{shortSha(sha)}</code> : "not recorded");
   if (!from && !to) return <>Not recorded</>;
   if (from === to) return <>Both runs were of {short(to)}</>;
   const areHashes = [from, to].every((sha) => /^[\da-f]{7,64}$/i.test(sha ?? ""));
@@ -134,7 +133,7 @@ function DropCard({ drop, id, lines, titles, tools }: DropProps): VNode {
   const tone = isOver ? "is-over" : hasCause(drop, "fell") ? "is-failed" : "is-unsure";
   const runAt = ({ run, ranAt }: ModelResult): VNode => (
     <span class="when">
-      <a href={runPath(run)}>Run {run.runNumber}</a>, {timeText(ranAt)}
+      <a href={runPath(run)}>Run {run.runNumber}</a>, {timeText(ranAt)} UTC
     </span>
   );
   const others = otherChanges(first);

@@ -2,13 +2,12 @@ import type { VNode } from "preact";
 import * as z from "zod";
 import { limitsOf } from "../../../cloud/wire/runs.js";
 import { formatPercent } from "../../../report/format.js";
-import { verdictOutcome } from "../../../report/outcomes.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { getSuite } from "../../store/suites.js";
 import { readCaseTitles } from "../../store/trends.js";
 import { type CaseStep, caseStepsOf, flipsOf, lineOfCase, measuredCases } from "../../trends/case-history.js";
 import { inTimeOrder, type TrendLine } from "../../trends/lines.js";
-import { DASH, List, Pager, RateBar, State, timeText } from "../frame/parts.js";
+import { DASH, List, RateBar, ResultMark, shortSha, Time } from "../frame/parts.js";
 import { HISTORY_PAGE, pathIn, runPath, suitePath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
 import { flipText, type LineColumn, LineTable } from "./breakdowns.js";
@@ -20,6 +19,7 @@ import {
   axisOf,
   narrowDrops,
   type PathWith,
+  RunPager,
   readTrendView,
   TrendControls,
   trendQuery,
@@ -62,8 +62,7 @@ function CaseRuns({ lines, all }: { lines: TrendLine[]; all: boolean }): VNode {
         return (
           <tr key={line.key + run.id}>
             <th scope="row" class="tight">
-              <State outcome={verdictOutcome(result ?? "notEstablished")} />{" "}
-              <a href={runPath(run)}>Run {run.runNumber}</a>{" "}
+              <ResultMark result={result} /> <a href={runPath(run)}>Run {run.runNumber}</a>{" "}
               {limitsOf(run) && <span class="flag">{limitsOf(run)}</span>}{" "}
               {cases[0]?.knownFailure && <span class="flag">known failure</span>}
             </th>
@@ -77,10 +76,10 @@ function CaseRuns({ lines, all }: { lines: TrendLine[]; all: boolean }): VNode {
             </td>
             <td class="tight">{step && <Step step={step} />}</td>
             <td data-label="Commit" class="muted">
-              <code>{run.commitSha?.slice(0, 7) ?? DASH}</code>
+              <code>{run.commitSha ? shortSha(run.commitSha) : DASH}</code>
             </td>
             <td data-label="Started" class="num muted">
-              {timeText(ranAt)}
+              <Time at={ranAt} />
             </td>
           </tr>
         );
@@ -154,12 +153,7 @@ export const HISTORY_PAGES: ApiRoute[] = [
               </details>
             </div>
           )}
-          <Pager
-            links={{
-              "Newest runs": query.cursor !== undefined && here({ cursor: undefined }),
-              "Older runs": view.olderCursor && here({ cursor: view.olderCursor }),
-            }}
-          />
+          <RunPager page={view} here={here} />
         </>,
       );
     },

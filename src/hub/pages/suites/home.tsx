@@ -4,12 +4,13 @@ import { pageQuery } from "../../../cloud/wire/common.js";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { plural } from "../../../core/text.js";
 import { type ApiRoute, route } from "../../http/route.js";
+import { ranAtOf } from "../../store/model-results.js";
 import { readSuiteOverviews, type SuiteOverview } from "../../store/suites.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { countsInTrends, latestOf } from "../../trends/lines.js";
 import { firstSteps, noProjectAdvice, passwordReminder } from "../admin/first-steps.js";
 import { ListPager, pageOrFirst } from "../frame/paging.js";
-import { DASH, List, timeText } from "../frame/parts.js";
+import { DASH, List, Time } from "../frame/parts.js";
 import { pathIn, suitePath } from "../frame/paths.js";
 import { chosenProject, dashboardPage } from "../frame/shell.js";
 import { Sparkline } from "./chart.js";
@@ -49,7 +50,7 @@ function SuiteRows({ overview, waived }: { overview: SuiteOverview; waived: Read
                 {latest ? <RunLink run={latest} waived={waived.has(latest.id)} /> : "No run yet"}
                 {latest && (
                   <div class="muted">
-                    {timeText(latestResults?.[0]?.ranAt ?? latest.createdAt)}
+                    <Time at={ranAtOf(latest, latestResults)} />
                     {latest.branch !== branch && latest.branch && ` · ${latest.branch}`}
                   </div>
                 )}

@@ -1,19 +1,23 @@
 import type { VNode } from "preact";
 import type { TrendLine } from "../../trends/lines.js";
-import { shortModel } from "../frame/parts.js";
 
 /** As many as have a colour and a dash pattern of their own. */
 export const MOST_PLOTTED = 6;
 
 type Named = Pick<TrendLine, "model" | "variant"> & Partial<Pick<TrendLine, "host" | "servers">>;
 
+/** `anthropic/claude-haiku-4.5` as `claude-haiku-4.5`, unless another of `all` would read the same. */
+export function shortModel(model: string, all: readonly string[]): string {
+  const last = (id: string): string => id.slice(id.lastIndexOf("/") + 1);
+  return all.some((other) => other !== model && last(other) === last(model)) ? model : last(model);
+}
+
 /** A name that tells `line` from the rest of `all`, and says little more. */
 export function lineName({ model, variant, host, servers = [] }: Named, all: readonly Named[]): string {
-  const short = shortModel(model);
-  const clashes = all.some((other) => other.model !== model && shortModel(other.model) === short);
+  const models = all.map((other) => other.model);
   const elsewhere = all.some((other) => String(other.servers ?? []) !== String(servers));
   return [
-    (clashes ? model : short) || "no model",
+    shortModel(model, models) || "no model",
     host && `as ${host}`,
     elsewhere && servers.length > 0 && `on ${servers.join(" + ")}`,
     variant && `· variant ${variant}`,

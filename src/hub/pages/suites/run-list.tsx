@@ -1,22 +1,24 @@
 import type { VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import { listSome } from "../../../core/text.js";
-import { formatDuration, formatUsd } from "../../../report/format.js";
-import { verdictOutcome } from "../../../report/outcomes.js";
-import { type ModelResult, resultsByRun } from "../../store/model-results.js";
+import { type ModelResult, ranAtOf, resultsByRun } from "../../store/model-results.js";
 import { rateCountsOf, shareOfPasses } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
 import type { TrendLine } from "../../trends/lines.js";
 import {
   DASH,
+  FIGURE_HEADS,
+  FigureCells,
   List,
   orNothing,
   RateBar,
+  ResultMark,
   rateText,
   runOutcome,
   runWord,
   State,
-  timeText,
+  shortSha,
+  Time,
 } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 import { lineName } from "./line-names.js";
@@ -44,7 +46,7 @@ function Share({ run }: { run: ListedRun }): VNode {
 export function ModelVerdict({ result, name }: { result: ModelResult["result"]; name: string }): VNode {
   return (
     <>
-      <State outcome={verdictOutcome(result ?? "notEstablished")} /> {name}
+      <ResultMark result={result} /> {name}
     </>
   );
 }
@@ -103,10 +105,11 @@ function RunRows({ run, results, lines, waived }: RunRowsProps): VNode {
                 <RunLink run={run} waived={waived} />
               </th>
               <td data-label="Branch" class="branch" rowSpan={rowSpan}>
-                {run.branch ?? DASH} <code class="muted when">{run.commitSha?.slice(0, 7)}</code>
+                {run.branch ?? DASH}{" "}
+                <code class="muted when">{run.commitSha && shortSha(run.commitSha)}</code>
               </td>
               <td data-label="Started" class="tight muted" rowSpan={rowSpan}>
-                {timeText(results[0]?.ranAt ?? run.createdAt)}
+                <Time at={ranAtOf(run, results)} />
               </td>
             </>
           )}
@@ -118,12 +121,7 @@ function RunRows({ run, results, lines, waived }: RunRowsProps): VNode {
             )}
           </td>
           <td data-label="Passed">{own ? <OwnShare own={own} /> : <Share run={run} />}</td>
-          <td data-label="Cost" class="num">
-            {orNothing((own ?? run).costUsd, formatUsd)}
-          </td>
-          <td data-label="p95" class="num">
-            {orNothing((own ?? run).p95DurationMs, formatDuration)}
-          </td>
+          <FigureCells of={own ?? run} />
         </tr>
       ))}
     </>
@@ -142,7 +140,7 @@ export function RunList({ runs, results, waived }: RunListProps): VNode {
   return (
     <List
       name="Runs"
-      head={["Run", "Branch and commit", "Started (UTC)", "Model", "Pass rate", ">Cost", ">p95"]}
+      head={["Run", "Branch and commit", "Started (UTC)", "Model", "Pass rate", ...FIGURE_HEADS]}
     >
       {runs.map((run) => (
         <RunRows

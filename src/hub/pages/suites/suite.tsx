@@ -4,7 +4,8 @@ import { readModelResults } from "../../store/model-results.js";
 import { getSuite } from "../../store/suites.js";
 import { suiteRuns } from "../../store/trends.js";
 import { waivedRunIds } from "../../store/waivers.js";
-import { Empty, Pager } from "../frame/parts.js";
+import { pageOrFirst } from "../frame/paging.js";
+import { Empty } from "../frame/parts.js";
 import { pathIn, SUITE_PAGE, suitePath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
 import { LineTable, MEDIAN_COLUMNS, readBranchTable, readUnsteadyCases } from "./breakdowns.js";
@@ -13,7 +14,7 @@ import { dropFlags, readDropList } from "./drop-list.js";
 import { branchName } from "./line-names.js";
 import { COST, LATENCY, PASS_RATE } from "./metrics.js";
 import { RunList } from "./run-list.js";
-import { axisOf, type PathWith, readTrendView, TrendControls, trendQuery } from "./trend-view.js";
+import { axisOf, type PathWith, RunPager, readTrendView, TrendControls, trendQuery } from "./trend-view.js";
 
 export const SUITE_PAGES: ApiRoute[] = [
   route({
@@ -28,7 +29,8 @@ export const SUITE_PAGES: ApiRoute[] = [
       const { db } = hub;
       const { limit, ...kept } = query;
       const suite = await getSuite(db, project.id, params.suiteId);
-      const { items: runs, nextCursor } = await suiteRuns(db, suite.id, query);
+      const list = await pageOrFirst(query.cursor, (cursor) => suiteRuns(db, suite.id, { ...query, cursor }));
+      const { items: runs } = list;
       const view = await readTrendView(db, suite, query);
       const { lines, drops, branches } = view;
       const waived = await waivedRunIds(db, project.id);
@@ -78,12 +80,7 @@ export const SUITE_PAGES: ApiRoute[] = [
               <RunList runs={runs} results={await readModelResults(db, runs)} waived={waived} />
             </section>
           )}
-          <Pager
-            links={{
-              "Newest runs": query.cursor !== undefined && here({ cursor: undefined }),
-              "Older runs": nextCursor && `${here({ cursor: nextCursor })}#runs`,
-            }}
-          />
+          <RunPager page={list} here={here} anchor="#runs" />
         </>,
       );
     },

@@ -11,6 +11,7 @@ export const TREND_STYLES = `
   .series-3 { stroke: #55d3dc; } .series-4 { stroke: #c3cad4; } .series-5 { stroke: #ff9ad5; }
 }
 .series.dots { stroke-width: 3.5; stroke-linecap: round; stroke-dasharray: none; }
+.plot .dots.lone { stroke-width: 8; }
 .sample { width: 28px; height: 10px; margin-right: .3rem; }
 
 .controls { display: flex; flex-wrap: wrap; align-items: start; gap: .5rem .75rem; margin: .8rem 0; font-size: .85rem; }

@@ -8,6 +8,8 @@ import { readModelResults } from "../../store/model-results.js";
 import { type BranchRuns, readBranches, suiteRuns } from "../../store/trends.js";
 import { type Drop, dropsOf } from "../../trends/drops.js";
 import { linesOf, type TrendLine } from "../../trends/lines.js";
+import { type PagePlace, pageOrFirst } from "../frame/paging.js";
+import { Pager } from "../frame/parts.js";
 import { branchName } from "./line-names.js";
 import { axisByDate, axisByRun, type TimeAxis } from "./time-axis.js";
 
@@ -30,7 +32,8 @@ type TrendQuery = z.infer<typeof trendQuery>;
 /** The page's own path, with these changes to its query. */
 export type PathWith = (change: Partial<Record<keyof TrendQuery, string | number | undefined>>) => string;
 
-export interface TrendView {
+/** `nextCursor` is of the runs before those that are plotted. */
+export interface TrendView extends PagePlace {
   /** The main branch first. */
   branches: BranchRuns[];
   /** The one that is plotted. */
@@ -39,27 +42,29 @@ export interface TrendView {
   /** In the plotted runs, though found with the help of earlier ones. */
   drops: Drop[];
   runsRead: number;
-  /** Of the runs before those that are plotted. */
-  olderCursor: string | undefined;
 }
 
 export async function readTrendView(db: Db, suite: Suite, query: TrendQuery): Promise<TrendView> {
   const branches = (await readBranches(db, [suite.id])).get(suite.id) ?? [];
-  const { branch = branches[0]?.name ?? "", model, cursor } = query;
+  const { branch = branches[0]?.name ?? "", model } = query;
   const limit = Math.max(FEW_RUNS, Math.min(MOST_RUNS, Math.floor(MOST_CASE_RESULTS / (suite.cases || 1))));
-  const { items: runs, nextCursor } = await suiteRuns(db, suite.id, { branch, model, cursor, limit });
+  const {
+    items: runs,
+    isFirst,
+    nextCursor,
+  } = await pageOrFirst(query.cursor, (cursor) => suiteRuns(db, suite.id, { branch, model, cursor, limit }));
   const results = await readModelResults(db, runs, { withCases: true });
   const plotted = new Set((query.span ? runs.slice(0, FEW_RUNS) : runs).map(({ id }) => id));
   const isWanted = (line: TrendLine): boolean =>
     (model ?? line.model) === line.model && (query.line ?? line.key) === line.key;
   return {
-    ...{ branches, branch, runsRead: runs.length },
+    ...{ branches, branch, isFirst, runsRead: runs.length },
     lines: linesOf(results.filter(({ run }) => plotted.has(run.id))).filter(isWanted),
     drops: narrowDrops(
       dropsOf(linesOf(results)),
       ({ line, point }) => isWanted(line) && plotted.has(point.run.id),
     ),
-    olderCursor: plotted.size === runs.length ? nextCursor : undefined,
+    nextCursor: plotted.size === runs.length ? nextCursor : undefined,
   };
 }
 
@@ -72,6 +77,17 @@ export function narrowDrops(drops: readonly Drop[], keeps: (finding: Drop[0]) =>
 
 export function axisOf(lines: readonly TrendLine[], { axis }: TrendQuery): TimeAxis {
   return (axis ? axisByRun : axisByDate)(lines.flatMap(({ points }) => points));
+}
+
+interface RunPagerProps {
+  page: PagePlace;
+  here: PathWith;
+  anchor?: string;
+}
+
+export function RunPager({ page: { isFirst, nextCursor }, here, anchor = "" }: RunPagerProps): VNode {
+  const older = nextCursor && here({ cursor: nextCursor }) + anchor;
+  return <Pager links={{ "Newest runs": !isFirst && here({ cursor: undefined }), "Older runs": older }} />;
 }
 
 type Choice = [label: string, href: string, chosen: boolean];
@@ -97,11 +113,11 @@ export function TrendControls({
   query: TrendQuery;
   here: PathWith;
 }): VNode {
-  const { branches, branch, runsRead } = view;
-  const { model, line, axis, span, cursor } = query;
+  const { branches, branch, runsRead, isFirst } = view;
+  const { model, line, axis, span } = query;
   const names = new Set([...branches.slice(0, SHOWN_BRANCHES).map(({ name }) => name), branch]);
   const onBranch = (name: string): string => here({ branch: name, line: undefined, cursor: undefined });
-  const runs = (count: number): string => `${cursor === undefined ? "Last " : ""}${count} runs`;
+  const runs = (count: number): string => `${isFirst ? "Last " : ""}${count} runs`;
   return (
     <div class="controls">
       <div class="branch-menu">

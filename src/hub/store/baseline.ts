@@ -1,0 +1,79 @@
+// Which runs a run is compared with.
+import { toJson } from "../../core/exact-json.js";
+import type { Db } from "../db/database.js";
+import { readDetails } from "./details.js";
+import { ranBefore, readDated } from "./model-results.js";
+import type { ListedRun, RunRow } from "./runs.js";
+import { RUN_BRANCH, readBranches, runsOf } from "./trends.js";
+
+const MOST_CANDIDATES = 50;
+
+function othersWithVerdict(db: Db, { suiteId, id }: RunRow): ReturnType<typeof runsOf> {
+  return runsOf(db, suiteId)
+    .where("result", "in", ["passed", "failed"])
+    .where("id", "!=", id)
+    .orderBy("seq", "desc");
+}
+
+/** Those that a user is offered, newest first: its nearest on either side, and the latest. */
+export async function comparableRuns(db: Db, run: RunRow): Promise<ListedRun[]> {
+  const others = othersWithVerdict(db, run);
+  const [later, earlier] = await Promise.all([
+    others.where("seq", ">", run.seq).limit(10).execute(),
+    others.where("seq", "<", run.seq).limit(40).execute(),
+  ]);
+  return [...later, ...earlier];
+}
+
+/** Those at `commitSha`, or else the earlier ones of the run's branch and then of the main branch. Newest first. */
+async function readCandidates(db: Db, run: RunRow, commitSha: string | undefined): Promise<RunRow[]> {
+  const { suiteId, runGroupId, seq, branch } = run;
+  const others = othersWithVerdict(db, run)
+    .where("status", "=", "completed")
+    .$if(runGroupId !== null, (query) => query.where("runGroupId", "is distinct from", runGroupId))
+    .limit(MOST_CANDIDATES);
+  if (commitSha !== undefined) return others.where("commitSha", "=", commitSha).execute();
+  const main = (await readBranches(db, [suiteId])).get(suiteId)?.[0]?.name;
+  const found: RunRow[] = [];
+  for (const name of new Set([branch ?? "", main ?? ""])) {
+    const arrived = await others.where(RUN_BRANCH, "=", name).where("seq", "<", seq).execute();
+    const [own, ...rest] = await readDated(db, [run, ...arrived]);
+    const earlier = rest.filter((other) => ranBefore(other, own));
+    found.push(...earlier.sort((a, b) => (ranBefore(a, b) ? 1 : -1)));
+  }
+  return found;
+}
+
+/** The first of `candidates` that has as many of the run's cases as any. */
+async function bestCovering(db: Db, run: RunRow, candidates: RunRow[]): Promise<RunRow | undefined> {
+  if (candidates.length < 2) return candidates[0];
+  const casesOf = (runId: string): Promise<{ caseId: string }[]> =>
+    db.selectFrom("iterations").select("caseId").distinct().where("runId", "=", runId).execute();
+  const own = new Set((await casesOf(run.id)).map(({ caseId }) => caseId));
+  let best: { row?: RunRow; shared: number } = { shared: -1 };
+  for (const row of candidates) {
+    const shared = (await casesOf(row.id)).filter(({ caseId }) => own.has(caseId)).length;
+    if (shared > best.shared) best = { row, shared };
+    if (shared === own.size) break;
+  }
+  return best.row;
+}
+
+/**
+ * The newest candidate that is most like the run. One on the same target is preferred, since a launch makes a
+ * run for each. A rerun of a few cases is passed over, since it would hide a regression in the others, and then
+ * one of other models. One that `--failed`, `--bail` or a regrade left partial is never taken.
+ */
+export async function findBaseline(db: Db, run: RunRow, commitSha?: string): Promise<RunRow | undefined> {
+  const candidates: RunRow[] = [];
+  for (const row of await readCandidates(db, run, commitSha)) {
+    const { report } = row.partial ? await readDetails(db, row.id, "report") : {};
+    if (report?.run.partial === undefined) candidates.push(row);
+  }
+  const targetOf = ({ target }: RunRow): string =>
+    toJson([target.host, target.servers.map(({ name }) => name)]);
+  const alike = candidates.filter((other) => targetOf(other) === targetOf(run));
+  const lacking = ({ models }: RunRow): number => run.models.filter((each) => !models.includes(each)).length;
+  const ranked = (alike.length > 0 ? alike : candidates).sort((a, b) => lacking(a) - lacking(b));
+  return bestCovering(db, run, ranked);
+}
