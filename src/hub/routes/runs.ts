@@ -11,6 +11,7 @@ import { getIteration, wireIteration } from "../store/iterations.js";
 import { readWirePage } from "../store/model-results.js";
 import { getRunRow } from "../store/runs.js";
 import { getSuite } from "../store/suites.js";
+import { suiteRuns } from "../store/trends.js";
 import { getRun } from "../store/whole-run.js";
 
 const runsQuery = pageQuery(25, 100);
@@ -37,8 +38,7 @@ export const RUN_ROUTES: ApiRoute[] = [
     reply: pageOf(wire.run),
     async handle({ hub, project, params, query }) {
       const { id } = await getSuite(hub.db, project.id, params.suiteId);
-      const runs = hub.db.selectFrom("runs").selectAll().where("suiteId", "=", id);
-      return readWirePage(hub.db, await paged(runs, query, "desc"));
+      return readWirePage(hub.db, await suiteRuns(hub.db, id, query));
     },
   }),
   route({

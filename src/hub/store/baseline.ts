@@ -4,12 +4,12 @@ import type { Db } from "../db/database.js";
 import { readDetails } from "./details.js";
 import { ranBefore, readDated } from "./model-results.js";
 import type { ListedRun, RunRow } from "./runs.js";
-import { RUN_BRANCH, readBranches, runsOf } from "./trends.js";
+import { isOnBranch, readBranches, selectRuns } from "./trends.js";
 
 const MOST_CANDIDATES = 50;
 
-function othersWithVerdict(db: Db, { suiteId, id }: RunRow): ReturnType<typeof runsOf> {
-  return runsOf(db, suiteId)
+function othersWithVerdict(db: Db, { suiteId, id }: RunRow): ReturnType<typeof selectRuns> {
+  return selectRuns(db, suiteId)
     .where("result", "in", ["passed", "failed"])
     .where("id", "!=", id)
     .orderBy("seq", "desc");
@@ -36,7 +36,7 @@ async function readCandidates(db: Db, run: RunRow, commitSha: string | undefined
   const main = (await readBranches(db, [suiteId])).get(suiteId)?.[0]?.name;
   const found: RunRow[] = [];
   for (const name of new Set([branch ?? "", main ?? ""])) {
-    const arrived = await others.where(RUN_BRANCH, "=", name).where("seq", "<", seq).execute();
+    const arrived = await others.where(isOnBranch(name)).where("seq", "<", seq).execute();
     const [own, ...rest] = await readDated(db, [run, ...arrived]);
     const earlier = rest.filter((other) => ranBefore(other, own));
     found.push(...earlier.sort((a, b) => (ranBefore(a, b) ? 1 : -1)));

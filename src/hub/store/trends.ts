@@ -1,4 +1,4 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
 import { groupBy } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
@@ -14,11 +14,16 @@ export interface RunFilter {
   model?: string | undefined;
 }
 
-export const RUN_BRANCH = sql<string>`coalesce(runs.branch, '')`;
+const BRANCH = sql<string>`coalesce(runs.branch, '')`;
 const MAIN_NAMES = ["main", "master", "trunk"];
 
-export function runsOf(db: Db, suiteId: string): Runs {
+export function selectRuns(db: Db, suiteId: string): Runs {
   return db.selectFrom("runs").selectAll("runs").where("suiteId", "=", suiteId);
+}
+
+/** PostgreSQL has statistics of the column and none of `BRANCH`, by which it would sort all of a suite's runs. */
+export function isOnBranch(name: string): RawBuilder<boolean> {
+  return name ? sql`runs.branch = ${name}` : sql`(runs.branch is null or runs.branch = '')`;
 }
 
 /** Newest first. */
@@ -27,8 +32,8 @@ export async function suiteRuns(
   suiteId: string,
   { branch, model, ...page }: RunFilter & PageQuery,
 ): Promise<Page<ListedRun>> {
-  let runs = runsOf(db, suiteId);
-  if (branch !== undefined) runs = runs.where(RUN_BRANCH, "=", branch);
+  let runs = selectRuns(db, suiteId);
+  if (branch !== undefined) runs = runs.where(isOnBranch(branch));
   if (model !== undefined)
     runs = runs.where(
       sql<boolean>`case when completed_at is null
@@ -46,6 +51,8 @@ export interface BranchRuns {
   runs: number;
   passed: number;
   failed: number;
+  /** Of its latest run. */
+  lastSeq: number;
 }
 
 /** By suite. Its main branch comes first: the one that is named so, or else the one with the most runs. Then the latest. */
@@ -56,13 +63,14 @@ export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<stri
     .where("suiteId", "in", suiteIds)
     .select(({ fn }) => [
       "suiteId",
-      RUN_BRANCH.as("name"),
+      BRANCH.as("name"),
       fn.countAll<number>().as("runs"),
       fn.countAll<number>().filterWhere("result", "=", "passed").as("passed"),
       fn.countAll<number>().filterWhere("result", "=", "failed").as("failed"),
+      fn.max("seq").as("lastSeq"),
     ])
-    .groupBy(["suiteId", RUN_BRANCH])
-    .orderBy(({ fn }) => fn.max("seq"), "desc")
+    .groupBy(["suiteId", BRANCH])
+    .orderBy("lastSeq", "desc")
     .execute();
   return new Map(
     groupBy(rows, ({ suiteId }) => suiteId).map((branches) => {
@@ -77,12 +85,18 @@ export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<stri
 /** The latest runs on each of the branches, newest first. */
 export async function latestOnBranches(db: Db, branches: BranchRuns[], limit: number): Promise<ListedRun[]> {
   if (branches.length === 0) return [];
-  const wanted = branches.map(({ suiteId, name }) => sql`(${suiteId}, ${name})`);
-  const { rows } = await sql<RunRow>`
-    select latest.* from (values ${sql.join(wanted)}) wanted (suite_id, name), lateral (
-      select * from runs where suite_id = wanted.suite_id and ${RUN_BRANCH} = wanted.name
-      order by seq desc limit ${limit}) latest
-    order by latest.seq desc`.execute(db);
+  // Without `lastSeq`, each branch that is done with would be sought through all the runs since.
+  const each = branches.map(({ suiteId, name, lastSeq }) =>
+    selectRuns(db, suiteId)
+      .where(isOnBranch(name))
+      .where("seq", "<=", lastSeq)
+      .orderBy("seq", "desc")
+      .limit(limit),
+  );
+  const { rows } =
+    await sql<RunRow>`select * from (${sql.join(each, sql` union all `)}) latest order by seq desc`.execute(
+      db,
+    );
   return rows;
 }
 

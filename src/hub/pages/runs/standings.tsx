@@ -3,6 +3,7 @@ import type { Run } from "../../../cloud/wire/runs.js";
 import type { Db } from "../../db/database.js";
 import { rateCountsOf } from "../../store/rates.js";
 import type { RunRow } from "../../store/runs.js";
+import { selectRuns } from "../../store/trends.js";
 import {
   FIGURE_HEADS,
   FigureCells,
@@ -52,9 +53,8 @@ export function ModelStandings({
 /** The runs of the suite that one launch made, one for each host and server, this one among them. */
 export async function readLaunchedTogether(db: Db, { suiteId, runGroupId }: RunRow): Promise<RunRow[]> {
   if (runGroupId === null) return [];
-  const runs = db.selectFrom("runs").selectAll();
-  return runs
-    .where((row) => row.and({ suiteId, runGroupId }))
+  return selectRuns(db, suiteId)
+    .where("runGroupId", "=", runGroupId)
     .orderBy("seq")
     .limit(MAX_TARGETS)
     .execute();
