@@ -93,6 +93,13 @@ test("the lists fit a phone", async () => {
   await open(fixture.red);
   await page.locator(".crumbs a").last().click();
   await shows("main", /Pass rate.*Branches.*Runs/s);
+  const isCut = await page.$$eval(".list .branch", (cells) =>
+    cells.map((cell) => {
+      cell.append("dependabot/npm_and_yarn/packages/server/modelcontextprotocol_sdk_1.26.0");
+      return cell.scrollWidth > cell.clientWidth;
+    }),
+  );
+  expect(new Set(isCut)).toEqual(new Set([false]));
   await expectSoundPage();
   for (const name of ["Servers", "Suites"]) {
     await page.getByRole("link", { name, exact: true }).first().click();

@@ -91,7 +91,7 @@ async function keysPage(context: UserContext): Promise<Response> {
           ))}
         </List>
       )}
-      <ListPager page={list} of="keys" pathTo={(cursor) => pathIn(project?.id, "/keys", { cursor })} />
+      <ListPager page={list} of="keys" projectId={project?.id} path="/keys" />
       {project && (
         <>
           <h2>New key for {project.name}</h2>

@@ -69,7 +69,7 @@ async function serversPage(context: Context<"viewer" | "admin">): Promise<Respon
           ))}
         </List>
       )}
-      <ListPager page={list} of="servers" pathTo={(cursor) => pathIn(projectId, "/servers", { cursor })} />
+      <ListPager page={list} of="servers" projectId={projectId} path="/servers" />
       {mayChange && (
         <>
           <h2>Register a server</h2>

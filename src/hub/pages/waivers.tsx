@@ -9,7 +9,7 @@ import { type ListedWaiver, projectWaivers } from "../store/waivers.js";
 import { Form, TextField, useRefusal } from "./frame/fields.js";
 import { ListPager, pageOrFirst } from "./frame/paging.js";
 import { Confirm, Empty, List, Time } from "./frame/parts.js";
-import { pathIn, type RunAddress, runPath } from "./frame/paths.js";
+import { type RunAddress, runPath } from "./frame/paths.js";
 import { dashboardPage } from "./frame/shell.js";
 
 function Revoke({ run, waiver }: { run: RunAddress; waiver: GateWaiver }): VNode {
@@ -140,11 +140,7 @@ export const WAIVER_PAGES: ApiRoute[] = [
               ))}
             </List>
           )}
-          <ListPager
-            page={list}
-            of="waivers"
-            pathTo={(cursor) => pathIn(projectId, "/waivers", { cursor })}
-          />
+          <ListPager page={list} of="waivers" projectId={projectId} path="/waivers" />
         </>,
       );
     },

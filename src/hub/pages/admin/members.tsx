@@ -29,6 +29,22 @@ export function RoleLegend(): VNode {
   );
 }
 
+interface PersonHeadProps {
+  person: Pick<Member, "email" | "name">;
+  isSelf: boolean;
+  href?: string;
+}
+
+export function PersonHead({ person: { email, name }, isSelf, href }: PersonHeadProps): VNode {
+  return (
+    <th scope="row" class="lead">
+      {href ? <a href={href}>{email}</a> : <b>{email}</b>}
+      {isSelf && <span class="muted"> (you)</span>}
+      {name !== email && <small>{name}</small>}
+    </th>
+  );
+}
+
 interface RowProps {
   member: Member;
   projectId: string;
@@ -38,14 +54,10 @@ interface RowProps {
 }
 
 function MemberRow({ member, projectId, isHubAdmin, isSelf, mayChange }: RowProps): VNode {
-  const { userId, email, name, role } = member;
+  const { userId, email, role } = member;
   return (
     <tr>
-      <th scope="row" class="lead">
-        <b>{email}</b>
-        {isSelf && <span class="muted"> (you)</span>}
-        {name !== email && <small>{name}</small>}
-      </th>
+      <PersonHead person={member} isSelf={isSelf} />
       {mayChange && !isHubAdmin ? (
         <td data-label="">
           <Form class="fields" action={pathIn(projectId, `/members/${userId}/role`)}>
@@ -98,7 +110,7 @@ async function membersPage(context: Context<"viewer" | "admin">): Promise<Respon
           ))}
         </List>
       )}
-      <ListPager page={list} of="members" pathTo={(cursor) => pathIn(project.id, "/members", { cursor })} />
+      <ListPager page={list} of="members" projectId={project.id} path="/members" />
       {mayChange && (
         <>
           <h2>Add a member</h2>

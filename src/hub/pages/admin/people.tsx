@@ -13,7 +13,7 @@ import { List, Time } from "../frame/parts.js";
 import { pathIn, projectQuery } from "../frame/paths.js";
 import { checkedFields } from "../frame/refusals.js";
 import { chosenProject, dashboardPage, type UserContext } from "../frame/shell.js";
-import { RoleLegend } from "./members.js";
+import { PersonHead, RoleLegend } from "./members.js";
 import { signInText } from "./person.js";
 
 async function peoplePage(context: UserContext): Promise<Response> {
@@ -47,11 +47,11 @@ async function peoplePage(context: UserContext): Promise<Response> {
       <List name="People" head={["Person", "Access", ">Added (UTC)"]}>
         {list.items.map((user) => (
           <tr key={user.id}>
-            <th scope="row" class="lead">
-              <a href={pathIn(project?.id, `/people/${user.id}`)}>{user.email}</a>
-              {user.id === actor.user.id && <span class="muted"> (you)</span>}
-              {user.name !== user.email && <small>{user.name}</small>}
-            </th>
+            <PersonHead
+              person={user}
+              isSelf={user.id === actor.user.id}
+              href={pathIn(project?.id, `/people/${user.id}`)}
+            />
             <td data-label="Access">{accessOf(user)}</td>
             <td data-label="Added" class="num muted">
               <Time at={user.createdAt} />
@@ -59,7 +59,7 @@ async function peoplePage(context: UserContext): Promise<Response> {
           </tr>
         ))}
       </List>
-      <ListPager page={list} of="people" pathTo={(cursor) => pathIn(project?.id, "/people", { cursor })} />
+      <ListPager page={list} of="people" projectId={project?.id} path="/people" />
       <h2>Add a person</h2>
       <Form class="card fields" action={pathIn(project?.id, "/people")}>
         <TextField label="Email" name="email" inputmode="email" maxlength={254} grow required />

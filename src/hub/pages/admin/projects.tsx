@@ -73,11 +73,7 @@ async function projectsPage(context: UserContext): Promise<Response> {
           ))}
         </List>
       )}
-      <ListPager
-        page={list}
-        of="projects"
-        pathTo={(cursor) => pathIn(project?.id, "/projects", { cursor })}
-      />
+      <ListPager page={list} of="projects" projectId={project?.id} path="/projects" />
       {actor.user.isAdmin && (
         <>
           <h2>Add a project</h2>

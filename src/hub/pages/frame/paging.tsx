@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Page } from "../../../cloud/wire/common.js";
 import { Pager } from "./parts.js";
+import { pathIn } from "./paths.js";
 
 export interface PagePlace {
   isFirst: boolean;
@@ -28,10 +29,12 @@ interface ListPagerProps {
   page: PagePlace;
   /** What it lists, in the plural. */
   of: string;
-  pathTo(cursor?: string): string;
+  projectId: string | undefined;
+  path: string;
 }
 
-export function ListPager({ page: { isFirst, nextCursor }, of, pathTo }: ListPagerProps): VNode {
+export function ListPager({ page: { isFirst, nextCursor }, of, projectId, path }: ListPagerProps): VNode {
+  const pathTo = (cursor?: string): string => pathIn(projectId, path, { cursor });
   return (
     <Pager
       links={{ [`First ${of}`]: !isFirst && pathTo(), [`More ${of}`]: nextCursor && pathTo(nextCursor) }}

@@ -98,11 +98,11 @@ export const HOME_PAGES: ApiRoute[] = [
       const { items } = list;
       const runs = items.flatMap(({ latest, recent }) => [...recent, ...(latest ? [latest] : [])]);
       const waived = await waivedRunIds(hub.db, project.id);
-      const here = (cursor?: string | number): string => pathIn(project.id, "/", { cursor });
+      const here = pathIn(project.id, "/", { cursor: query.cursor });
       const advice = await (items.length === 0 ? firstSteps : passwordReminder)(visit, project);
       return dashboardPage(
         visit,
-        { title: "Suites", live: runs.some(({ status }) => isLive(status)) && here(query.cursor) },
+        { title: "Suites", live: runs.some(({ status }) => isLive(status)) && here },
         <>
           <h1>Suites</h1>
           {advice}
@@ -116,7 +116,7 @@ export const HOME_PAGES: ApiRoute[] = [
               ))}
             </List>
           )}
-          <ListPager page={list} of="suites" pathTo={here} />
+          <ListPager page={list} of="suites" projectId={project.id} path="/" />
         </>,
       );
     },
