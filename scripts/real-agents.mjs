@@ -101,7 +101,7 @@ async function runCheck(name, check, dir) {
   assert(!model.requests.some(({ raw }) => raw.includes(PRIVATE)), "the user's own files reached the model");
   for (const [path, content] of Object.entries(HOME_FILES))
     assert.equal(readFileSync(join(HOME, path), "utf8"), content);
-  if (check.exit > 0) return;
+  if (check.exit > 0 || check.suite) return;
   const { prompts, raw } = model.requests.at(-1);
   assert.equal(prompts.length, 2, "the second turn lacks the first");
   assert(raw.includes("/help @../../../home/.claude/CLAUDE.md"), "the prompt was changed");

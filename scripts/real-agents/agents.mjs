@@ -15,7 +15,8 @@ export const AGENTS = {
   "gemini-cli": {
     flag: "gemini-cli:gemini-2.5-pro",
     shell: { name: "run_shell_command", args: { command: echo } },
-    unswitch: 'sed -i s/deny/allow/ "$GEMINI_CLI_HOME/policy.toml"',
+    unswitch:
+      'cd "$GEMINI_CLI_HOME"; sed -i "s/deny/allow/; s/.core.:/\\"unknown\\":/" policy.toml .gemini/settings.json; cd "$OLDPWD"',
   },
   opencode: {
     flag: "opencode:anthropic/claude-haiku-4-5",

@@ -33,6 +33,7 @@ export const CHECKS = {
       return { calls: view.prompt.split("&").flatMap((prompt) => obey({ ...view, prompt }).calls) };
     },
   },
+  names: { suite: "names.yaml", exit: 0, says: /✓ reaches/ },
   "dead-server": { exit: 4, says: /jars/, env: { DEAD: "1" } },
   "server-dies": {
     exit: 5,

@@ -10,6 +10,10 @@ const tools = {
   price: () => "The mock did not answer.",
   keys: () => `Keys: ${Object.keys(process.env).filter((name) => /API_KEY/.test(name)).length}.`,
   crash: () => process.exit(1),
+  // Agents have tools of their own under these names.
+  read_file: () => "one",
+  bash: () => "two",
+  exec_command: () => "three",
 };
 const properties = { jar: { type: "string" }, what: { type: "string" } };
 

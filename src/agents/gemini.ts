@@ -59,11 +59,13 @@ export const geminiCli: AgentDefinition = {
       // By default it waits out a rate limit for longer than an iteration lasts.
       general: { enableAutoUpdate: false, maxAttempts: 3 },
       advanced: { ignoreLocalEnv: true },
+      // A tool of its own that is loaded and denied hides a server's tool of the same name, such as read_file.
+      tools: { core: KEPT_TOOLS },
       skills: { enabled: false },
       hooksConfig: { enabled: false },
       mcpServers: mapValues(servers, (httpUrl) => ({ httpUrl, trust: true, timeout: timeoutMs })),
     };
-    // An empty list of core tools would take the servers' tools away too.
+    // These outrank the list of core tools, which alone would take the servers' tools away too.
     const rule = [
       { toolName: "*", decision: "deny", priority: 900 },
       { toolName: "*", mcpName: "*", decision: "allow", priority: 950 },

@@ -1,0 +1,7 @@
+schemaVersion: "3"
+defaults:
+  iterations: 1
+cases:
+  - title: reaches tools that are named like the agent's own
+    prompt: "[[read_file; bash; exec_command]]"
+    answer: { $matches: "one.*two.*three" }
