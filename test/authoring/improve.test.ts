@@ -145,6 +145,10 @@ test("one budget pays for all, and the confirmation's share is kept", async () =
   // Each call costs a dollar. A run of either half costs 15.
   const prices = { [MODEL]: { input: 1000, output: 0 } };
   const within = (maxCostUsd: number) => improve(suiteOf({}, [], 30), { prices, maxCostUsd });
+  expect(await within(1)).toMatchObject({
+    message: expect.stringMatching(/baseline.*Nothing was spent/),
+    cost: { calls: 0 },
+  });
   expect(await within(60)).toMatchObject({ reason: "budget", candidates: [], cost: { usd: 15 } });
   const enough = await within(85);
   expect([enough.outcome, enough.candidates.length, enough.cost.usd]).toEqual(["improved", 1, 61]);

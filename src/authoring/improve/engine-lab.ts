@@ -98,6 +98,20 @@ export interface EngineLabInput {
   onStage?: (stage: SearchStage, iterations: number) => void;
 }
 
+function dearestCall({ cases, settings }: Plan): number {
+  return Math.max(
+    ...groupBy(cases, ({ modelId }) => modelId).map(([{ modelId }]) => {
+      const price = priceOf(modelId, settings.prices);
+      return price ? worstUsd(price, LAST_CALL.input, LAST_CALL.output) : 0;
+    }),
+  );
+}
+
+/** What must be left of the budget for iterations that should cost `usd`, and for so many proposals. */
+export function reservedUsd({ plan, proposerPlan }: EngineLabInput, usd: number, proposals: number): number {
+  return COST_MARGIN * usd + dearestCall(plan) + proposals * dearestCall(proposerPlan);
+}
+
 /** The search's runs and proposals, through the engine and under one budget. */
 export class EngineLab implements SearchLab {
   readonly tools: ToolText[];
@@ -188,20 +202,8 @@ export class EngineLab implements SearchLab {
   budgetNeeded(iterations: number, proposals: number): number | undefined {
     const { budget, cost } = this.#runner;
     if (!budget) return undefined;
-    const { plan, proposerPlan } = this.input;
-    const dearestCall = ({ cases, settings }: Plan): number =>
-      Math.max(
-        ...groupBy(cases, ({ modelId }) => modelId).map(([{ modelId }]) => {
-          const price = priceOf(modelId, settings.prices);
-          return price ? worstUsd(price, LAST_CALL.input, LAST_CALL.output) : 0;
-        }),
-      );
     const ofOne = (cost.usd ?? budget.spentUsd) / this.#iterations;
-    const needed =
-      budget.spentUsd +
-      COST_MARGIN * iterations * ofOne +
-      dearestCall(plan) +
-      proposals * dearestCall(proposerPlan);
+    const needed = budget.spentUsd + reservedUsd(this.input, iterations * ofOne, proposals);
     return needed > budget.limitUsd ? needed : undefined;
   }
 

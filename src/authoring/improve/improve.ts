@@ -5,8 +5,9 @@ import { listSome, plural } from "../../core/text.js";
 import { estimate, type Plan, type RunContext, setUp } from "../../engine/index.js";
 import { estimateCost, prefixTokens } from "../../models/cost/estimate.js";
 import { PRICES_AS_OF, priceOf } from "../../models/cost/prices.js";
+import { formatUsd } from "../../report/format.js";
 import { guard, heldFor, policyThatAllows } from "../mutate/guard.js";
-import { EngineLab, type EngineLabInput, searchRowsOf, toolTextOf } from "./engine-lab.js";
+import { EngineLab, type EngineLabInput, reservedUsd, searchRowsOf, toolTextOf } from "./engine-lab.js";
 import { PROPOSER_SYSTEM } from "./proposal.js";
 import { checkProposer, planProposer } from "./proposer.js";
 import {
@@ -30,20 +31,37 @@ export interface PreparedSearch {
   dryRun: ImprovementDryRun;
 }
 
-function estimateSearch(
-  context: RunContext,
-  { input, split, options }: Omit<PreparedSearch, "dryRun">,
-): Cost {
-  const [training, heldOut] = [iterationsOfUnits(split.training), iterationsOfUnits(split.heldOut)];
+type Search = Omit<PreparedSearch, "dryRun">;
+
+function estimateIterations(context: RunContext, { input, split }: Search, iterations: number): Cost {
   const { calls, tokens, usd } = estimate({ ...context, plan: input.plan });
-  // The failed rows run again, which comes to about one more run of the training rows.
-  const times =
-    (training * (2 + options.candidates) + iterationsToConfirm(split)) / (training + heldOut || 1);
+  const times = iterations / (iterationsOfUnits([...split.training, ...split.heldOut]) || 1);
   const scaled = Object.entries(tokens).map(([kind, count]) => [kind, Math.round(count * times)]);
+  return { calls: Math.round(calls * times), tokens: Object.fromEntries(scaled), usd: usd && usd * times };
+}
+
+/** No gain is proven for less than the baseline, one candidate and its confirmation. */
+function tooLittleMoney(context: RunContext, search: Search): ImprovementDryRun["obstacle"] {
+  const { maxCostUsd } = search.input.plan.settings;
+  if (maxCostUsd === undefined) return undefined;
+  const usdOf = (iterations: number): number => estimateIterations(context, search, iterations).usd ?? 0;
+  const training = iterationsOfUnits(search.split.training);
+  const rest = usdOf(training + iterationsToConfirm(search.split));
+  const needed = usdOf(training) + reservedUsd(search.input, rest, 1);
+  if (needed <= maxCostUsd) return undefined;
+  const message = `The budget of ${formatUsd(maxCostUsd)} would not pay for the baseline, one candidate and the confirmation. Nothing was spent. Allow more than ${formatUsd(needed)}.`;
+  return { outcome: "notMeasured", reason: "budget", message };
+}
+
+function estimateSearch(context: RunContext, search: Search): Cost {
+  const { input, split, options } = search;
+  // The failed rows run again, which comes to about one more run of the training rows.
+  const iterations =
+    iterationsOfUnits(split.training) * (2 + options.candidates) + iterationsToConfirm(split);
   const { cases, settings } = input.proposerPlan;
   const count = options.candidates * Math.min(TOOLS_IN_A_ROUND, input.tools.length);
   return sumCosts([
-    { calls: Math.round(calls * times), tokens: Object.fromEntries(scaled), usd: usd && usd * times },
+    estimateIterations(context, search, iterations),
     estimateCost({
       setup: { system: PROPOSER_SYSTEM, tools: [], maxOutputTokens: settings.maxOutputTokens },
       price: priceOf(cases[0]?.modelId ?? "", settings.prices),
@@ -100,7 +118,7 @@ export async function prepareSearch(
     obstacle:
       held.length > 0
         ? { outcome: "notMeasured", reason: "blocked", message: blocked }
-        : tooFewToStart(split),
+        : (tooFewToStart(split) ?? tooLittleMoney(context, prepared)),
     warnings: context.warnings.map((warning) => redactor.text(warning)),
   };
   return { ...prepared, dryRun };
