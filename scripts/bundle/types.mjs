@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 const tsc = (args, output) =>
@@ -7,6 +7,9 @@ const tsc = (args, output) =>
     stdio: ["ignore", output, "inherit"],
     encoding: "utf8",
   });
+
+/** `tsc --init` turns on `exactOptionalPropertyTypes`, under which `apiKey?: string` refuses `process.env.KEY`. */
+const takingUndefined = (text) => text.replace(/(\w\?: (?:string|number|boolean));$/gm, "$1 | undefined;");
 
 /** Writes the declarations that `entries` need. The compiler writes one for every file, nine times as many. */
 export function writeTypes(entries) {
@@ -17,7 +20,8 @@ export function writeTypes(entries) {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) prune(path);
-      else if (!needed.has(path)) rmSync(path);
+      else if (needed.has(path)) writeFileSync(path, takingUndefined(readFileSync(path, "utf8")));
+      else rmSync(path);
     }
     if (readdirSync(folder).length === 0) rmSync(folder, { recursive: true });
   };

@@ -15,6 +15,10 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const { components } = JSON.parse(read("dist/sbom.cdx.json"));
 const TEXT = "Copyright A\n\nPermission is granted.";
 
+test("an optional text of the library's types takes a variable of the environment, which may be unset", () => {
+  expect(read("dist/types/sdk/types.d.ts")).toContain("apiKey?: string | undefined;");
+});
+
 describe("a package's notice", () => {
   const notice = (files) =>
     readNotices([{ name: "a", version: "1.0.0", license: "MIT", folder: workspace(files) }]);

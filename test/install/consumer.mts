@@ -1,4 +1,4 @@
-import { EvalTest, type RunVerdict, runSuiteFile } from "mcp-verdict";
+import { EvalTest, HostRunner, type RunVerdict, runSuiteFile } from "mcp-verdict";
 import { matchToolCalls } from "mcp-verdict/matchers";
 import * as predicates from "mcp-verdict/predicates";
 
@@ -10,6 +10,8 @@ export async function verdictOf(suite: string): Promise<RunVerdict> {
   result.passed.toFixed();
   return result.verdict;
 }
+
+export const runner = () => new HostRunner({ tools: [], model: "openai/gpt-5.5", apiKey: process.env.KEY });
 
 export const test = new EvalTest({
   id: "c_reads",

@@ -127,7 +127,16 @@ describe("installed in a project", () => {
   test.each(["nodenext", "preserve"])("a program compiles with `--module %s`, and runs", async (module) => {
     cpSync(join(ROOT, "test/install/consumer.mts"), join(project, "consumer.mts"));
     const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-    const flags = ["--strict", "--skipLibCheck", "false", "--target", "es2022", "--module", module];
+    const flags = [
+      "--strict",
+      "--exactOptionalPropertyTypes",
+      "--skipLibCheck",
+      "false",
+      "--target",
+      "es2022",
+      "--module",
+      module,
+    ];
     const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
     await promisify(execFile)(process.execPath, [tsc, ...flags, ...types, "consumer.mts"], { cwd: project });
     expect(
