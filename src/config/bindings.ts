@@ -2,7 +2,14 @@ import { RunError, usageError } from "../core/errors.js";
 import type { ServerBinding } from "../core/server.js";
 import { didYouMean, listSome } from "../core/text.js";
 import { bindEntry, refusalOf } from "./entry.js";
-import { bindDirect, directTarget, namedUrls, readJsonFlag, type ServerFlags } from "./flags.js";
+import {
+  bindDirect,
+  directTarget,
+  namedServers,
+  namedUrls,
+  readJsonFlag,
+  type ServerFlags,
+} from "./flags.js";
 import { type McpFile, readMcpFile } from "./mcp-file.js";
 import { CONVENTIONAL_FILES, EDITOR_FILES } from "./places.js";
 
@@ -35,12 +42,14 @@ async function* configFiles(
 async function bindFromFlags({ names, flags, cwd }: BindingRequest): Promise<Map<string, ServerBinding>> {
   const target = directTarget(flags);
   const bound = new Map<string, ServerBinding>();
-  for (const [name, url] of namedUrls(flags)) {
+  const urls = namedUrls(flags);
+  for (const name of namedServers(flags)) {
     if (!names.includes(name)) {
       const message = `--server names "${name}", which the suite does not target.${didYouMean(name, names)}`;
       throw usageError(message, `Its servers are: ${listSome(names)}.`);
     }
-    bound.set(name, { config: { url }, source: "--server" });
+    const url = urls.get(name);
+    if (url !== undefined) bound.set(name, { config: { url }, source: "--server" });
   }
   if (!target) return bound;
   const [only, ...others] = new Set(names);

@@ -58,10 +58,21 @@ function checkedUrl(text: string, flag: string): string {
   throw usageError(`${flag} is not a valid URL.`, "Start it with http:// or https://.");
 }
 
+/** Whether a value of `--server` only names a configured server. Anything else may hold a credential. */
+export function isBareName(value: string): boolean {
+  return /^[\p{L}\p{N}_. -]+$/u.test(value);
+}
+
+/** The servers that `--server` names, with a URL or without. */
+export function namedServers(flags: ServerFlags): string[] {
+  return [...new Set([...namedUrls(flags).keys(), ...(flags.server ?? []).filter(isBareName)])];
+}
+
 /** The URLs of `--server name=url`, by name. */
 export function namedUrls(flags: ServerFlags): Map<string, string> {
   const urls = new Map<string, string>();
-  for (const [name, url] of pairs(flags.server, "=", "--server", "name=https://host/mcp")) {
+  const bound = flags.server?.filter((value) => !isBareName(value));
+  for (const [name, url] of pairs(bound, "=", "--server", "name=https://host/mcp")) {
     if (urls.has(name)) throw usageError(`--server names "${name}" twice.`, "Keep one.");
     urls.set(name, checkedUrl(url, `--server ${name}`));
   }

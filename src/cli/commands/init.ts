@@ -1,7 +1,7 @@
 import type { GeneratedTable, GenerateOptions } from "../../authoring/init/generate.js";
 import { defaultSuitePath, type InitResult, initSuite } from "../../authoring/init/init.js";
 import { configuredServerNames, resolveBindings } from "../../config/bindings.js";
-import { namedUrls, type ServerFlags } from "../../config/flags.js";
+import { namedServers, namedUrls, type ServerFlags } from "../../config/flags.js";
 import { inferenceFromEnv } from "../../config/inference.js";
 import { RunError, usageError } from "../../core/errors.js";
 import { REDACTED } from "../../core/redact.js";
@@ -40,7 +40,7 @@ interface Commands {
 async function chooseServer(flags: InitFlags, cwd: string): Promise<string> {
   if (flags.name?.trim() === "") throw usageError("--name is empty.", "Give the server's name.");
   if (flags.name !== undefined) return flags.name.trim();
-  const given = [...namedUrls(flags).keys()];
+  const given = namedServers(flags);
   const names = given.length > 0 ? given : await configuredServerNames({ flags, cwd });
   const [only] = names;
   if (only === undefined) {

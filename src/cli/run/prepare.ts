@@ -1,5 +1,5 @@
 import { configuredServerNames, resolveBindings } from "../../config/bindings.js";
-import { namedUrls } from "../../config/flags.js";
+import { namedServers } from "../../config/flags.js";
 import { inferenceFromEnv } from "../../config/inference.js";
 import { usageError } from "../../core/errors.js";
 import type { McpjamConnection } from "../../core/hosted.js";
@@ -57,7 +57,7 @@ async function readOptions(flags: RunFlags): Promise<RunOptions> {
 /** Gives the only configured server to the files that have no target. One that a flag names comes first. */
 async function withTargets(files: LoadedFile[], flags: RunFlags): Promise<LoadedFile[]> {
   if (!files.some(({ loaded }) => lacksTarget(loaded))) return files;
-  const named = [...namedUrls(flags).keys()];
+  const named = namedServers(flags);
   const names = named.length > 0 ? named : await configuredServerNames({ flags, cwd: process.cwd() });
   const fix = 'Add one to "mcpServers" in .mcp.json, or use --mcp-config, --url or --command.';
   return files.map(({ file, loaded }) => {

@@ -1,4 +1,4 @@
-import type { ServerFlags } from "../../config/flags.js";
+import { isBareName, type ServerFlags } from "../../config/flags.js";
 import type { HubFlags } from "../../config/hub.js";
 import type { JsonObject } from "../../core/json.js";
 import { Redactor } from "../../core/redact.js";
@@ -64,7 +64,7 @@ function throughVariable(value: string, labelled: boolean): string | undefined {
 }
 
 function isPlainUrl(url: string, redactor: Redactor): boolean {
-  return PLAIN_URL.test(url) && redactor.text(url) === url;
+  return (PLAIN_URL.test(url) || isBareName(url)) && redactor.text(url) === url;
 }
 
 /** The words that repeat a flag, or nothing if they would show a secret. */
