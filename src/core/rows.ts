@@ -8,6 +8,8 @@ export interface TableRow {
   /** The table, from the suite's folder. Absent for a row that is written in the suite file. */
   file?: string;
   line: number;
+  /** Which of several rows on that line it is, from 1. Absent for a row that has its line to itself. */
+  part?: number;
 }
 
 /** A row as a report gives it, with its values redacted and cut. */
@@ -44,7 +46,12 @@ export function rowTryOf(rows: readonly TableRow[] | undefined, iterationNumber:
   return row && { id: row.id, tryNumber: Math.ceil(iterationNumber / rows.length) };
 }
 
+/** `12`, or `12.3` for the third row on that line. It is how `--row` names a row. */
+export function rowLine({ line, part }: Pick<TableRow, "line" | "part">): string {
+  return part === undefined ? String(line) : `${line}.${part}`;
+}
+
 /** `evals/prompts.csv:12`, which editors and terminals open. */
-export function rowPlace({ file, line }: Pick<TableRow, "file" | "line">): string {
-  return file === undefined ? `line ${line}` : `${file}:${line}`;
+export function rowPlace(row: Pick<TableRow, "file" | "line" | "part">): string {
+  return row.file === undefined ? `line ${rowLine(row)}` : `${row.file}:${rowLine(row)}`;
 }

@@ -58,8 +58,12 @@ const INFERENCE = typedAs<RunInference>((z) => {
 });
 const CASE_IDS = kindOf("list", (z) => z.array(z.string()));
 const LINES = kindOf("list", (z) => {
-  const message = "must be line numbers, such as 4,17";
-  return z.array(z.union([z.int().min(1), z.string().regex(/^\d+(?:,\d+)*$/, message)], message)).min(1);
+  const message = "must be line numbers, such as 4,17, or 8.2 for the second row on line 8";
+  return z
+    .array(
+      z.union([z.int().min(1), z.string().regex(/^\d+(?:\.\d+)?(?:,\d+(?:\.\d+)?)*$/, message)], message),
+    )
+    .min(1);
 });
 const TAGS = kindOf("list", (z) => z.array(filledText(z)).min(1));
 const MODELS = kindOf("list", (z) => z.array(filledText(z)).min(1).max(20));
@@ -131,7 +135,7 @@ export const RUN_OPTIONS = {
     hosted: false,
     hostedFlag: {},
   }),
-  /** Of the one selected case, only the rows that start on these lines. The run is then partial. */
+  /** Of the one selected case, only the rows that start on these lines; "8.2" is the second on line 8. The run is then partial. */
   rowLines: option(LINES, {
     library: true,
     flag: {
@@ -631,7 +635,9 @@ export const RUN_OPTIONS = {
 
 type Rows = typeof RUN_OPTIONS;
 type LibraryOptions = {
-  [Name in keyof Rows as Rows[Name]["library"] extends true ? Name : never]?: ValueOfKind<Rows[Name]["kind"]>;
+  [Name in keyof Rows as Rows[Name]["library"] extends true ? Name : never]?:
+    | ValueOfKind<Rows[Name]["kind"]>
+    | undefined;
 };
 
 /** Everything about a run but its servers. */

@@ -1,6 +1,6 @@
 import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
-import { type ReportRow, rowIndexOf, rowPlace } from "../core/rows.js";
+import { type ReportRow, rowIndexOf, rowLine, rowPlace } from "../core/rows.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { countedIterations, groupBy, iterationsThat, outcomeOf } from "./outcomes.js";
 import { iterationList } from "./wording.js";
@@ -19,7 +19,7 @@ export function rowOfIteration({ rows }: WithRows, { iterationNumber }: Numbered
 /** The rows that some iterations ran, each once and in the table's order. */
 export function rowsOfIterations(testCase: WithRows, iterations: readonly Numbered[]): ReportRow[] {
   const rows = new Set(iterations.flatMap((each) => rowOfIteration(testCase, each) ?? []));
-  return [...rows].sort((a, b) => a.line - b.line);
+  return [...rows].sort((a, b) => a.line - b.line || (a.part ?? 0) - (b.part ?? 0));
 }
 
 /** Those with a failed try that counts. With `auto`, a row may fail once and still settle as passed. */
@@ -30,8 +30,7 @@ export function failedRows(testCase: ReportCase): ReportRow[] {
 
 /** `prompts.csv:3, 7 and 2 more`: a file is named only where it changes. */
 export function placeList(places: readonly string[], limit?: number): string {
-  const fileOf = (place = ""): string => place.replace(/\d+$/, "");
-  // With phrasings, several rows share a line.
+  const fileOf = (place = ""): string => place.replace(/[\d.]+$/, "");
   const short = [...new Set(places)].map((place, at, all) =>
     at > 0 && fileOf(all[at - 1]) === fileOf(place) ? place.slice(fileOf(place).length) : place,
   );
@@ -73,7 +72,7 @@ export function failedRowsText(testCase: ReportCase): string | undefined {
 
 /** The flag that narrows the rerun of a case to the rows that failed. */
 export function rowFlagOf(testCase: ReportCase): string | undefined {
-  const lines = [...new Set(failedRows(testCase).map(({ line }) => line))];
+  const lines = failedRows(testCase).map(rowLine);
   return lines.length > 0 && lines.length <= MOST_RERUN ? `--row ${lines.join(",")}` : undefined;
 }
 

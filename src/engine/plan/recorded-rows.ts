@@ -29,7 +29,7 @@ export function rowFacts(
     plan.testCase.phrasings ? { ...plan, testCase: { ...plan.testCase, steps: [] } } : plan,
   );
   const file = pathFromSuite(suiteFile, plan.testCase.rows[0]?.file);
-  const rows = plan.testCase.rows.map(({ id, line, values }, index) => {
+  const rows = plan.testCase.rows.map(({ id, line, part, values }, index) => {
     const shown = Object.entries(redactor.value(values)).map(([name, value]) => {
       const text = textOrJson(value);
       return [name, text.length > VALUE_CHARS ? cut(text, VALUE_CHARS) : value];
@@ -42,6 +42,7 @@ export function rowFacts(
       id,
       ...(file !== undefined && { file }),
       line,
+      ...(part && { part }),
       values: Object.fromEntries(shown),
       expectedTools,
       ...((tools.length > 1 || allowsNone) && others.length === 0 && { alternatives: [...tools] }),

@@ -1,4 +1,5 @@
 import { optionsError } from "../../core/errors.js";
+import { rowLine, type TableRow } from "../../core/rows.js";
 import { listSome, plural } from "../../core/text.js";
 import type { CasePlan } from "./case-plan.js";
 
@@ -13,13 +14,15 @@ export function selectRows(
     throw optionsError("Rows are picked by their lines, which needs one case.", "Select that case as well.");
   const { id, rows: all } = testCase;
   if (!all) throw optionsError(`Case "${id}" has no rows to pick from.`, "Run it whole.");
-  const wanted = new Set(lines.flatMap((each) => String(each).split(",").map(Number)));
-  const rows = all.filter(({ line }) => wanted.has(line));
-  for (const { line } of rows) wanted.delete(line);
+  const wanted = new Set(lines.flatMap((each) => String(each).split(",")));
+  const namesOf = (row: TableRow): string[] => [String(row.line), rowLine(row)];
+  const rows = all.filter((row) => namesOf(row).some((name) => wanted.has(name)));
+  for (const name of rows.flatMap(namesOf)) wanted.delete(name);
+  const known = all.map(rowLine);
   if (wanted.size > 0) {
     throw optionsError(
-      `No row of case "${id}" starts on line ${listSome([...wanted].map(String))} of ${all[0]?.file ?? "the suite"}.`,
-      `Its rows start on lines ${all[0]?.line} to ${all.at(-1)?.line}.`,
+      `No row of case "${id}" starts on line ${listSome([...wanted])} of ${all[0]?.file ?? "the suite"}.`,
+      `Its rows start on lines ${known[0]} to ${known.at(-1)}.`,
     );
   }
   if (rows.length === all.length) return { cases };

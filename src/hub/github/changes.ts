@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { isLive } from "../../cloud/wire/runs.js";
+import { rowLine } from "../../core/rows.js";
 import { type Db, NOW } from "../db/database.js";
 import { json } from "../db/text.js";
 import { newId } from "../ids.js";
@@ -32,7 +33,7 @@ async function readVariation(trx: Db, { id, source }: RunRow): Promise<RunVariat
       : undefined;
   return {
     uploaded: true,
-    rowLines: rows?.map(({ line }) => line),
+    rowLines: rows?.map(rowLine),
     inference: report?.run.inference,
     caseIds,
   };

@@ -25,10 +25,20 @@ function contentIds(): (content: unknown) => string {
   };
 }
 
-/** The rows of one case, each with its id. */
+/** The rows of one case, each with its id, and numbered where they share a line. */
 export function identifyRows(rows: readonly Omit<TableRow, "id">[]): TableRow[] {
   const idOf = contentIds();
-  return rows.map((row) => ({ id: idOf(row.values), ...row }));
+  const onLine = new Map<number, number>();
+  const numbered = rows.map((row) => {
+    const part = (onLine.get(row.line) ?? 0) + 1;
+    onLine.set(row.line, part);
+    return { ...row, part };
+  });
+  return numbered.map(({ part, ...row }) => ({
+    id: idOf(row.values),
+    ...row,
+    ...(onLine.get(row.line) !== 1 && { part }),
+  }));
 }
 
 /** Names each row's recording by the values that shape its conversation, so that editing what it expects is no miss. */
