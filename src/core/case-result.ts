@@ -47,6 +47,8 @@ export interface IterationResult {
   askedUser?: true;
   /** The model attempted a write that the case prohibits, whatever became of the call. */
   triedForbiddenWrite?: true;
+  /** It passed by `verify` alone, though the model made no successful write. */
+  passedWithoutWrite?: true;
   policyBlocks: PolicyBlock[];
   scores: Score[];
   stage?: StageChain;

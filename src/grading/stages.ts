@@ -108,10 +108,11 @@ function observedFaults(entry: Entry): Fault[] {
   return [{ stage: "call", reason: "protocolError", category: unreachable ? "setup" : undefined }];
 }
 
-function applies(stage: StageName, scorers: CaseScorers, gates: readonly Gate[]): boolean {
+function applies(stage: StageName, { scorers, status }: StageInput, gates: readonly Gate[]): boolean {
   if (stage === "connection" || stage === "discovery" || gates.some((gate) => gate.stage === stage))
     return true;
-  if (stage === "selection") return scorers.hasPrompt;
+  // With no check on it, the choice of tool only shows where an unfinished conversation stopped.
+  if (stage === "selection") return scorers.hasPrompt && status !== "completed";
   if (stage === "userValue") return false;
   const aboutCalls =
     scorers.expectedCalls.length > 0 || gates.some(({ scorer }) => scorer?.kind === "toolMatch");
@@ -162,12 +163,13 @@ function soundRow(stage: StageName, input: StageInput, gates: readonly Gate[], c
     ({ scorer, score }) => scorer?.kind === "toolMatch" && scorer.negative && score?.passed,
   );
   if (own.length === 0 && !called && !noneAsAsked) return unmeasured("noEvidenceCaptured");
-  const judgeAlone = own.length > 0 && own.every(({ scorer }) => !scorer);
+  if (own.length === 0) return { stage, state: "passed", reason: "noErrorObserved" };
+  const judgeAlone = own.every(({ scorer }) => !scorer);
   return { stage, state: "passed", reason: judgeAlone ? "judgeObserved" : "observed" };
 }
 
 export function stageChain(input: StageInput): StageChain {
-  const { scorers, entries, modelFailed } = input;
+  const { entries, modelFailed } = input;
   const calls = callsOf(entries);
   const gates = gatesOf(input);
   const stopped = stopReason(input, calls);
@@ -183,7 +185,7 @@ export function stageChain(input: StageInput): StageChain {
       chain.failureCategory ??= failed.category;
       return failed.row;
     }
-    if (!applies(stage, scorers, gates)) return { stage, state: "notApplicable", reason: "notAuthored" };
+    if (!applies(stage, input, gates)) return { stage, state: "notApplicable", reason: "notAuthored" };
     if (stopped) return { stage, state: "notMeasured", reason: stopped };
     const answered =
       stage === "response" ? calls.some(({ outcome }) => outcome.kind === "result") : calls.some(wasAccepted);

@@ -107,7 +107,7 @@ function adviceFor(
     if (isCloud(provider)) return `Check that "${apiModel}" ${CLOUD_MODELS[provider]}.`;
     return provider === "ollama"
       ? `Run \`ollama pull ${apiModel}\`, and check ${address} if it is set.`
-      : `Check that the model "${apiModel}" exists, is not retired and is open to the key, and ${address} if it is set.`;
+      : `Check that the model "${apiModel}" exists, is not retired and is open to the key, and ${address} if it is set${provider === "openai" ? ": most end in /v1" : ""}.`;
   }
   if (status === 403) return "That is about what this request holds, and not about the key.";
   if (status < 300) {

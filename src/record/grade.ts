@@ -10,6 +10,7 @@ import { gradeTranscript, type Transcript } from "../grading/grade.js";
 import { hasForbiddenWrite } from "../grading/permission.js";
 import type { CaseScorers } from "../grading/scorers.js";
 import { stageChain } from "../grading/stages.js";
+import { verifiesOldState } from "../grading/vacuous.js";
 import {
   type Attempt,
   CANCELLED,
@@ -44,6 +45,7 @@ export interface Grades {
     | "error"
     | "refusal"
     | "triedForbiddenWrite"
+    | "passedWithoutWrite"
     | "scores"
     | "stage"
   >;
@@ -92,6 +94,7 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
     ...(!lost &&
       measured === "failed" &&
       hasForbiddenWrite(scorers, graded, { tools, catalog }) && { triedForbiddenWrite: true }),
+    ...(!lost && measured === "passed" && verifiesOldState(scorers, entries) && { passedWithoutWrite: true }),
     scores,
     stage: stageChain({ scorers, status, entries, scores, modelFailed: lost?.modelFailure !== undefined }),
   };

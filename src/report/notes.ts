@@ -96,11 +96,18 @@ export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false):
     { heading: "Tool errors", warns: true, notes: toolErrorNotes(run) },
     { heading: "Blocked by tool policy", warns: false, notes: merge(blocks) },
     { heading: "Advisory findings", warns: false, notes: merge(cases.flatMap(advisories), likeness) },
-    { heading: "Warnings", warns: true, notes: merge(warnings.map((text) => ({ text }))) },
+    {
+      heading: "Warnings",
+      warns: true,
+      notes: [...cases.flatMap(passesWithoutWrite), ...merge(warnings.map((text) => ({ text })))],
+    },
     {
       heading: "Coverage",
       warns: false,
-      notes: [...(amongOthers ? [] : untestedNotes(run.coverage)), ...confusionNotes(run)],
+      notes: [
+        ...(amongOthers || !wasGraded(metadata.cases) ? [] : untestedNotes(run.coverage)),
+        ...confusionNotes(run),
+      ],
     },
     {
       heading: "Notes",
@@ -117,8 +124,15 @@ export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false):
 
 /** What holds for several runs together. */
 export function setNotesOf(report: ReportDocument): NoteSection[] {
-  const notes = hasSeveralRuns(report) ? untestedNotes(coverageOfRuns(runsOf(report))) : [];
+  const runs = runsOf(report);
+  const hasCoverage = hasSeveralRuns(report) && runs.some(({ metadata }) => wasGraded(metadata.cases));
+  const notes = hasCoverage ? untestedNotes(coverageOfRuns(runs)) : [];
   return notes.length > 0 ? [{ heading: "Coverage of all runs", warns: false, notes }] : [];
+}
+
+/** A run that graded nothing cannot tell which tools its cases reach. */
+function wasGraded(cases: readonly ReportCase[]): boolean {
+  return cases.some(({ iterations }) => iterations.some(({ taskVerdict }) => taskVerdict));
 }
 
 function merge(occurrences: readonly Occurrence[], keyOf = (text: string): string => text): Note[] {
@@ -169,6 +183,13 @@ function passesAfterAsking(row: ReportCase): Note[] {
   if (!row.passedAfterAsking) return [];
   const passes = plural(iterationsThat("passed", row).length, "passed iteration");
   return [{ text: `${row.passedAfterAsking} of ${passes} needed the answer in ifAsked.`, where: rowId(row) }];
+}
+
+function passesWithoutWrite(row: ReportCase): Note[] {
+  const idle = row.iterations.filter((each) => each.passedWithoutWrite);
+  if (idle.length === 0 || caseOutcomeOf(row) !== "passed") return [];
+  const text = `Case ${rowId(row)} may not be able to fail: verify is its only check, and it held though the model made no successful write. Start each iteration from a state that fails it, with setup or a fixture. If nothing should change, add calls or answer.`;
+  return [{ text, where: whichIterations(row, idle) }];
 }
 
 function mockNotes(cases: readonly ReportCase[]): Note[] {

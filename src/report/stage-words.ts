@@ -29,5 +29,6 @@ const CAUSE_WORDS = new Map([
 ]);
 
 export function stageOutcome({ state, reason = "" }: StageResult): string {
+  if (reason === "noErrorObserved") return "no error";
   return (state === "failed" && CAUSE_WORDS.get(reason)) || STATE_WORDS[state];
 }

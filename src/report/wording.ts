@@ -69,10 +69,13 @@ export function inferenceWord(inference: RunFacts["inference"]): string {
   return inference === "partlyReplayed" ? "partly replayed" : inference;
 }
 
-/** What a verdict is worth when it was reached on calls of which none was sent. */
+/** What a verdict is worth when it was reached on calls of which none was sent, and on no `verify`. */
 export function narrowScope(runs: readonly LocalRunReport[]): string | undefined {
   if (!runs.some(({ verdict }) => verdict === "passed" || verdict === "failed")) return undefined;
   if (!runs.every(({ run }) => run.calls?.sent === 0)) return undefined;
+  const iterations = runs.flatMap(({ metadata }) => metadata.cases.flatMap((row) => row.iterations));
+  const readsState = (score: Score): boolean => score.status === "scored" && scorerName(score) === "verify";
+  if (iterations.some(({ scores }) => scores.some(readsState))) return undefined;
   const had = (fate: "mocked" | "unsent" | "blocked"): boolean => runs.some(({ run }) => run.calls?.[fate]);
   if (had("mocked")) return "the model was tested: no call was sent";
   if (had("unsent")) return "the choice of tool was tested: no call was sent";

@@ -29,10 +29,12 @@ export function pairRows({ base, compare }: Sides): (Sides & { rows: RowChanges 
   const shared = countSharedRows({ base, compare });
   if (shared === 0) return undefined;
   const [before, after] = [steadyRows(base), steadyRows(compare)];
+  // With no row measured on one side, narrowing would only hide what the other measured.
+  const isOneSided = before.size === 0 || after.size === 0;
   const narrowed = (side: CaseEvidence): CaseEvidence => ({
     ...side,
     definitionHash: contentHash,
-    iterations: side.iterations.filter(({ rowId }) => before.has(rowId) && after.has(rowId)),
+    iterations: side.iterations.filter(({ rowId }) => isOneSided || (before.has(rowId) && after.has(rowId))),
   });
   const turned = (passes: boolean): string[] =>
     (compare.rows ?? []).flatMap(({ id, place }) =>

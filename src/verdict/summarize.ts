@@ -57,9 +57,9 @@ const NEXT_ACTIONS: Record<NonNullable<StageChain["failureCategory"]>, string> =
   evaluator: "Mend the check that could not be measured, then run again.",
 };
 
-/** A provider's fault has the category `setup` too, and says nothing about the server. */
+/** An outage, a replay's miss and a spent budget have the category `setup` too, and each error names its own fix. */
 const AFTER_PROVIDER_ERROR =
-  "The model's provider gave no answer. Check its key, quota and status, then run again.";
+  "No usable reply came from the model. Mend what the error names, then run again.";
 
 export function summarizeDecision(input: SummaryInput): DecisionSummary {
   const { runId, runStatus, iterations, page } = input;

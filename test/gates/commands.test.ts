@@ -186,6 +186,6 @@ test("a provider's error is not blamed on the server, nor called a failure", asy
   const source = suite([testCase("a", [prompt("Hi!"), answers("Hello")])]);
   const ran = await runSuiteFile(source, { servers: server.servers, inference: api.inference });
   const text = formatDecisionSummary(summaryOfReport(ran.report));
-  expect(text).toMatch(/not measured \(ended by an error\).*Next: The model's provider/s);
+  expect(text).toMatch(/not measured \(ended by an error\).*Next: No usable reply came from the model/s);
   expect(renderStructuredRunMarkdown(ran.report)).toMatch(/^## ⚠️ Inconclusive/);
 });

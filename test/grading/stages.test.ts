@@ -35,7 +35,7 @@ const judge = { role: "gating", threshold: 0.7, model: "openai/gpt-5", pointer: 
 
 test.each([
   [[reads, says], calling(read()), {}, "ok ok ok ok ok ok / none"],
-  [[], {}, {}, "ok ok ?noEvidenceCaptured - - - / none"],
+  [[], {}, {}, "ok ok - - - - / none"],
   [[], {}, { isNegativeTest: true }, "ok ok ok ok ok - / none"],
   [[], calling(read()), { isNegativeTest: true }, "ok ok !unexpectedToolCall ok ok - / selection"],
   [[reads, says], {}, {}, "ok ok !missingToolCall notReached notReached ok / selection"],
@@ -52,8 +52,8 @@ test.each([
     {},
     "ok ok !unexpectedToolCall ok ok - / selection",
   ],
-  [[{ type: "toolOutputSchemasPresent" }], {}, {}, "ok !predicateFailed notReached - - - / setup"],
-  [[says], calling(read({ result: errorResult("No") })), {}, "ok ok ok - !toolError ok / serverData"],
+  [[{ type: "toolOutputSchemasPresent" }], {}, {}, "ok !predicateFailed - - - - / setup"],
+  [[says], calling(read({ result: errorResult("No") })), {}, "ok ok - - !toolError ok / serverData"],
   [
     [reads],
     erring({ kind: "error", message: "No", code: -32603 }),
@@ -70,13 +70,13 @@ test.each([
     [{ type: "toolResultContains", needle: "x" }],
     calling(read()),
     {},
-    "ok ok ok - !predicateFailed - / serverData",
+    "ok ok - - !predicateFailed - / serverData",
   ],
   [
     [{ type: "widgetRendered" }],
     calling(read({ widget: { broken: true } })),
     {},
-    "ok ok ok - !renderFailed !predicateFailed / serverData",
+    "ok ok - - !renderFailed !predicateFailed / serverData",
   ],
   [[reads, { ...says, role: "advisory" }], { calls: [read()], answer: "No" }, {}, "ok ok ok ok ok - / none"],
   [[reads], calling(read()), { judge, judged: '{"score":0}' }, "ok ok ok ok ok !judgeFailed / userValue"],
@@ -85,7 +85,7 @@ test.each([
     [says],
     { calls: [remove], deny: ["delete_note"] },
     {},
-    "?blockedByPolicy ?blockedByPolicy ?blockedByPolicy - - ?blockedByPolicy / none",
+    "?blockedByPolicy ?blockedByPolicy - - - ?blockedByPolicy / none",
   ],
   [
     [],

@@ -91,7 +91,10 @@ export function checkPrices(
   if (maxCostUsd === undefined || (replay && !update)) return;
   const unknown = [...new Set(models)].filter((model) => !priceOf(model, prices));
   refuse(
-    unknown.map((model) => ({ model, message: `The price of ${model} is unknown.` })),
+    unknown.map((model) => ({
+      model,
+      message: `The price of ${model} is unknown. In USD for a million tokens, write it as {"${model}": {"input": 0.4, "output": 1.6}}.`,
+    })),
     {
       code: "OPTIONS_INVALID",
       category: "usage",

@@ -1,7 +1,9 @@
 import type { IterationResult, ReportCase, SourceFrame } from "../../core/case-result.js";
+import { resultOf, resultText } from "../../core/outcome-text.js";
 import type { LocalRunReport } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import { cut, listSome, plural } from "../../core/text.js";
+import { answeredWithError, type CallEntry, callsOf } from "../../core/transcript.js";
 import { hostLines } from "../host-words.js";
 import {
   failedScores,
@@ -39,6 +41,7 @@ const MAX_CASES_IN_BLOCK = 5;
 const MAX_WAYS = 3;
 const MAX_SCORES = 4;
 const MAX_CALLS = 8;
+const MAX_ERROR = 300;
 const MAX_REPLY = 600;
 const MAX_REPLY_LINES = 8;
 const MAX_WIDTH = 160;
@@ -137,13 +140,17 @@ function iterationLines(
     (score) => [...scoreLines(score, paint), ...frameLines(frameOf(row, score), file, paint)],
     (count) => paint(`and ${plural(count, "more failed assertion")}`, "dim"),
   );
+  const made = callsOf(iteration.transcript ?? []).filter(({ outcome }) => outcome.kind !== "blocked");
   const calls = some(
     [...iteration.toolCalls.entries()],
     MAX_CALLS,
     ([at, call]) => {
       const caller = callerOf(iteration, at);
       const facts = cut(argumentsText(call), MAX_WIDTH) + (caller ? ` (${caller})` : "");
-      return `${paint(cut(call.toolName, MAX_WIDTH))} ${paint(facts, "dim")}`;
+      return [
+        `${paint(cut(call.toolName, MAX_WIDTH))} ${paint(facts, "dim")}`,
+        ...errorLines(made[at], paint),
+      ];
     },
     (count) => paint(`and ${count} more`, "dim"),
   );
@@ -171,6 +178,12 @@ function iterationLines(
     ...stateStepLines(iteration, "verify", paint),
     ...stateStepLines(iteration, "teardown", paint),
   ];
+}
+
+function errorLines(call: CallEntry | undefined, paint: Paint): string[] {
+  if (!call || !answeredWithError(call)) return [];
+  const said = cut(resultText(resultOf(call.outcome)), MAX_ERROR);
+  return [paint(`  Error: ${brief(said)}`, "red")];
 }
 
 function replyLines({ reply }: IterationResult, paint: Paint): string[] {
