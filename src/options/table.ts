@@ -140,7 +140,7 @@ export const RUN_OPTIONS = {
     library: true,
     flag: {
       usage: "--row <lines>",
-      help: "of one case, run only the rows on these lines, such as 4,17",
+      help: "of one case, run only the rows on these lines, such as 4,17; 8.2 is the second on line 8",
       group: "what",
       commands: TEST,
       rerun: "omitted",

@@ -15,4 +15,6 @@ test("a hub runs the rows that a suite holds, and reads no table from its own di
   const { suite } = await save("[{ request: get }, { request: Hello }]");
   const run = `${P}/eval-runs/${(await api.post(`${P}/eval-runs`, { suiteId: suite.id })).runId}`;
   expect(await ended(api, run)).toMatchObject({ result: "failed", summary: { passed: 1, failed: 1 } });
+  const { items } = await api.get(`${run}/iterations`);
+  expect(items.map(({ row }) => `${row.line}.${row.part}`)).toEqual(["4.1", "4.2"]);
 });

@@ -12,7 +12,11 @@ export interface TargetFlags extends GlobalFlags, ServerFlags {
 export function addServerFlags(command: Command): Command {
   return command
     .optionsGroup("Servers (by default from .mcp.json or another project config):")
-    .option("--server <name=url>", "bind a target to an HTTP server (repeatable)", collect)
+    .option(
+      "--server <name[=url]>",
+      "pick a configured server, or bind a target to a URL (repeatable)",
+      collect,
+    )
     .option("--mcp-config <path>", "an MCP config of any client, to read first")
     .option("--url <url>", "bind the only target to an HTTP server")
     .option("--transport <kind>", "http, sse or stdio; must agree with --url or --command")

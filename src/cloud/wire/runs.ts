@@ -119,7 +119,12 @@ export function limitsOf({ partial, inference }: Pick<Run, "partial" | "inferenc
 const toolCall = z.object({ toolName: z.string(), arguments: stored<JsonObject>("Arguments").optional() });
 export type WireToolCall = z.infer<typeof toolCall>;
 
-const tableRow = z.object({ id: z.string(), file: z.string().optional(), line: count });
+const tableRow = z.object({
+  id: z.string(),
+  file: z.string().optional(),
+  line: count,
+  part: count.optional().describe("Which of several rows on that line it is"),
+});
 export type WireRow = z.infer<typeof tableRow>;
 
 export const iteration = z.object({

@@ -27,7 +27,7 @@ export function iterationKey({ caseId, model, iterationNumber }: IterationId): s
 
 /** For `tableRow`. A row's values are in the run's report. */
 export function storedRow(row: WireRow | undefined): string | null {
-  return row ? json({ id: row.id, file: row.file, line: row.line }) : null;
+  return row ? json({ id: row.id, file: row.file, line: row.line, part: row.part }) : null;
 }
 
 export function definitionHashOf({ definition, expectedToolCalls }: IterationRow): string {

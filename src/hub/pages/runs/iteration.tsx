@@ -3,7 +3,7 @@ import * as z from "zod";
 import { isLive } from "../../../cloud/wire/runs.js";
 import type { IterationResult, ReportCase } from "../../../core/case-result.js";
 import { toJson } from "../../../core/exact-json.js";
-import { rowPlace } from "../../../core/rows.js";
+import { rowLine, rowPlace } from "../../../core/rows.js";
 import { caseRateText } from "../../../report/case-standing.js";
 import { rerunOf } from "../../../report/rerun-command.js";
 import { toolChoiceOf } from "../../../report/tool-choice.js";
@@ -188,7 +188,7 @@ export const ITERATION_PAGES: ApiRoute[] = [
           report,
           caseId,
           row?.executionVariant?.model,
-          tableRow ? `--row ${tableRow.line}` : undefined,
+          tableRow ? `--row ${rowLine(tableRow)}` : undefined,
         );
       const wasEdited = report?.run.hub && suite.sourceHash !== report.metadata.suite.sourceHash;
       return dashboardPage(
