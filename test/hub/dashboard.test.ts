@@ -181,7 +181,7 @@ test("a partial run and one without a verdict are marked, and are no points of a
     "claude-haiku-4.5: Run 5 (passed): partial, not plotted; Run 6 (no verdict): not plotted",
   ]);
   expect((await owner(suitePage)).text).toMatch(
-    /claude-haiku-4.5✗ Run 475%6\/8.*claude-sonnet-4.5✗ Run 450%2\/4/s,
+    /claude-haiku-4.5✗ Run 4 75%6\/8.*claude-sonnet-4.5✗ Run 4 50%2\/4/s,
   );
   expect((await owner("/")).html).toContain('Pass rate, oldest first: 100%, 50%"');
   const runsOf = async (query) => (await owner(`${suitePage}?${query}`)).html.match(/(?<=<tr id=")\w+/g);

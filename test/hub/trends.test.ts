@@ -214,6 +214,12 @@ test("the default baseline ran earlier, on the run's branch or else the main one
   await hub.api.delete(`${P}/eval-suites/${main.suiteId}`);
 });
 
+test("a line that has only partial runs says so beside its verdict", async () => {
+  const { runId } = await upload(await run({ models: ["anthropic/claude-opus-4.5"], caseIds: ["finds"] }));
+  expect((await open("/")).text).toContain("✓ claude-opus-4.5 partial");
+  await hub.api.delete(`${P}/eval-runs/${runId}`);
+});
+
 test("a deleted run is in no count", async () => {
   const totals = async () => (await hub.api.get(`${P}/eval-suites`)).items[0].totals;
   const before = await totals();

@@ -2,15 +2,15 @@ import type { VNode } from "preact";
 import { plural } from "../../../core/text.js";
 import { quantile, sum } from "../../../verdict/statistics.js";
 import type { Db } from "../../db/database.js";
-import { type ModelResult, ranAtOf, readModelResults, resultsByRun } from "../../store/model-results.js";
+import { ranAtOf, readModelResults, resultsByRun } from "../../store/model-results.js";
 import { type BranchRuns, latestOnBranches, readCaseTitles } from "../../store/trends.js";
 import { flipsOf, measuredCases } from "../../trends/case-history.js";
-import { countsInTrends, latestOf, type TrendLine } from "../../trends/lines.js";
-import { List, orNothing, RateBar, ResultMark, rateText, State, Time } from "../frame/parts.js";
+import { countsInTrends, type TrendLine } from "../../trends/lines.js";
+import { List, orNothing, RateBar, rateText, State, Time } from "../frame/parts.js";
 import { caseHistoryPath, runPath } from "../frame/paths.js";
 import { branchName, LineSample, lineName } from "./line-names.js";
 import { COST, LATENCY, type Metric, plottedOf } from "./metrics.js";
-import { ModelVerdicts, RunLink } from "./run-list.js";
+import { LineStanding, ModelVerdicts, RunLink } from "./run-list.js";
 import type { PathWith } from "./trend-view.js";
 
 const MOST_LINES = 50;
@@ -19,14 +19,6 @@ const MOST_CASES = 15;
 
 export function flipText({ flips, chances }: ReturnType<typeof flipsOf>): string {
   return chances === 0 ? "too few runs" : `${flips} of ${chances} (${rateText(flips / chances)})`;
-}
-
-function LatestVerdict({ point: { run, result } }: { point: ModelResult }): VNode {
-  return (
-    <>
-      <ResultMark result={result} /> <a href={runPath(run)}>Run {run.runNumber}</a>
-    </>
-  );
 }
 
 /** A column that a page adds to the table of lines. */
@@ -71,7 +63,7 @@ export function LineTable({ lines, columns, here }: LineTableProps): VNode {
               <a href={here({ model: line.model || undefined, line: line.key })}>{lineName(line, lines)}</a>
             </th>
             <td data-label="Latest" class="tight">
-              <LatestVerdict point={counted.at(-1) ?? latestOf(line)} />
+              <LineStanding line={line} label={(run) => <a href={runPath(run)}>Run {run.runNumber}</a>} />
             </td>
             <td data-label="Plotted runs">
               <RateBar passed={total("passed")} failed={total("failed")} />

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import * as z from "zod";
-import { limitsOf } from "../../../cloud/wire/runs.js";
 import { formatPercent } from "../../../report/format.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { getSuite } from "../../store/suites.js";
@@ -15,6 +14,7 @@ import { TrendChart } from "./chart.js";
 import { dropFlags, readDropList } from "./drop-list.js";
 import { branchName, lineName } from "./line-names.js";
 import { PASS_RATE } from "./metrics.js";
+import { LimitFlag } from "./run-list.js";
 import {
   axisOf,
   narrowDrops,
@@ -63,8 +63,7 @@ function CaseRuns({ lines, all }: { lines: TrendLine[]; all: boolean }): VNode {
           <tr key={line.key + run.id}>
             <th scope="row" class="tight">
               <ResultMark result={result} /> <a href={runPath(run)}>Run {run.runNumber}</a>{" "}
-              {limitsOf(run) && <span class="flag">{limitsOf(run)}</span>}{" "}
-              {cases[0]?.knownFailure && <span class="flag">known failure</span>}
+              <LimitFlag run={run} /> {cases[0]?.knownFailure && <span class="flag">known failure</span>}
             </th>
             <td data-label="Line">{lineName(line, lines)}</td>
             <td data-label="Passed">

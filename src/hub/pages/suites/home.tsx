@@ -7,7 +7,6 @@ import { type ApiRoute, route } from "../../http/route.js";
 import { ranAtOf } from "../../store/model-results.js";
 import { readSuiteOverviews, type SuiteOverview } from "../../store/suites.js";
 import { waivedRunIds } from "../../store/waivers.js";
-import { countsInTrends, latestOf } from "../../trends/lines.js";
 import { firstSteps, noProjectAdvice, passwordReminder } from "../admin/first-steps.js";
 import { ListPager, pageOrFirst } from "../frame/paging.js";
 import { DASH, List, Time } from "../frame/parts.js";
@@ -16,7 +15,7 @@ import { chosenProject, dashboardPage } from "../frame/shell.js";
 import { Sparkline } from "./chart.js";
 import { lineName } from "./line-names.js";
 import { COST, LATENCY, PASS_RATE } from "./metrics.js";
-import { ModelVerdict, RunLink } from "./run-list.js";
+import { LineStanding, RunLink } from "./run-list.js";
 
 const MOST_LINES = 6;
 
@@ -58,12 +57,7 @@ function SuiteRows({ overview, waived }: { overview: SuiteOverview; waived: Read
             </>
           )}
           <td data-label="Model" class="line-name">
-            {line && (
-              <ModelVerdict
-                result={(line.points.findLast(countsInTrends) ?? latestOf(line)).result}
-                name={lineName(line, lines)}
-              />
-            )}
+            {line && <LineStanding line={line} label={() => lineName(line, lines)} />}
           </td>
           {[PASS_RATE, COST, LATENCY].map((metric) => (
             <td

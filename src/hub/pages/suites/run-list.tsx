@@ -4,7 +4,7 @@ import { listSome } from "../../../core/text.js";
 import { type ModelResult, ranAtOf, resultsByRun } from "../../store/model-results.js";
 import { rateCountsOf, shareOfPasses } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
-import type { TrendLine } from "../../trends/lines.js";
+import { countsInTrends, latestOf, type TrendLine } from "../../trends/lines.js";
 import {
   DASH,
   FIGURE_HEADS,
@@ -23,12 +23,31 @@ import {
 import { runPath } from "../frame/paths.js";
 import { lineName } from "./line-names.js";
 
+export function LimitFlag({ run }: { run: ListedRun }): VNode | null {
+  return limitsOf(run) ? <span class="flag">{limitsOf(run)}</span> : null;
+}
+
+/** How a line stands: by its last whole run, or without one by its last, which is marked. */
+export function LineStanding({
+  line,
+  label,
+}: {
+  line: TrendLine;
+  label(run: ListedRun): VNode | string;
+}): VNode {
+  const { run, result } = line.points.findLast(countsInTrends) ?? latestOf(line);
+  return (
+    <>
+      <ResultMark result={result} /> {label(run)} <LimitFlag run={run} />
+    </>
+  );
+}
+
 export function RunLink({ run, waived }: { run: ListedRun; waived: boolean }): VNode {
   return (
     <>
       <State outcome={runOutcome(run)} /> <a href={runPath(run)}>Run {run.runNumber}</a>{" "}
-      <small>{runWord(run)}</small> {waived && <span class="flag">waived</span>}{" "}
-      {limitsOf(run) && <span class="flag">{limitsOf(run)}</span>}
+      <small>{runWord(run)}</small> {waived && <span class="flag">waived</span>} <LimitFlag run={run} />
     </>
   );
 }
@@ -43,7 +62,7 @@ function Share({ run }: { run: ListedRun }): VNode {
 }
 
 /** A model or a variant with its own verdict, whatever the run's. */
-export function ModelVerdict({ result, name }: { result: ModelResult["result"]; name: string }): VNode {
+function ModelVerdict({ result, name }: { result: ModelResult["result"]; name: string }): VNode {
   return (
     <>
       <ResultMark result={result} /> {name}
