@@ -14,19 +14,22 @@ beforeAll(async () => {
 }, 180_000);
 afterAll(() => sandbox.close());
 
-function scriptOf({ path, blocks }: Page) {
-  const lines = blocks.filter(isShell).flatMap(({ text }) => commandsOf(text));
-  return lines.filter(
-    (line) => !ELSEWHERE.some(({ page, commands }) => page === path && commands.test(line)),
-  );
+/** A page's commands in order. A block that names a database server starts a hub of its own. */
+function scriptsOf({ path, blocks }: Page) {
+  const isRunHere = (line) => !ELSEWHERE.some(({ page, commands }) => page === path && commands.test(line));
+  return [false, true].map((onServer) => ({
+    onServer,
+    script: blocks
+      .filter((block) => isShell(block) && block.text.includes("DATABASE_URL") === onServer)
+      .flatMap(({ text }) => commandsOf(text).filter(isRunHere)),
+  }));
 }
 
-for (const page of PAGES) {
-  const script = scriptOf(page);
-  if (script.length === 0) continue;
-  const lacksDatabase = script.join().includes("DATABASE_URL") && !DATABASES.includes("server");
-  test.concurrent(page.path, { skip: lacksDatabase, timeout: 300_000 }, () => follow(sandbox, script));
-}
+for (const page of PAGES)
+  for (const { onServer, script } of scriptsOf(page).filter(({ script }) => script.length > 0)) {
+    const options = { skip: onServer && !DATABASES.includes("server"), timeout: 300_000 };
+    test.concurrent(page.path + (onServer ? " on PostgreSQL" : ""), options, () => follow(sandbox, script));
+  }
 
 test("what is not run here is run by a file that exists", () => {
   const exists = (path: string) => existsSync(join(ROOT, path));

@@ -125,16 +125,19 @@ test("a module is refused before anything starts, unless it is allowed and besid
 test("a regrade runs the edited module as a changed check, and what it prints stays out of the report", async () => {
   const wants = (answer) =>
     `export default ({ answer }) => { console.log("looking"); return answer === "${answer}"; };`;
-  const { run, cwd } = await project({
+  // Through the shell, since the check's thread needs Node's own loader.
+  const { sh, cwd } = await project({
     files: { "s.yaml": asserting(custom()), "checks.mjs": wants("5 jars") },
   });
-  const first = await run("test s.yaml --allow-code");
+  const first = await sh("mcp-verdict test s.yaml --allow-code");
   expectExit(first, 1);
   expect(first.stderr).toContain("looking");
   writeFileSync(join(cwd, "checks.mjs"), wants("4 jars"));
-  const second = await run("test s.yaml --regrade --allow-code");
+  const second = await sh("mcp-verdict test s.yaml --regrade --allow-code");
   expectExit(second, 0);
-  const [before, after] = [first, second].map((each) => each.json().metadata.cases[0].definitionHash);
+  const [before, after] = [first, second].map(
+    (each) => JSON.parse(each.stdout).metadata.cases[0].definitionHash,
+  );
   expect(after).not.toBe(before);
 });
 

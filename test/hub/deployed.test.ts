@@ -162,8 +162,13 @@ describe.runIf(DATABASES.includes("server"))("a deployed hub", () => {
     await press("Sign out");
     await signIn();
     await follow("Account");
+    const given = password;
     password = "a password of my own";
-    await send("Change password", { "New password": password, "The same again": password });
+    await send("Change password", {
+      "Current password": given,
+      "New password": password,
+      "The same again": password,
+    });
     await follow("Keys");
     await page.getByLabel("Name").fill("ci");
     // The session ends while the form is open.

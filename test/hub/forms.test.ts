@@ -147,7 +147,10 @@ describe.each(DATABASES)("on the %s database", (database) => {
     expect((await form.send({ ...typed, name: "changed" })).text).toContain("Created the key changed");
   });
 
-  describe.runIf(database === QUICKEST)("a form", () => {
+  // What follows does not depend on the database.
+  if (database !== QUICKEST) return;
+
+  describe("a form", () => {
     test("leads the owner of a new hub through a password and a team to a first run", async () => {
       const steps = async () => (await owner("/")).text;
       expect(await steps()).toMatch(
