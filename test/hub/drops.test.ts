@@ -12,14 +12,22 @@ function point(runNumber, passes, { tries = 3, model = "haiku", edit = {}, setup
     ...{ id, hash: "first", threshold: 1, ...edit },
     ...(passed === "?"
       ? { outcome: "unmeasured", passed: 0, failed: 0 }
-      : { outcome: passed === tries ? "passed" : "failed", passed, failed: tries - passed }),
+      : {
+          outcome: passed / tries >= (edit.threshold ?? 1) ? "passed" : "failed",
+          passed,
+          failed: tries - passed,
+        }),
   }));
   const has = (outcome) => cases.some((each) => each.outcome === outcome);
   const total = (count) => cases.reduce((sum, each) => sum + each[count], 0);
   return {
     ...{ model, variant: "", ranAt: runNumber * DAY, setup, cases },
     ...{ passed: total("passed"), failed: total("failed") },
-    result: has("failed") ? "failed" : has("unmeasured") ? null : "passed",
+    result: (setup.minPassRate ? total("passed") < setup.minPassRate * tries * cases.length : has("failed"))
+      ? "failed"
+      : has("unmeasured")
+        ? null
+        : "passed",
     run: { id: `run${runNumber}`, runNumber, branch: "main", target: { servers: [] }, ...run },
   };
 }
@@ -43,6 +51,10 @@ const SPECIAL = {
   e: [0, { edit: { hash: "second" } }],
   f: [3, { edit: { hash: "second" } }],
   t: [2, { edit: { hash: "second", threshold: 0.9 } }],
+  u: [0, { edit: { hash: "second", threshold: 0.9 } }],
+  v: [3, { edit: { hash: "second", threshold: 0.9 } }],
+  l: [2, { edit: { threshold: 0.6 } }],
+  s: [2, { setup: { minPassRate: 0.6 } }],
   k: [0, { edit: { knownFailure: true } }],
   b: [0, { branch: "fix" }],
   p: [0, { partial: true }],
@@ -62,8 +74,12 @@ test.each([
   ["an edit", "33333eee", ["edited 5-6"]],
   ["an edit that is taken back", "33333ee3", ["edited 5-6 8"]],
   ["a break that an edit mends", "3333300f", ["fell 5-6 8"]],
-  ["another threshold", "33333ttt", ["threshold 5-6"]],
-  ["another least pass rate", "33333r", ["minPassRate 5-6"]],
+  ["a higher threshold", "lllllttt", ["threshold 5-6"]],
+  ["a break under another threshold", "33333uuu", ["fell 5-6"]],
+  ["a break soon after another threshold", "33333vu", ["fell 6-7"]],
+  ["a failure that the old threshold would not have spared", "33333t", ["unsure 5-6"]],
+  ["a higher least pass rate", "sssssr", ["minPassRate 5-6"]],
+  ["a failure that the old rule would not have spared", "33333r", ["unsure 5-6"]],
   ["another model", "33333mmm", ["model 5-6"]],
   ["a second model beside the first", "3333m3m3", []],
   ["partial runs", "33333ppp", []],

@@ -11,7 +11,7 @@ import { countsInTrends, inTimeOrder, settingOf, type TrendLine } from "./lines.
 const FALSE_ALARMS = 0.05;
 
 /**
- * `fell`: by more than chance, in cases that were not edited. `unsure`: the line fails since, on too few tries to
+ * `fell`: by more than chance, in cases with no known edit. `unsure`: the line fails since, on too few tries to
  * tell. The others: it failed with a change that is not the server's.
  */
 export type DropCause = "fell" | "unsure" | CaseEdit | "new" | "unmarked" | "model" | "minPassRate";
@@ -27,7 +27,6 @@ export interface DropFinding {
   /** Of a fall, these are of several runs. A new case has no `before`. */
   before?: Proportion;
   after: Proportion;
-  thresholds?: [before: number, after: number];
   recovered?: ModelResult | undefined;
 }
 
@@ -47,22 +46,40 @@ interface Series {
   samples: { point: ModelResult; tries: Proportion; version: string; passed: boolean }[];
 }
 
+type VersionOf = (counts: CaseCounts) => string;
+
+/**
+ * A threshold changes no iteration, so a case keeps its version through a new one. The hash covers the threshold,
+ * so an edit made in the same step cannot be seen.
+ */
+function versionsOf(cases: Group<CasePoint>[]): VersionOf {
+  const versions = new Map<string, string>();
+  const versionOf: VersionOf = ({ id, hash }) => versions.get(id + hash) ?? id + hash;
+  for (const history of cases)
+    history.forEach(({ counts }, at) => {
+      const before = history[at - 1]?.counts;
+      const like = before && editBetween(before, counts) === "threshold" ? before : counts;
+      if (!versions.has(counts.id + counts.hash)) versions.set(counts.id + counts.hash, versionOf(like));
+    });
+  return versionOf;
+}
+
 /** Each case weighs the same, however often it ran: `auto` runs a failing one more often. */
-function lineSample(point: ModelResult): Series["samples"] {
+function lineSample(point: ModelResult, versionOf: VersionOf): Series["samples"] {
   const cases = point.cases.filter(({ knownFailure }) => !knownFailure);
   const each = cases.map(proportion);
   if (cases.length < 2 || !countsInTrends(point) || each.some(({ total }) => total === 0)) return [];
   const weight = each.reduce((least, { total }) => Math.min(least, total), Number.POSITIVE_INFINITY);
   const tries = { passed: Math.round(weight * sum(each.map(rateOf))), total: weight * cases.length };
-  const definitions = cases.map(({ id, hash }) => id + hash);
+  const definitions = cases.map(versionOf);
   return [{ point, tries, version: definitions.sort().join(), passed: point.result === "passed" }];
 }
 
-function caseSample({ point, counts }: CasePoint): Series["samples"] {
+function caseSample({ point, counts }: CasePoint, versionOf: VersionOf): Series["samples"] {
   const tries = proportion(counts);
   return counts.knownFailure || tries.total === 0
     ? []
-    : [{ point, tries, version: counts.hash, passed: counts.outcome === "passed" }];
+    : [{ point, tries, version: versionOf(counts), passed: counts.outcome === "passed" }];
 }
 
 function splitAtEdits({ samples, ...subject }: Series): Series[] {
@@ -81,14 +98,17 @@ function varies({ samples }: Series): boolean {
 
 function falls(histories: Map<TrendLine, Group<CasePoint>[]>): DropFinding[] {
   const searched = [...histories]
-    .flatMap(([line, cases]): Series[] => [
-      ...cases.map((history) => ({
-        line,
-        caseId: history[0].counts.id,
-        samples: history.flatMap(caseSample),
-      })),
-      { line, samples: line.points.flatMap(lineSample) },
-    ])
+    .flatMap(([line, cases]): Series[] => {
+      const versionOf = versionsOf(cases);
+      return [
+        ...cases.map((history) => ({
+          line,
+          caseId: history[0].counts.id,
+          samples: history.flatMap((each) => caseSample(each, versionOf)),
+        })),
+        { line, samples: line.points.flatMap((point) => lineSample(point, versionOf)) },
+      ];
+    })
     .flatMap(splitAtEdits)
     .filter(varies);
   // Each place that is looked at takes its share.
@@ -121,10 +141,9 @@ function editFailures(line: TrendLine, history: Group<CasePoint>): DropFinding[]
       return isNew ? { ...found, cause: "new", base } : [];
     }
     const cause = earlier.counts.knownFailure ? "unmarked" : editBetween(earlier.counts, counts);
-    const thresholds: DropFinding["thresholds"] = [earlier.counts.threshold, counts.threshold];
-    return cause
-      ? { ...found, cause, base: earlier.point, before: proportion(earlier.counts), thresholds }
-      : [];
+    // What fails the old threshold too is not the new one's doing.
+    if (!cause || (cause === "threshold" && rateOf(found.after) < earlier.counts.threshold)) return [];
+    return { ...found, cause, base: earlier.point, before: proportion(earlier.counts) };
   });
 }
 
@@ -137,6 +156,11 @@ function predecessorOf(first: ModelResult, lines: readonly TrendLine[]): ModelRe
     .at(-1);
 }
 
+/** Whether it would have passed by the rule of `base`. */
+function passesAs({ setup: { minPassRate } }: ModelResult, point: ModelResult): boolean {
+  return minPassRate === undefined ? !point.cases.some(fails) : rateOf(proportion(point)) >= minPassRate;
+}
+
 /** Where a line went from passed to failed. One that passed again was chance, unless its setting changed. */
 function verdictTurns(line: TrendLine, lines: readonly TrendLine[]): DropFinding[] {
   const decided = line.points.filter(countsInTrends);
@@ -146,7 +170,8 @@ function verdictTurns(line: TrendLine, lines: readonly TrendLine[]): DropFinding
     const recovered = decided.slice(at).find(({ result }) => result === "passed");
     const whole = { line, base, point, before: proportion(base), after: proportion(point), recovered };
     if (base.model !== point.model) return { ...whole, cause: "model" };
-    if (base.setup.minPassRate !== point.setup.minPassRate) return { ...whole, cause: "minPassRate" };
+    if (base.setup.minPassRate !== point.setup.minPassRate && passesAs(base, point))
+      return { ...whole, cause: "minPassRate" };
     if (recovered) return [];
     const earlier = new Map(base.cases.map((counts) => [counts.id, counts]));
     const cases = point.cases.filter(fails).flatMap((counts): DropFinding | [] => {

@@ -67,15 +67,23 @@ function change(name: string, before: string | number | undefined, after: typeof
   return before !== after && `${name}: ${before ?? "none"} → ${after ?? "none"}`;
 }
 
-function notesOn({ cause, thresholds, recovered }: DropFinding): (string | undefined)[] {
+function thresholdNote({ cause, caseId, base, point }: DropFinding): string | undefined {
+  const [before, after] = [base, point].map(({ cases }) => cases.find(({ id }) => id === caseId)?.threshold);
+  if (before === undefined || after === undefined || before === after) return undefined;
+  const text = `threshold ${formatPercent(before)} → ${formatPercent(after)}`;
+  return cause === "threshold" ? text : `${text} is not the cause, but may hide an edit of the case`;
+}
+
+function notesOn(finding: DropFinding): (string | undefined)[] {
+  const { cause, recovered } = finding;
   const notes: Partial<Record<DropCause, string>> = {
-    threshold: `threshold ${thresholds?.map(formatPercent).join(" → ")}`,
     edited: "the case was edited",
     new: "a new case",
     unmarked: "no longer a known failure",
     unsure: "may be chance",
   };
-  return [notes[cause], recovered && `recovered in run ${recovered.run.runNumber}`];
+  const ofThreshold = ["threshold", "fell", "unsure"].includes(cause) ? thresholdNote(finding) : undefined;
+  return [notes[cause], ofThreshold, recovered && `recovered in run ${recovered.run.runNumber}`];
 }
 
 /** All that differs between two runs but their tools. */
