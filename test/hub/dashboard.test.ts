@@ -122,6 +122,20 @@ test("a viewer sees every page, is offered no change to the project, and can mak
   ).toEqual([]);
 });
 
+test("a link without its project finds it, for those who may see it", async () => {
+  const { hub } = fixture;
+  const { id } = await hub.api.post("/projects", { name: "Linked" });
+  const results = [{ caseTitle: "Adds", passed: true }];
+  const sent = await hub.api.post(`/projects/${id}/eval-ingest/report`, { suiteName: "Linked", results });
+  const member = await signIn((await hub.addUser("viewer", id)).apiKey);
+  const outsider = await signIn((await hub.addUser("member")).apiKey);
+  for (const path of [`/evals/suite/${sent.suiteId}`, `/evals/suite/${sent.suiteId}/runs/${sent.runId}`]) {
+    expect([(await owner(path)).status, (await member(path)).status]).toEqual([200, 200]);
+    const { status, text } = await outsider(path);
+    expect([status, text]).toEqual([404, (await outsider(path.replace(sent.suiteId, "none"))).text]);
+  }
+});
+
 test("another project's admin reaches nothing of this one, and starts in their own", async () => {
   const { id } = await fixture.hub.api.post("/projects", { name: "Other" });
   const { apiKey, user } = await fixture.hub.addUser("admin", id);
@@ -193,7 +207,7 @@ test("a partial run and one without a verdict are marked, and are no points of a
   const undecided = { ...refused, id: refused.runId };
   const page = await owner(runPagePath(undecided));
   expect(page.text).toMatch(/No verdict.*This is not a failure/s);
-  expect(page.text).not.toMatch(/Waive the gate|nothing was uploaded/);
+  expect(page.text).not.toMatch(/Waive the gate|nothing was uploaded|Not established/);
   const attempt = await owner(under(undecided, "/waivers"), FIELDS);
   expect([attempt.status, attempt.text]).toEqual([400, expect.stringContaining("only a measured failure")]);
 });

@@ -20,6 +20,12 @@ export function projectsOf(
     .$if(onlyProjectId !== null, (query) => query.where("id", "=", onlyProjectId));
 }
 
+/** Undefined alike for a suite that does not exist and for one that the actor may not see. */
+export async function projectIdOfSuite(hub: Hub, actor: Actor, suiteId: string): Promise<string | undefined> {
+  const owner = hub.db.selectFrom("suites").select("projectId").where("suites.id", "=", suiteId);
+  return (await projectsOf(hub, actor).where("id", "in", owner).executeTakeFirst())?.id;
+}
+
 /** `default` is the only project of a key that has one, and else the hub's default project. */
 export async function projectFor(hub: Hub, actor: Actor, id: string, needed: Role): Promise<Project> {
   const wanted = id === "default" ? actor.onlyProjectId : id;

@@ -88,8 +88,8 @@ export function createApp(hub: Hub, site: Site = {}, routes: readonly ApiRoute[]
       const url = new URL(request.url);
       const origin = checkOrigin(request, url, site);
       const caller = { hub, request, address, guesses };
-      const projectId = params.projectId ?? url.searchParams.get("project") ?? "default";
-      const who = await authorize(definition, caller, projectId).catch(
+      const projectId = params.projectId ?? url.searchParams.get("project") ?? undefined;
+      const who = await authorize(definition, caller, { projectId, suiteId: params.suiteId }).catch(
         (denial: unknown) => definition.whenDenied?.(denial, caller) ?? Promise.reject(denial),
       );
       if (who instanceof Response) response = who;

@@ -1,7 +1,7 @@
 import { sha256 } from "../../core/hash.js";
 import { type Actor, actorOfKey, actorOfToken } from "../auth/actor.js";
 import { KEY_PREFIX } from "../auth/keys.js";
-import { projectFor } from "../auth/projects.js";
+import { projectFor, projectIdOfSuite } from "../auth/projects.js";
 import { ApiError } from "./errors.js";
 import { changesState } from "./origins.js";
 import type { ApiRoute, Context } from "./route.js";
@@ -34,7 +34,7 @@ async function identify({ hub, request, address, guesses }: Caller): Promise<Act
 export async function authorize(
   { access, manages }: ApiRoute,
   caller: Caller,
-  projectId: string,
+  { projectId, suiteId }: { projectId: string | undefined; suiteId?: string | undefined },
 ): Promise<Pick<Context, "actor" | "project">> {
   if (access === "public" || access === "own") return { actor: undefined, project: undefined };
   const actor = await identify(caller);
@@ -48,5 +48,6 @@ export async function authorize(
     throw new ApiError("FORBIDDEN", "Only an admin of the hub may do this.");
   }
   if (access === "user" || access === "hubAdmin") return { actor, project: undefined };
-  return { actor, project: await projectFor(caller.hub, actor, projectId, access) };
+  const id = projectId ?? (suiteId && (await projectIdOfSuite(caller.hub, actor, suiteId))) ?? "default";
+  return { actor, project: await projectFor(caller.hub, actor, id, access) };
 }

@@ -14,7 +14,7 @@ export const RUN = `${PROJECT}/eval-runs/:runId` as const;
  * - `public`: anyone.
  * - `own`: the handler checks a credential of its own kind, such as a lease.
  * - `user`: any key, login or session. `hubAdmin`: one of a hub admin.
- * - A role: at least that in the project `:projectId`, or on a page `?project=`.
+ * - A role: at least that in the project `:projectId`, or on a page `?project=`, or else that of its suite.
  */
 export type Access = "public" | "own" | "user" | "hubAdmin" | Role;
 

@@ -23,7 +23,7 @@ export async function callApi<Reply>(
   const projectId = params?.projectId ?? context.project?.id ?? "";
   const reply = await api.handle({
     ...context,
-    ...(await authorize(api, context, projectId)),
+    ...(await authorize(api, context, { projectId })),
     params: { ...context.params, projectId, ...params },
     query: api.query && checked(api.query, query, "query"),
     body: api.body && checkedFields(api.body, body),
