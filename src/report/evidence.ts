@@ -202,13 +202,31 @@ export function evidenceOfReport(
 }
 
 function summaryIteration(row: ReportCase, iteration: IterationResult): SummaryIteration {
-  const { iterationNumber, status, error, scores, stage, toolCalls: actualToolCalls } = iteration;
+  const {
+    iterationNumber,
+    status,
+    error,
+    scores,
+    stage,
+    policyBlocks,
+    toolCalls: actualToolCalls,
+  } = iteration;
   const outcome = outcomeOf(iteration);
   const tableRow = rowOfIteration(row, iteration);
   const title = tableRow ? `${rowTitle(row)} (${rowPlace(tableRow)})` : rowTitle(row);
   const identity = { id: `${rowId(row)}#${iterationNumber}`, testCaseId: row.caseId, title };
   const result = outcome === "unmeasured" ? null : outcome;
-  return { ...identity, iterationNumber, status, result, error, scores, stage, actualToolCalls };
+  return {
+    ...identity,
+    iterationNumber,
+    status,
+    result,
+    error,
+    scores,
+    stage,
+    policyBlocks,
+    actualToolCalls,
+  };
 }
 
 /** The decision summary of a run that is on no hub. */

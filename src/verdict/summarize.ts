@@ -1,3 +1,4 @@
+import type { PolicyBlock } from "../core/case-result.js";
 import type { DecisionVerdict, EvalVerdictDecision, TrialStatus } from "../core/decision.js";
 import type {
   DecisionSummary,
@@ -5,6 +6,7 @@ import type {
   DiagnosticChain,
   UndecidedReason,
 } from "../core/decision-summary.js";
+import { toJson } from "../core/exact-json.js";
 import { isObject } from "../core/json.js";
 import type { Score, StageChain } from "../core/scores.js";
 import { decisionSchema } from "./decision-schema.js";
@@ -24,6 +26,7 @@ export interface SummaryIteration {
   stage?: unknown;
   actualToolCalls?: readonly { toolName: string }[];
   expectedToolCalls?: readonly { toolName: string }[];
+  policyBlocks?: readonly PolicyBlock[];
 }
 
 export interface SummaryInput {
@@ -137,6 +140,16 @@ function usualAction({ status, result }: SummaryIteration, { runStatus, policy }
   return chosen ? "It counts in no rate. Enable the test to measure it." : "Nothing was measured: run again.";
 }
 
+/** Running again cannot help an iteration that ended at a destructive call which its case does not ask for. */
+function allowAction({ result, policyBlocks }: SummaryIteration): string | undefined {
+  const names = distinct(
+    policyBlocks?.flatMap(({ reason, toolName }) => (reason === "notAskedFor" ? toolName : [])),
+  );
+  return names && result === null
+    ? `If the call is right and may change data, add \`allow: ${toJson(names)}\` to the case. If it is wrong, assert toolNeverCalled.`
+    : undefined;
+}
+
 function diagnose(iteration: SummaryIteration, input: SummaryInput): Diagnostic {
   const { runId, projectId } = input;
   const { id: iterationId, iterationNumber, testCaseId: caseId, title, status, result } = iteration;
@@ -176,6 +189,6 @@ function diagnose(iteration: SummaryIteration, input: SummaryInput): Diagnostic 
       promptIndexes: distinct(row?.evidence?.promptIndexes),
       reasons: distinct(row?.evidence?.predicateReasons),
     },
-    nextAction: action || usualAction(iteration, input),
+    nextAction: allowAction(iteration) || action || usualAction(iteration, input),
   };
 }

@@ -11,7 +11,7 @@ import { applyGates } from "../../src/verdict/gates.js";
 import { command, workspace } from "../support/command.js";
 import { obedient } from "../support/engine.js";
 import { startHub, type TestHub } from "../support/hub.js";
-import { READ_ONLY, startMcpServer, type TestTool } from "../support/mcp-server.js";
+import { DESTRUCTIVE, READ_ONLY, startMcpServer, type TestTool } from "../support/mcp-server.js";
 import { startModelApi } from "../support/model-api.js";
 import { called, prompt, suite, testCase } from "../support/suite.js";
 import { launch, P, register, SOON } from "./worker-support.js";
@@ -66,6 +66,19 @@ beforeAll(async () => {
   mended = await hosted();
 }, 60_000);
 afterAll(() => hub.close().then(() => Promise.all([server.close(), model.close()])));
+
+test("a run that ended at a blocked destructive call is told the `allow` line", async () => {
+  const smashing = await startMcpServer([find, { name: "smash", ...DESTRUCTIVE }]);
+  onTestFinished(() => smashing.close());
+  const source = suite(
+    [testCase("tidies", [prompt("smash"), called("find")])],
+    { iterations: 1 },
+    { suite: { id: "tidy", name: "Tidy" } },
+  );
+  const options = { serverIds: [await register(hub.api, smashing.url, "smashing")] };
+  const { text } = await open(await finished(await launch(hub.api, source, options)));
+  expect(text.replaceAll("&quot;", '"')).toMatch(/Inconclusive.*Next: [^.]*allow: \["smash"\]/);
+});
 
 describe("two runs", () => {
   test("have the older as their baseline, unless the user names the other", async () => {
