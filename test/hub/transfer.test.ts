@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chownSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -18,6 +19,7 @@ import { openExportFile } from "../../src/hub/transfer/read-file.js";
 import { answerExports, askRunningHub } from "../../src/hub/transfer/running-hub.js";
 import { readSnapshot } from "../../src/hub/transfer/snapshot.js";
 import { writeExportFile } from "../../src/hub/transfer/write-file.js";
+import { ownerMark } from "../../src/servers/scratch/leftovers.js";
 import { command, ROOT, workspace } from "../support/command.js";
 import { client, freshPlace, silentLog as log, type Place, startHub, type TestHub } from "../support/hub.js";
 import { AWKWARD, realReport, seedRun } from "./seed.js";
@@ -141,6 +143,19 @@ describe("an export", () => {
       await expect(exported(join(folder, name))).rejects.toThrow("is not an export");
     expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("Mine.");
     expect(statSync(join(source.place.dataDir, "export.sock")).mode & 0o777).toBe(0o600);
+  });
+
+  test("removes the draft of a killed export to its file, and no other", async () => {
+    const gone = ownerMark().replace(/\d+-$/, `${spawnSync("true").pid}-`);
+    const elsewhere = gone.replace(/-\w{6}-(?=\d+-$)/, "-others-");
+    const kept = [`hub.gz.${ownerMark()}`, `hub.gz.${elsewhere}`, `other.gz.${gone}`].map(
+      (start) => `${start}0a.partial`,
+    );
+    const folder = workspace(
+      Object.fromEntries([...kept, `hub.gz.${gone}0a.partial`].map((name) => [name, ""])),
+    );
+    await exported(join(folder, "hub.gz"));
+    expect(readdirSync(folder).sort()).toEqual(["hub.gz", ...kept].sort());
   });
 
   test("holds no sign-in and no form's receipt", async () => {

@@ -47,6 +47,16 @@ function isGone(pid: number): boolean {
   }
 }
 
+/** Begins the name of something that a later process should remove if this one is killed. */
+export function ownerMark(): string {
+  return `${machinePrefix()}${process.pid}-`;
+}
+
+/** Whether a name begins with the mark of a process of this machine that is gone. */
+export function isLeftover(name: string, prefix = machinePrefix()): boolean {
+  return name.startsWith(prefix) && isGone(Number.parseInt(name.slice(prefix.length), 10));
+}
+
 function unlock(path: string): void {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
   chmodSync(path, 0o700);
@@ -63,7 +73,7 @@ export function removeByForce(path: string): void {
 function sweepLeftovers(parent: string): void {
   const prefix = machinePrefix();
   for (const name of orNothing(() => readdirSync(parent)) ?? []) {
-    if (!name.startsWith(prefix) || !isGone(Number.parseInt(name.slice(prefix.length), 10))) continue;
+    if (!isLeftover(name, prefix)) continue;
     const folder = join(parent, name);
     const stats = orNothing(() => lstatSync(folder));
     if (!stats?.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue;
@@ -82,5 +92,5 @@ export function makeOwnFolder(): string {
   const temporary = realpathSync.native(tmpdir());
   if (!swept.has(temporary)) sweepLeftovers(temporary);
   swept.add(temporary);
-  return mkdtempSync(join(temporary, `${machinePrefix()}${process.pid}-`));
+  return mkdtempSync(join(temporary, ownerMark()));
 }
