@@ -156,9 +156,14 @@ export const KEPT = {
   /** The embedded database as it is on disk while the hub is idle. */
   async data(w) {
     await w.get("history");
-    const filter = (path) => !/lock-\w+$/.test(path);
+    const filter = (path) => !/(lock-\w+|\.sock)$/.test(path);
     cpSync(w.stage.folder, join(w.folder, "data"), { recursive: true, filter });
     return "data";
+  },
+  /** By its whole path, so that the floor does not take it for JSON. */
+  async exported(w) {
+    await w.cli("hub export hub.gz --data {data}");
+    return join(w.folder, "hub.gz");
   },
   databaseUrl: (w) => w.stage.startPostgres(),
 };

@@ -92,6 +92,8 @@ const ROWS = [
   ["hub new-key | --data {data}", "store", "sk_", ON_DATA],
   ["hub reset-password | --data {data}", "store", "password", ON_DATA],
   ["hub reset-secret | --yes --data {data}", "store", "removedServers", ON_DATA],
+  ["hub export | {unique}.gz --data {data}", "store", '"runs":1', ON_DATA],
+  ["hub import | {exported} --data {unique} --reset-secret", "store", '"runs":1', ON_DATA],
   [LOGIN.replace("login", "login |"), "store", "@", { watch: consent }],
   ["cloud logout", "store", "logged_out", { before: signedIn }],
 ];

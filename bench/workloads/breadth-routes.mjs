@@ -16,6 +16,8 @@ const SHORT = {
 const HASHES = { hashes: true };
 const LAUNCH = { suiteId: "{suiteId}", models: ["{silentModel}"] };
 const SERVER = { name: "{unique}", url: "{url}", accessToken: "{unique}" };
+const IN_PROJECT = { query: "?project={projectId}" };
+const PASSWORD = "a long enough password";
 const COMPARED = "?project={projectId}&base={baseRunId}";
 
 // biome-ignore format: a table
@@ -71,6 +73,7 @@ const ROWS = [
   ["GET /sign-in", "store", "<form", { headers: {} }],
   ["GET /cli/authorize", "store", "Allow", { query: `?${new URLSearchParams(AUTHORIZE)}` }],
   ["GET /evals/suite/:suiteId", "store", "{runId}"],
+  ["GET /evals/suite/:suiteId/history", "store", "{runId}", { query: "?project={projectId}&case=c_9" }],
   ["GET RUN_PAGE", "cases", "9: "],
   ["GET RUN_PAGE/iterations/:iterationId", "cases", "updatedAt"],
   ["GET RUN_PAGE/compare", "cases", "{baseRunId}", { query: COMPARED }],
@@ -78,6 +81,11 @@ const ROWS = [
   ["GET /waivers", "store", "Known regression"],
   ["GET /servers", "store", "{url}"],
   ["GET /keys", "store", "/revoke"],
+  ["GET /account", "store", "New password"],
+  ["GET /people", "store", "example.com"],
+  ["GET /people/:user", "store", "{user}"],
+  ["GET /projects", "store", "{projectId}"],
+  ["GET /members", "store", "example.com", IN_PROJECT],
 
   ["POST /api/cli/auth/token", "store", "access_token", { form: EXCHANGE, headers: {} }],
   ["POST /api/cli/auth/revoke", "store", "{}", { form: { token: "{token}" }, headers: {} }],
@@ -122,13 +130,25 @@ const ROWS = [
   ["POST /sign-in", "store", "to /keys", { form: { key: "{key}", next: "/keys" }, headers: {} }],
   ["POST /sign-out", "store", "to /sign-in", { headers: { cookie: "{cookie}", origin: async (w) => (await w.get("hub")).url } }],
   ["POST /cli/authorize", "store", "code=", { form: { ...AUTHORIZE, decision: "allow" } }],
-  ["POST RUN_PAGE/cancel", "cases", "to /evals", { use: { runId: "liveRun" } }],
-  ["POST RUN_PAGE/waivers", "store", "to /evals", { form: { reason: "Known", days: 1 }, use: { runId: "waivableRun" } }],
-  ["POST RUN_PAGE/waivers/:waiverId/revoke", "store", "to /evals"],
-  ["POST /servers", "store", "to /servers", { form: SERVER }],
-  ["POST /servers/:serverId/remove", "store", "to /servers", { use: { serverId: "newServer" } }],
-  ["POST /keys", "store", "sk_", { form: { name: "{unique}", role: "member" } }],
+  ["POST RUN_PAGE/cancel", "cases", "to /evals", { use: { runId: "liveRun" }, ...IN_PROJECT }],
+  ["POST RUN_PAGE/waivers", "store", "to /evals", { form: { reason: "Known", days: 1 }, use: { runId: "waivableRun" }, ...IN_PROJECT }],
+  ["POST RUN_PAGE/waivers/:waiverId/revoke", "store", "to /evals", IN_PROJECT],
+  ["POST /servers", "store", "to /servers", { form: SERVER, ...IN_PROJECT }],
+  ["POST /servers/:serverId/remove", "store", "to /servers", { use: { serverId: "newServer" }, ...IN_PROJECT }],
+  ["POST /keys", "store", "to /keys", { form: { name: "{unique}", role: "member", days: "" }, ...IN_PROJECT }],
   ["POST /keys/:keyId/revoke", "store", "to /keys", { use: { keyId: "newKey" } }],
+  ["POST /account/password", "store", "to /", { form: { password: PASSWORD, again: PASSWORD }, ...HASHES }],
+  ["POST /people", "store", "to /people", { form: { email: "{unique}@example.com" }, ...HASHES }],
+  ["POST /people/:user/promote", "store", "to /people"],
+  ["POST /people/:user/demote", "store", "to /people"],
+  ["POST /people/:user/name", "store", "to /people", { form: { name: "{unique}" } }],
+  ["POST /people/:user/password", "store", "to /people", HASHES],
+  ["POST /people/:user/remove", "store", "to /people", { use: { user: "newUser" } }],
+  ["POST /projects", "store", "to /", { form: { name: "{unique}" } }],
+  ["POST /projects/:projectId/name", "store", "to /projects", { form: { name: "{unique}" }, use: { projectId: "newProject" } }],
+  ["POST /members", "store", "to /members", { form: { email: "{newUser}", role: "viewer" }, ...IN_PROJECT }],
+  ["POST /members/:user/role", "store", "to /members", { form: { role: "viewer" }, use: { user: "member" }, ...IN_PROJECT }],
+  ["POST /members/:user/remove", "store", "to /members", { use: { user: "member" }, ...IN_PROJECT }],
 ];
 
 /** In ms, over all threads. Only Linux tells it for another process. */
