@@ -154,7 +154,9 @@ test("takes over from a process that died, and gives up after several", async ()
 // Last, since it stops the hub.
 test("goes on after a restart, and pays for no score twice", async () => {
   const run = await seed();
-  script = (view) => (view.prompt.includes("Go on!") ? new Promise(() => {}) : fair(view));
+  // By count, since any of the four may be the first call, which the others wait for.
+  let asked = 0;
+  script = (view) => (++asked > 2 ? new Promise(() => {}) : fair(view));
   await ask(run);
   await expect.poll(async () => (await outcomeOf(run)).graded, SOON).toBe(2);
   await expect.poll(() => model.requests.length, SOON).toBe(4);
