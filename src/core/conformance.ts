@@ -1,3 +1,5 @@
+import { sum } from "./lists.js";
+
 /** The revisions that a run can be pinned to, oldest first. */
 export const PROTOCOL_VERSIONS = ["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
 
@@ -110,7 +112,7 @@ export function worstOutcome(results: readonly ConformanceResult[]): Conformance
 export function scoreOf(results: readonly ConformanceResult[]): ConformanceScore {
   const { passed, failed, skipped, couldNotRun } = countChecks(results.flatMap(({ checks }) => checks));
   const advice = new Map(results.flatMap(({ readiness }) => readiness).map((each) => [each.id, each]));
-  const cost = [...advice.values()].reduce((sum, each) => sum + (each.specStrength === "SHOULD" ? 2 : 1), 0);
+  const cost = sum([...advice.values()].map((each) => (each.specStrength === "SHOULD" ? 2 : 1)));
   const advicePointsLost = Math.min(5, cost);
   const applicable = passed + failed + couldNotRun;
   const outcome = worstOutcome(results);

@@ -1,6 +1,7 @@
 // Nothing can interrupt V8 while it compiles a pattern, which for some takes minutes. Those are tried in another process first.
 import { spawnSync } from "node:child_process";
 import { toJson } from "./exact-json.js";
+import { sum } from "./lists.js";
 
 type Pattern = Pick<RegExp, "source" | "flags">;
 
@@ -39,7 +40,7 @@ const verdicts = new Map<string, boolean>();
 
 function mayCompileSlowly({ source }: Pattern): boolean {
   if (source.length < 20) return false;
-  const forks = FORKS.reduce((sum, [signs, weight]) => sum + weight * (source.match(signs)?.length ?? 0), 0);
+  const forks = sum(FORKS.map(([signs, weight]) => weight * (source.match(signs)?.length ?? 0)));
   return forks > MOST_UNTRIED.forks || source.length > MOST_UNTRIED.length;
 }
 

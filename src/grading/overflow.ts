@@ -1,3 +1,4 @@
+import { sum } from "../core/lists.js";
 import type { Evidence } from "./evidence.js";
 import { type Finding, fail } from "./finding.js";
 import { sizeOf } from "./results.js";
@@ -14,7 +15,7 @@ export function overflowOf({ entries, sent }: Evidence): Finding | undefined {
   if (entries.findLast(({ kind }) => kind === "call" || kind === "prompt")?.kind !== "call") return undefined;
   const sizes = sent.map((call) => ({ call, size: sizeOf(call) })).sort((a, b) => b.size - a.size);
   const [largest] = sizes;
-  const tokens = sizes.reduce((sum, { size }) => sum + size, 0) / BYTES_PER_TOKEN;
+  const tokens = sum(sizes.map(({ size }) => size)) / BYTES_PER_TOKEN;
   const firstRequest = entries.find((entry) => entry.kind === "reply")?.usage?.input ?? 0;
   if (!largest || tokens < firstRequest * LEAST_SHARE) return undefined;
   const actual = `${largest.size.toLocaleString("en-US")} bytes`;

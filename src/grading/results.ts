@@ -1,6 +1,7 @@
 import { binarySize, blockText, ownText } from "../core/content.js";
 import { toJson } from "../core/exact-json.js";
 import { jsonIn } from "../core/json.js";
+import { sum } from "../core/lists.js";
 import { resultOf, resultText, shownResult } from "../core/outcome-text.js";
 import type { ContentBlock } from "../core/tools.js";
 import type { CallEntry } from "../core/transcript.js";
@@ -49,6 +50,6 @@ export function outcomeTextOf(call: CallEntry): string {
 /** What a host has for its model: the text, and binary data as base64. A cut does not make a result small. */
 export function sizeOf({ outcome, only }: CallEntry): number {
   const result = shownResult({ outcome, only });
-  const binary = result.content.reduce((sum, block) => sum + 4 * Math.ceil((binarySize(block) ?? 0) / 3), 0);
+  const binary = sum(result.content.map((block) => 4 * Math.ceil((binarySize(block) ?? 0) / 3)));
   return Buffer.byteLength(resultText(result)) + binary;
 }

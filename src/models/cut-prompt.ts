@@ -1,6 +1,7 @@
 // Behind a gateway, a server such as Ollama drops what does not fit its context, and says so only in its token count.
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import { isObject } from "../core/json.js";
+import { sum } from "../core/lists.js";
 import type { Entry, Usage } from "../core/transcript.js";
 import type { OfferedTool } from "./tools/list.js";
 
@@ -87,7 +88,7 @@ export class CutPrompts {
       this.#miscounts = true;
       return undefined;
     }
-    const fewest = sizes.reduce((sum, size) => sum + size, this.#toolTokens);
+    const fewest = this.#toolTokens + sum(sizes);
     this.#counts.set(usage, { read, fewest });
     const usual = Math.round(bytes / USUAL_BYTES_PER_TOKEN);
     const hitCeiling = fillsContext(read) && usual > read && read >= this.#largest;

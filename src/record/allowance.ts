@@ -1,3 +1,4 @@
+import { sum } from "../core/lists.js";
 import type { Outcome } from "../core/outcome.js";
 import { Redactor } from "../core/redact.js";
 import type { Entry } from "../core/transcript.js";
@@ -42,10 +43,7 @@ export class TranscriptAllowance {
     const isRepeat = this.#cases.has(id);
     if (passed && isRepeat) return this.passedLimit;
     const pool = passed ? "passed" : isRepeat ? "later" : "first";
-    const size = entries.reduce(
-      (sum, entry) => sum + ("outcome" in entry ? charactersIn(entry.outcome) : 0),
-      0,
-    );
+    const size = sum(entries.map((entry) => ("outcome" in entry ? charactersIn(entry.outcome) : 0)));
     if (size > this.#left[pool]) return passed ? this.passedLimit : TEXT_LIMIT.other;
     this.#left[pool] -= size;
     this.#cases.add(id);

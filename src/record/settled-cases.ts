@@ -1,5 +1,6 @@
 import type { CaseResult } from "../core/case-result.js";
-import { caseRateOf, groupBy } from "../report/outcomes.js";
+import { groupBy } from "../core/lists.js";
+import { caseRateOf } from "../report/outcomes.js";
 import { type Settlement, settleCases } from "../verdict/settle.js";
 import type { CaseRecord } from "./cases.js";
 import type { RunRecord } from "./record.js";

@@ -1,5 +1,6 @@
 import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { sumCosts } from "../core/cost.js";
+import { groupBy, sum } from "../core/lists.js";
 import type { LocalRunReport, VariantReport } from "../core/result.js";
 import { rowIndexOf, rowPlace } from "../core/rows.js";
 import { plural } from "../core/text.js";
@@ -11,9 +12,8 @@ import type {
   VariantSide,
   VariantUnit,
 } from "../core/variant-report.js";
-import { groupBy, outcomeOf, rowId } from "../report/outcomes.js";
+import { outcomeOf, rowId } from "../report/outcomes.js";
 import { measuredRate, pairedTest, rateChangeOf } from "../verdict/paired-test.js";
-import { sum } from "../verdict/statistics.js";
 
 /** A variant with its own run's report, or with why it has none. */
 export interface VariantRun {

@@ -1,11 +1,11 @@
 import type { CaseSummary, ReportCase } from "../core/case-result.js";
 import type { RunVerdict } from "../core/decision.js";
 import { RunError } from "../core/errors.js";
+import { sum } from "../core/lists.js";
 import type { LocalRunReport, ReportMetadata, RunSetReport } from "../core/result.js";
 import { rowIndexOf, rowPlace } from "../core/rows.js";
 import type { RunFacts } from "../core/run-facts.js";
 import { listSome } from "../core/text.js";
-import { sum } from "../verdict/statistics.js";
 import { failedAsKnown, rowId, tallyOf } from "./outcomes.js";
 import { failedRows, failedRowsText } from "./rows.js";
 import { reportProblems } from "./schema/report.js";

@@ -1,9 +1,10 @@
 import { toJson } from "../core/exact-json.js";
 import type { JsonObject } from "../core/json.js";
+import { groupBy } from "../core/lists.js";
 import type { Tally } from "../core/result.js";
 import { defuseCiCommands, printable } from "../core/terminal.js";
 import { junitDocument, type TestCase } from "./junit/document.js";
-import { groupBy, tallyOf } from "./outcomes.js";
+import { tallyOf } from "./outcomes.js";
 
 export interface PlainCase {
   id: string;

@@ -1,8 +1,9 @@
 import type { CaseComparison, CaseSide, CaseStatus, MetricChange, RunComparison } from "../core/gates.js";
+import { groupBy } from "../core/lists.js";
 import { listSome, plural } from "../core/text.js";
 import { percent, points } from "../verdict/gate-check.js";
 import { formatCount, formatDuration, formatUsd } from "./format.js";
-import { groupBy, type Outcome } from "./outcomes.js";
+import type { Outcome } from "./outcomes.js";
 import { placeList } from "./rows.js";
 import type { Item, Section, Table } from "./sheet.js";
 

@@ -8,10 +8,9 @@ import {
   worstOutcome,
 } from "../core/conformance.js";
 import { toJson } from "../core/exact-json.js";
+import { groupBy, sum } from "../core/lists.js";
 import { plural } from "../core/text.js";
-import { sum } from "../verdict/statistics.js";
 import { junitDocument, noVerdict, type TestCase, type TestSuite } from "./junit/document.js";
-import { groupBy } from "./outcomes.js";
 import { indent, type Paint, painter, type Style } from "./terminal/style.js";
 
 const OUTCOME_STYLES = { passed: "green", failed: "red", incomplete: "yellow" } as const;

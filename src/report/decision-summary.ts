@@ -6,12 +6,12 @@ import type {
   UndecidedReason,
 } from "../core/decision-summary.js";
 import { toJson } from "../core/exact-json.js";
+import { type Group, groupBy, sum } from "../core/lists.js";
 import { cut, listSome, plural } from "../core/text.js";
 import { explainDecision } from "../verdict/explain.js";
-import { sum } from "../verdict/statistics.js";
 import { formatPercent } from "./format.js";
 import type { Attributes } from "./junit/document.js";
-import { type Group, groupBy, likeness, rowId, verdictOutcome } from "./outcomes.js";
+import { likeness, rowId, verdictOutcome } from "./outcomes.js";
 import { formatSection, type Item, type Section } from "./sheet.js";
 import { STAGE_WORDS } from "./stage-words.js";
 import { VERDICT_WORDS } from "./wording.js";

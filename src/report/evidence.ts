@@ -5,13 +5,13 @@ import type { DecisionSummary } from "../core/decision-summary.js";
 import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from "../core/evidence.js";
 import { toJson } from "../core/exact-json.js";
 import { sha256 } from "../core/hash.js";
+import { sum } from "../core/lists.js";
 import type { LocalRunReport, ReportDocument, Termination } from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
 import type { RunFacts } from "../core/run-facts.js";
 import { JUDGE_SCORER_ID, type Score } from "../core/scores.js";
 import { cut, listSome } from "../core/text.js";
 import { barsPass } from "../verdict/run-verdict.js";
-import { sum } from "../verdict/statistics.js";
 import { type SummaryIteration, summarizeDecision } from "../verdict/summarize.js";
 import {
   caseOutcomeOf,

@@ -1,4 +1,5 @@
 import type { IterationResult, ReportCase } from "../core/case-result.js";
+import { groupBy } from "../core/lists.js";
 import type { LocalRunReport, ReportDocument } from "../core/result.js";
 import { rowPlace } from "../core/rows.js";
 import type { RunFacts, SetCoverage } from "../core/run-facts.js";
@@ -9,7 +10,6 @@ import {
   caseOutcomeOf,
   failedAsKnown,
   failedScores,
-  groupBy,
   hasSeveralRuns,
   iterationsThat,
   likeness,

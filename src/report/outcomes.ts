@@ -5,6 +5,7 @@ import type { DecisionSummary } from "../core/decision-summary.js";
 import { toJson } from "../core/exact-json.js";
 import type { GateOutcome, GateVerdict } from "../core/gates.js";
 import { ownMember } from "../core/json.js";
+import { type Group, groupBy } from "../core/lists.js";
 import type { Outcome } from "../core/outcome.js";
 import type { LocalRunReport, ReportDocument, RunSetReport, Tally } from "../core/result.js";
 import type { Score } from "../core/scores.js";
@@ -106,20 +107,6 @@ export function advisoryFindings({ scores }: IterationResult): Score[] {
 /** Unique within a run, also when a case ran under several models. */
 export function rowId({ caseId, executionVariant }: Pick<ReportCase, "caseId" | "executionVariant">): string {
   return executionVariant ? `${caseId}@${executionVariant.model}` : caseId;
-}
-
-export type Group<T> = [T, ...T[]];
-
-/** Items with the same key, in order of first appearance. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Group<T>[] {
-  const groups = new Map<string, Group<T>>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;

@@ -1,8 +1,9 @@
 import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
+import { groupBy } from "../core/lists.js";
 import { type ReportRow, rowIndexOf, rowLine, rowPlace } from "../core/rows.js";
 import { cut, listSome, plural } from "../core/text.js";
-import { countedIterations, groupBy, iterationsThat, outcomeOf } from "./outcomes.js";
+import { countedIterations, iterationsThat, outcomeOf } from "./outcomes.js";
 import { iterationList } from "./wording.js";
 
 /** With more failed rows than this, the command reruns their whole case. */

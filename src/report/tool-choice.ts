@@ -1,9 +1,10 @@
 import type { IterationResult, ReportCase } from "../core/case-result.js";
 import { toJson } from "../core/exact-json.js";
+import { groupBy } from "../core/lists.js";
 import { listSome, plural } from "../core/text.js";
 import { NO_CALL, type ToolChoice, type ToolFigures } from "../core/tool-choice.js";
 import { wilsonInterval } from "../verdict/statistics.js";
-import { groupBy, outcomeOf } from "./outcomes.js";
+import { outcomeOf } from "./outcomes.js";
 
 const WORST_TOOLS = 5;
 

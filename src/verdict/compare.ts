@@ -7,6 +7,7 @@ import type {
   MetricChange,
   RunComparison,
 } from "../core/gates.js";
+import { sum } from "../core/lists.js";
 import { type DifferingTool, differingTools, type ToolChange } from "../core/run-tools.js";
 import {
   type CasePair,
@@ -21,7 +22,7 @@ import {
   thresholdChange,
   whyNotShared,
 } from "./pairing.js";
-import { newcombe, pool, sum } from "./statistics.js";
+import { newcombe, pool } from "./statistics.js";
 
 /**
  * What differs between two runs. It restates their cases' verdicts and decides nothing. `toolChanges` are those of

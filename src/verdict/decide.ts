@@ -5,6 +5,7 @@ import type {
   EvalVerdictDecision,
   ValiditySettings,
 } from "../core/decision.js";
+import { sum } from "../core/lists.js";
 import { type Measurement, verdictDespiteLosses } from "./bounds.js";
 import { checkInput, type DecisionInput, type DecisionRow } from "./input.js";
 import { pooledVerdict } from "./run-verdict.js";
@@ -76,7 +77,7 @@ function measure(
     [configured - attempted, excuses.notAttempted, "configuredTrialsNotAttempted"],
   ];
   const counted = losses.filter(([lost, excused]) => lost > 0 && !excused);
-  const lost = counted.reduce((sum, [count]) => sum + count, 0);
+  const lost = sum(counted.map(([count]) => count));
   return { passed, measured, lost, lostAs: counted[0]?.[2] };
 }
 

@@ -2,6 +2,7 @@ import { CASE_ID } from "../core/case-id.js";
 import type { CaseRuling, ExecutionVariant, Trial, ValiditySettings } from "../core/decision.js";
 import { RunError } from "../core/errors.js";
 import { toJson } from "../core/exact-json.js";
+import { sum } from "../core/lists.js";
 
 /** One case under one model. Configured trials that are missing from `trials` count as not attempted. */
 export interface DecisionRow {
@@ -81,7 +82,7 @@ function checkRow({ caseId, executionVariant, configuredTrials, passThreshold, t
   if (!isCount(configuredTrials, MAX_TRIALS)) {
     refuseInput(`case ${caseId} has ${configuredTrials} configured trials, not 1 to ${MAX_TRIALS}`);
   }
-  const given = trials.reduce((sum, { count = 1 }) => sum + count, 0);
+  const given = sum(trials.map(({ count = 1 }) => count));
   if (given > configuredTrials) {
     refuseInput(`case ${caseId} has ${given} trials, more than the ${configuredTrials} configured`);
   }

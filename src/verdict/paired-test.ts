@@ -1,6 +1,7 @@
 // Whether other wording helps: a sign-flip test over cases or rows, with Agresti and Min's interval for pairs.
+
+import { sum } from "../core/lists.js";
 import type { PairedResult, PairedTries } from "../core/variant-report.js";
-import { sum } from "./statistics.js";
 
 /** One case or row on both sides. Its number of tries must not depend on their results. */
 export interface PairedUnit {

@@ -1,3 +1,5 @@
+import { sum } from "../core/lists.js";
+
 /** The normal quantile of each two-sided level, in percent. */
 const Z = { 95: 1.959963984540054, 98: 2.3263478740408408 };
 type Level = keyof typeof Z;
@@ -11,10 +13,6 @@ export interface Proportion {
 export interface PairedCounts {
   base: Proportion;
   compare: Proportion;
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** With linear interpolation. Null without values. */

@@ -1,11 +1,11 @@
 import type { CaseEvidence, IterationEvidence, RunEvidence, ScoreEvidence } from "../core/evidence.js";
 import type { GatePolicy } from "../core/gates.js";
+import { sum } from "../core/lists.js";
 import { scorerName } from "../core/scores.js";
 import { listSome, plural } from "../core/text.js";
 import { type Measurement, verdictDespiteLosses } from "./bounds.js";
 import { type GateCheck, type GateFinding, measured, notGateable, percent, reaches } from "./gate-check.js";
 import { eligible, latencyOf, proportionOf } from "./pairing.js";
-import { sum } from "./statistics.js";
 
 /** An id that ends in the scorer's place in its case, which means another assertion in every case. */
 const POSITIONAL = /^((?:predicate|platform):[^#]*)#.*$/s;

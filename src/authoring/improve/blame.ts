@@ -1,4 +1,4 @@
-import { groupBy } from "../../report/outcomes.js";
+import { groupBy } from "../../core/lists.js";
 import type { RowResults, RowTries, SearchRow } from "./lab.js";
 
 export interface BlamedFailure {

@@ -1,5 +1,5 @@
-import { groupBy } from "../../report/outcomes.js";
-import { collapsed, type Proportion, sum } from "../../verdict/statistics.js";
+import { groupBy, sum } from "../../core/lists.js";
+import { collapsed, type Proportion } from "../../verdict/statistics.js";
 import { passesOf, type RowResults, type RowTries, type SearchRow, SearchStopped } from "./lab.js";
 import type { BrokenCase } from "./report.js";
 

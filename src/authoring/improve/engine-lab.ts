@@ -3,6 +3,7 @@ import { type Cost, sumCosts } from "../../core/cost.js";
 import { RunError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { isObject } from "../../core/json.js";
+import { groupBy, sum } from "../../core/lists.js";
 import type { Redactor } from "../../core/redact.js";
 import type { RunIssue } from "../../core/result.js";
 import { rowIndexOf, rowPlace } from "../../core/rows.js";
@@ -18,7 +19,7 @@ import {
 } from "../../engine/index.js";
 import { priceOf } from "../../models/cost/prices.js";
 import { worstUsd } from "../../models/cost/worst-case.js";
-import { groupBy, outcomeOf } from "../../report/outcomes.js";
+import { outcomeOf } from "../../report/outcomes.js";
 import { checksOf, promptsOf } from "../../suite/case-steps.js";
 import { Runner } from "../mutate/runner.js";
 import {
@@ -162,7 +163,7 @@ export class EngineLab implements SearchLab {
       const iterations = tries ?? own.iterations;
       return { ...own, testCase: { ...own.testCase, rows: kept }, iterations, auto: undefined };
     });
-    const planned = rows.reduce((sum, row) => sum + (tries ?? row.tries), 0);
+    const planned = sum(rows.map((row) => tries ?? row.tries));
     onStage?.(stage, planned);
     const { result, unmeasured } = await this.#stopping(() =>
       this.#runner.run(variant ? planUnder({ ...plan, cases }, variant).cases : cases),

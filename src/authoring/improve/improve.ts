@@ -1,5 +1,6 @@
 import { type Cost, sumCosts } from "../../core/cost.js";
 import { optionsError } from "../../core/errors.js";
+import { sum } from "../../core/lists.js";
 import type { ServerBinding } from "../../core/server.js";
 import { listSome, plural } from "../../core/text.js";
 import { estimate, type Plan, type RunContext, setUp } from "../../engine/index.js";
@@ -126,7 +127,7 @@ export async function prepareSearch(
 
 function addedTokens(changes: readonly WordingChange[]): number {
   const count = (system: string): number => prefixTokens({ system, tools: [] });
-  return changes.reduce((sum, { before, after }) => sum + count(after) - count(before), 0);
+  return sum(changes.map(({ before, after }) => count(after) - count(before)));
 }
 
 export async function runSearch(

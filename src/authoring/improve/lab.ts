@@ -1,8 +1,8 @@
 // All that the search knows of the suite, the servers and the models.
 import type { IterationResult } from "../../core/case-result.js";
+import { sum } from "../../core/lists.js";
 import type { Variant } from "../../core/variant.js";
 import type { PairedTries } from "../../core/variant-report.js";
-import { sum } from "../../verdict/statistics.js";
 import type { NotMeasuredReason, PassCount } from "./report.js";
 
 /** A row of a table, or a case without rows. Its prompts are redacted. */

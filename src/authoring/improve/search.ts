@@ -1,10 +1,10 @@
 import { toJson } from "../../core/exact-json.js";
+import { sum } from "../../core/lists.js";
 import { listSome, plural } from "../../core/text.js";
 import type { Variant } from "../../core/variant.js";
 import type { PairedTries } from "../../core/variant-report.js";
 import { formatUsd } from "../../report/format.js";
 import { pairedTest } from "../../verdict/paired-test.js";
-import { sum } from "../../verdict/statistics.js";
 import { blameTools } from "./blame.js";
 import { type BothSides, findBrokenCases, iterationsToRecheck } from "./breaks.js";
 import { withoutCopies } from "./copied-values.js";

@@ -1,5 +1,5 @@
 import { sha256 } from "../../core/hash.js";
-import { groupBy } from "../../report/outcomes.js";
+import { groupBy } from "../../core/lists.js";
 import type { SearchRow } from "./lab.js";
 
 /** What the test counts once: a row, or all rows that say the same to the model. */

@@ -1,6 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import { listSome, plural } from "../../core/text.js";
-import { type Group, groupBy } from "../../report/outcomes.js";
 import { brief, indent, type Paint, painter, type Style, some } from "../../report/terminal/style.js";
 import {
   allowingLines,

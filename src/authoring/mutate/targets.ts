@@ -1,9 +1,9 @@
 import { toJson } from "../../core/exact-json.js";
+import { groupBy } from "../../core/lists.js";
 import { resultOf, resultText } from "../../core/outcome-text.js";
 import type { ToolResult } from "../../core/tools.js";
 import { type CallEntry, callsOf, type Entry, reachedServer } from "../../core/transcript.js";
 import { isToolError } from "../../grading/evidence.js";
-import { groupBy } from "../../report/outcomes.js";
 import type { Breakage } from "./breakage.js";
 import type { ToolId } from "./report.js";
 import type { CaseRun } from "./runner.js";

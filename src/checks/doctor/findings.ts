@@ -1,6 +1,7 @@
 import { schemaFault } from "../../core/bounded.js";
 import { messageOf } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import { isOldSpelling } from "../../core/modern-schema.js";
 import { PROVIDER_KEY_VARIABLES } from "../../core/provider-keys.js";
 import { isLocal, mapSchema, resolve, subschemas } from "../../core/subschemas.js";
@@ -193,7 +194,7 @@ export function toolTokens(tools: readonly JsonObject[]): ToolTokens {
     tokens: prefixTokens({ system: "", tools: [tool] }),
   }));
   return {
-    total: each.reduce((sum, { tokens }) => sum + tokens, 0),
+    total: sum(each.map(({ tokens }) => tokens)),
     heaviest: each.sort((a, b) => b.tokens - a.tokens).slice(0, HEAVIEST),
   };
 }

@@ -1,7 +1,7 @@
 import { CLASSIFICATIONS, type Classification, fails, joinPath } from "../../checks/diff/change.js";
 import type { EntityChange, ServerDiff } from "../../checks/diff/diff.js";
+import { groupBy } from "../../core/lists.js";
 import { listSome, plural } from "../../core/text.js";
-import { groupBy } from "../../report/outcomes.js";
 import { brief, indent, painter, type Style, some } from "../../report/terminal/style.js";
 import { ENTITY_NAMES } from "./diff-report.js";
 

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { groupBy } from "../../core/lists.js";
 import { Redactor } from "../../core/redact.js";
 import { plural } from "../../core/text.js";
 import { type Plan, recordedCaseKey, recordedPlan } from "../../engine/index.js";
@@ -6,7 +7,7 @@ import { conclude } from "../../record/conclude.js";
 import { fileNumber, listRuns, type ReadableRun } from "../../record/files/folder.js";
 import { readRecord } from "../../record/files/reader.js";
 import type { CaseOrder } from "../../record/record.js";
-import { caseOutcomeOf, groupBy } from "../../report/outcomes.js";
+import { caseOutcomeOf } from "../../report/outcomes.js";
 import { EXIT } from "../exit-codes.js";
 import type { GlobalFlags } from "../flags/global.js";
 import { show } from "../output.js";

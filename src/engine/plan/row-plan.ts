@@ -1,3 +1,4 @@
+import { sum } from "../../core/lists.js";
 import type { ConversationId } from "../../core/model.js";
 import { rowIndexOf, rowTryOf, type TableRow } from "../../core/rows.js";
 import type { Settings } from "../../options/settings.js";
@@ -41,7 +42,7 @@ export function rowCountOf({ testCase }: CasePlan): number {
 
 /** With `auto`, those of the first round. */
 export function countIterations({ cases }: { cases: readonly CasePlan[] }): number {
-  return cases.reduce((sum, each) => sum + each.iterations * rowCountOf(each), 0);
+  return sum(cases.map((each) => each.iterations * rowCountOf(each)));
 }
 
 /** The plan that a row of a case runs by. A case without rows is its own only row. */

@@ -1,6 +1,6 @@
+import { groupBy } from "../../core/lists.js";
 import { rowPlace } from "../../core/rows.js";
 import { plural } from "../../core/text.js";
-import { groupBy } from "../../report/outcomes.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import { rowPlansOf } from "../plan/row-plan.js";
 

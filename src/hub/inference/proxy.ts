@@ -1,5 +1,6 @@
 import { toJson } from "../../core/exact-json.js";
 import { isObject, MAX_NESTING, nestsTooDeep, parseObject } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import type { Price } from "../../core/model.js";
 import { priceOf } from "../../models/cost/prices.js";
 import { IMAGE_TOKENS, REQUEST_TOKENS, worstUsd } from "../../models/cost/worst-case.js";
@@ -28,7 +29,7 @@ const INLINE_IMAGE = /(?:"media_type":"image\/\w+","data":"|"(?:image_url|url)":
 function worstCaseOf(body: string, maxOutput: number, price: Price | undefined): number | null {
   if (!price) return null;
   const texts = body.split(INLINE_IMAGE);
-  const bytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  const bytes = sum(texts.map((text) => Buffer.byteLength(text)));
   return worstUsd(price, REQUEST_TOKENS + bytes + (texts.length - 1) * IMAGE_TOKENS, maxOutput);
 }
 

@@ -1,5 +1,6 @@
 import { type Cost, sumCosts } from "../../core/cost.js";
 import type { ValiditySettings } from "../../core/decision.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import type { LocalRunReport, RunIssue } from "../../core/result.js";
 import { cut } from "../../core/text.js";
 import { PRICES_AS_OF } from "../../models/cost/prices.js";
@@ -7,7 +8,7 @@ import { conclude } from "../../record/conclude.js";
 import type { IterationRecord, PlannedCase, RunRecord } from "../../record/record.js";
 import { caseWithoutFile, planWithoutFile, UNKNOWN_MODEL } from "../../record/without-file.js";
 import { uncheckedReport } from "../../report/assemble.js";
-import { type Group, groupBy, verdictOutcome } from "../../report/outcomes.js";
+import { verdictOutcome } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
 import {
   caseKey,

@@ -1,6 +1,6 @@
 import type { IterationResult } from "../../core/case-result.js";
 import { sumCosts } from "../../core/cost.js";
-import { type Group, groupBy } from "../../report/outcomes.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import { caseKey, getIteration, type IterationRow, withTranscript } from "./iterations.js";
 

@@ -2,12 +2,11 @@ import { toolChangesBetween } from "../../checks/diff/run-tools.js";
 import { isLive } from "../../cloud/wire/runs.js";
 import type { CaseEvidence, RunEvidence } from "../../core/evidence.js";
 import type { RunComparison } from "../../core/gates.js";
+import { groupBy, sum } from "../../core/lists.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
 import { evidenceOfReport, scoreEvidence } from "../../report/evidence.js";
-import { groupBy } from "../../report/outcomes.js";
 import { compareRuns } from "../../verdict/compare.js";
 import { missingEvidence } from "../../verdict/gates.js";
-import { sum } from "../../verdict/statistics.js";
 import type { Db } from "../db/database.js";
 import { readDetails, readStoredReport } from "./details.js";
 import {

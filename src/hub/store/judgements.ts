@@ -1,7 +1,6 @@
 import type { Selectable, SelectQueryBuilder } from "kysely";
 import type { JudgedCase, Judgement } from "../../cloud/wire/judge.js";
-import { groupBy } from "../../report/outcomes.js";
-import { sum } from "../../verdict/statistics.js";
+import { groupBy, sum } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import type { JudgementTable, Tables } from "../db/tables.js";
 

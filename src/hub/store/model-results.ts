@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Page } from "../../cloud/wire/common.js";
 import { isLive, type Run } from "../../cloud/wire/runs.js";
-import { groupBy } from "../../report/outcomes.js";
+import { groupBy } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import type { RunModelTable } from "../db/trend-tables.js";
 import { mapPage } from "../http/paging.js";

@@ -1,11 +1,10 @@
 import { type RawBuilder, sql } from "kysely";
 import type { DecisionVerdict } from "../../core/decision.js";
 import { sha256 } from "../../core/hash.js";
+import { groupBy, sum } from "../../core/lists.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
-import { groupBy } from "../../report/outcomes.js";
 import { pooledVerdict } from "../../verdict/run-verdict.js";
-import { sum } from "../../verdict/statistics.js";
 import { batchesOf, type Db } from "../db/database.js";
 import type { UploadTally } from "../db/tables.js";
 import { json } from "../db/text.js";

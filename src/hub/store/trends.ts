@@ -1,6 +1,6 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Page, PageQuery } from "../../cloud/wire/common.js";
-import { groupBy } from "../../report/outcomes.js";
+import { groupBy } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import type { Tables } from "../db/tables.js";
 import { paged } from "../http/paging.js";

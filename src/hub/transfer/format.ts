@@ -1,7 +1,7 @@
 // An export is gzipped lines of JSON: a header, the rows of the header's tables in its order, and `LAST_LINE`.
 // A row is an array of its cells in PostgreSQL's text form, so nothing on the way reads a number or a `json` column.
 import * as z from "zod";
-import { sum } from "../../verdict/statistics.js";
+import { sum } from "../../core/lists.js";
 
 export const EXPORT_FORMAT = "mcp-verdict-hub-export";
 export const EXPORT_VERSION = 1;

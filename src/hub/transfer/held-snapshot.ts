@@ -2,7 +2,7 @@
 // copied into temporary files at one moment, by cursors `with hold`, and fetched from there between its own queries.
 import { randomBytes } from "node:crypto";
 import { MB } from "../../core/files.js";
-import { sum } from "../../verdict/statistics.js";
+import { sum } from "../../core/lists.js";
 import type { SqlDriver } from "../db/driver.js";
 import { quotedName, type SqlSession } from "./catalog.js";
 import type { LineBatches } from "./format.js";

@@ -1,7 +1,7 @@
 import { usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
+import { sum } from "../../core/lists.js";
 import { VERSION } from "../../core/version.js";
-import { sum } from "../../verdict/statistics.js";
 import type { Rows } from "../db/driver.js";
 import { readMigrations } from "../db/migrate.js";
 import {

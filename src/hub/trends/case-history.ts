@@ -1,5 +1,5 @@
 import { limitsOf } from "../../cloud/wire/runs.js";
-import { type Group, groupBy } from "../../report/outcomes.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import type { CaseCounts } from "../db/trend-tables.js";
 import type { ModelResult } from "../store/model-results.js";
 import type { TrendLine } from "./lines.js";

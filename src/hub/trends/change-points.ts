@@ -1,5 +1,7 @@
 // Where a series of pass counts falls by more than chance.
-import { collapsed, type Proportion, sum } from "../../verdict/statistics.js";
+
+import { sum } from "../../core/lists.js";
+import { collapsed, type Proportion } from "../../verdict/statistics.js";
 
 /** The most runs that are pooled before and after a place, so that one try a run can show a fall too. */
 const [RUNS_BEFORE, RUNS_AFTER] = [20, 10];

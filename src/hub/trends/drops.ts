@@ -1,6 +1,6 @@
 // What broke, and when: the places where a line fell, or turned from passing to failing.
-import { type Group, groupBy } from "../../report/outcomes.js";
-import { type Proportion, sum } from "../../verdict/statistics.js";
+import { type Group, groupBy, sum } from "../../core/lists.js";
+import type { Proportion } from "../../verdict/statistics.js";
 import type { CaseCounts } from "../db/trend-tables.js";
 import type { ModelResult } from "../store/model-results.js";
 import { type CaseEdit, type CasePoint, editBetween, measuredCases } from "./case-history.js";

@@ -1,7 +1,7 @@
 import { isDecided, limitsOf } from "../../cloud/wire/runs.js";
 import { toJson } from "../../core/exact-json.js";
 import { sha256 } from "../../core/hash.js";
-import { type Group, groupBy } from "../../report/outcomes.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import type { ModelResult } from "../store/model-results.js";
 
 /** The runs that can be set against each other: one model or agent, variant, host and set of servers. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Cost, sumCosts } from "../../core/cost.js";
+import { groupBy } from "../../core/lists.js";
 import {
   CALL_CANCELLED,
   type Model,
@@ -12,7 +13,6 @@ import type { ModelSetup } from "../../core/model-setup.js";
 import { unlessAborted } from "../../core/waiting.js";
 import { costOf } from "../../models/cost/prices.js";
 import { isReported, WorstCase } from "../../models/cost/worst-case.js";
-import { groupBy } from "../../report/outcomes.js";
 import type { Db } from "../db/database.js";
 import { ApiError } from "../http/errors.js";
 import { admit, billingOf, chargeFor } from "../inference/admission.js";

@@ -1,6 +1,7 @@
 import { estimateTokenCount } from "tokenx";
 import { type Cost, sumCosts } from "../../core/cost.js";
 import { toJson } from "../../core/exact-json.js";
+import { sum } from "../../core/lists.js";
 import type { Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Usage } from "../../core/transcript.js";
@@ -36,7 +37,7 @@ export interface EstimateInput {
 /** About how many tokens the system prompt and the tools add to every call. */
 export function prefixTokens({ system, tools }: Pick<ModelSetup, "system" | "tools">): number {
   const shown = tools.map(({ name, description, inputSchema }) => toJson({ name, description, inputSchema }));
-  return [system, ...shown].reduce((sum, text) => sum + estimateTokenCount(text), 0);
+  return sum([system, ...shown].map((text) => estimateTokenCount(text)));
 }
 
 function callsOf(

@@ -7,6 +7,7 @@ import { RunError, usageError } from "../../core/errors.js";
 import { errorCode, whyUnusable } from "../../core/files.js";
 import { sha256 } from "../../core/hash.js";
 import { type JsonObject, parseObject } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import { readProcessStatus } from "../../core/process-status.js";
 import type { RunSetReport } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
@@ -105,7 +106,7 @@ export function recordPath(
 export function recordBytes(run: ReadableRun): number {
   const sizeAt = (file: number): number =>
     statSync(recordPath(run, file), { throwIfNoEntry: false })?.size ?? 0;
-  return run.index.files.reduce((sum, _file, at) => sum + sizeAt(at), 0);
+  return sum(run.index.files.map((_file, at) => sizeAt(at)));
 }
 
 async function idsIn(project: string): Promise<string[]> {
@@ -190,7 +191,7 @@ export function isRunning({ pid, pidStart }: RunIndex): boolean {
 
 async function sizeOf(folder: string): Promise<number> {
   const sizes = (await readdir(folder)).map(async (name) => (await stat(join(folder, name))).size);
-  return (await Promise.all(sizes)).reduce((sum, size) => sum + size, 0);
+  return sum(await Promise.all(sizes));
 }
 
 /** Removes what is past `KEPT`. The two newest runs stay, and so does one that is running or that a kept one regraded. */

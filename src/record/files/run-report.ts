@@ -1,5 +1,6 @@
 import { RunError } from "../../core/errors.js";
 import { errorCode, whyUnusable } from "../../core/files.js";
+import { sum } from "../../core/lists.js";
 import type { LocalRunReport, ReportDocument } from "../../core/result.js";
 import type { VariantFacts } from "../../core/variant-report.js";
 import { assembleRunSet } from "../../report/assemble.js";
@@ -78,7 +79,7 @@ export async function readRunReport(run: ReadableRun): Promise<ReportDocument> {
   }
   const assemble = (bases: LocalRunReport[]): ReportDocument => {
     const runs = bases.map((base, at) => withVariants(base, read[at]?.variants ?? []));
-    const durationMs = ending?.durationMs ?? runs.reduce((sum, each) => sum + each.durationMs, 0);
+    const durationMs = ending?.durationMs ?? sum(runs.map((each) => each.durationMs));
     return (!several && runs[0]) || assembleRunSet(runs, notRun, durationMs);
   };
   const runs = read.map(({ report }) => report);

@@ -1,11 +1,12 @@
 import { agentText } from "../../core/agent.js";
 import type { CaseSummary, ReportCase } from "../../core/case-result.js";
 import { toJson } from "../../core/exact-json.js";
+import { groupBy } from "../../core/lists.js";
 import type { LocalRunReport, ReportDocument, RunSetReport } from "../../core/result.js";
 import { listSome } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
 import { decisionProperties } from "../decision-summary.js";
-import { caseOutcomeOf, groupBy, hasSeveralRuns, isRunSet, runsOf } from "../outcomes.js";
+import { caseOutcomeOf, hasSeveralRuns, isRunSet, runsOf } from "../outcomes.js";
 import { whyPartial } from "../partial.js";
 import { formatLocalEvalRunSummary } from "../terminal/summary.js";
 import {

@@ -1,19 +1,12 @@
 import type { IterationResult, ReportCase, SourceFrame } from "../../core/case-result.js";
+import { type Group, groupBy } from "../../core/lists.js";
 import { resultOf, resultText } from "../../core/outcome-text.js";
 import type { LocalRunReport } from "../../core/result.js";
 import type { Score } from "../../core/scores.js";
 import { cut, listSome, plural } from "../../core/text.js";
 import { answeredWithError, type CallEntry, callsOf } from "../../core/transcript.js";
 import { hostLines } from "../host-words.js";
-import {
-  failedScores,
-  failureText,
-  frameOf,
-  type Group,
-  groupBy,
-  rowId,
-  waysOfFailing,
-} from "../outcomes.js";
+import { failedScores, failureText, frameOf, rowId, waysOfFailing } from "../outcomes.js";
 import {
   failedRowsText,
   rowFlagOf,

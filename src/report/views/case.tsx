@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { IterationResult, ReportCase } from "../../core/case-result.js";
+import { groupBy } from "../../core/lists.js";
 import type { LocalRunReport, VariantReport } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import { caseRateText } from "../case-standing.js";
@@ -7,7 +8,6 @@ import { formatUsd } from "../format.js";
 import {
   caseOutcomeOf,
   countedIterations,
-  groupBy,
   iterationsThat,
   likeness,
   outcomeOf,

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { sumCosts } from "../../core/cost.js";
+import { sum } from "../../core/lists.js";
 import type { LocalRunReport, ReportDocument, RunSetReport } from "../../core/result.js";
-import { sum } from "../../verdict/statistics.js";
 import { decisionSection } from "../decision-summary.js";
 import { formatDuration, formatUsd } from "../format.js";
 import { setNotesOf } from "../notes.js";

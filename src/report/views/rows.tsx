@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import type { IterationResult, ReportCase } from "../../core/case-result.js";
+import { groupBy } from "../../core/lists.js";
 import { type ReportRow, rowPlace } from "../../core/rows.js";
 import { cut } from "../../core/text.js";
-import { groupBy, outcomeOf } from "../outcomes.js";
+import { outcomeOf } from "../outcomes.js";
 import { rowOfIteration, rowValuesText } from "../rows.js";
 import { headlineOf } from "./iteration.js";
 import { ColumnHeads, Mark, Scroll } from "./parts.js";

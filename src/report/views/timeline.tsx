@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { sum } from "../../core/lists.js";
 import type { Entry } from "../../core/transcript.js";
-import { sum } from "../../verdict/statistics.js";
 import { formatDuration } from "../format.js";
 import { isSilent } from "./transcript.js";
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
+import { sum } from "../../core/lists.js";
 import { cut, plural } from "../../core/text.js";
 import { NO_CALL, type ToolChoice } from "../../core/tool-choice.js";
-import { sum } from "../../verdict/statistics.js";
 import { accuracyText, chosenInstead, shareText, worstTools } from "../tool-choice.js";
 import { ColumnHeads, Scroll } from "./parts.js";
 

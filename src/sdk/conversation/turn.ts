@@ -1,10 +1,10 @@
 import { toJson } from "../../core/exact-json.js";
+import { sum } from "../../core/lists.js";
 import { callsOf, type Entry } from "../../core/transcript.js";
 import { collectEvidence, wasAccepted } from "../../grading/evidence.js";
 import { overflowOf } from "../../grading/overflow.js";
 import { shownTranscript } from "../../record/shown-transcript.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
-import { sum } from "../../verdict/statistics.js";
 import type { GradedConversation } from "../scoring/grade-predicate.js";
 import { redactor, safeText } from "../secrets.js";
 import type { EvalTrace, Fault, Message, ModelOfPrompt, TokenCounts, ToolCall } from "../types.js";

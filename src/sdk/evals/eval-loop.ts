@@ -1,5 +1,6 @@
 import { sumCosts } from "../../core/cost.js";
 import { messageOf } from "../../core/errors.js";
+import { sum } from "../../core/lists.js";
 import type { RunIssue } from "../../core/result.js";
 import type { Entry } from "../../core/transcript.js";
 import {
@@ -12,7 +13,6 @@ import {
 } from "../../engine/index.js";
 import type { RunStore } from "../../record/record.js";
 import { shownTranscript } from "../../record/shown-transcript.js";
-import { sum } from "../../verdict/statistics.js";
 import { atOnce } from "../at-once.js";
 import type { HostExecutor } from "../runner/executor.js";
 import { describeExecutor } from "../runner/host-runner.js";

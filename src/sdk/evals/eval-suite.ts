@@ -1,6 +1,6 @@
 import { usageError } from "../../core/errors.js";
 import { withoutUndefined } from "../../core/json.js";
-import { sum } from "../../verdict/statistics.js";
+import { sum } from "../../core/lists.js";
 import { checkShape } from "../check-options.js";
 import { resolveMatchOptions } from "../matchers.js";
 import type { HostExecutor } from "../runner/executor.js";

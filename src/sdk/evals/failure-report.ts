@@ -1,8 +1,9 @@
 import { toJson } from "../../core/exact-json.js";
+import { groupBy } from "../../core/lists.js";
 import { scorerName } from "../../core/scores.js";
 import { printable, printableLine } from "../../core/terminal.js";
 import { plural } from "../../core/text.js";
-import { groupBy, likeness } from "../../report/outcomes.js";
+import { likeness } from "../../report/outcomes.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
 import { safeText } from "../secrets.js";
 import type { EvalIterationResult, EvalRunResult } from "./types.js";

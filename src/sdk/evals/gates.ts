@@ -1,9 +1,9 @@
 import { usageError } from "../../core/errors.js";
 import type { RunEvidence } from "../../core/evidence.js";
 import type { GatePolicy, GateReport } from "../../core/gates.js";
+import { sum } from "../../core/lists.js";
 import { printableLine } from "../../core/terminal.js";
 import { applyGates } from "../../verdict/gates.js";
-import { sum } from "../../verdict/statistics.js";
 import { isLost } from "../../verdict/threshold-gates.js";
 import { checkShape } from "../check-options.js";
 import { measuredOf } from "./totals.js";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import type { LaneLayout } from "../../engine/index.js";
 import { costOf } from "../../models/cost/prices.js";
-import { sum } from "../../verdict/statistics.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
 import { joinTurns, modelOfPrompt, tokensOf, turnOf, turns } from "../conversation/turn.js";
 import { type CheckedOptions, FORBIDS } from "../runner/case-rules.js";

@@ -1,5 +1,5 @@
 import { RunError, usageError } from "../../core/errors.js";
-import { sum } from "../../verdict/statistics.js";
+import { sum } from "../../core/lists.js";
 import { failureReport } from "./failure-report.js";
 import { measuredOf } from "./totals.js";
 import type { EvalIterationResult, FinishedTest } from "./types.js";

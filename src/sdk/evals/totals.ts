@@ -1,8 +1,9 @@
+import { sum } from "../../core/lists.js";
 import type { RunIssue } from "../../core/result.js";
 import { plural } from "../../core/text.js";
 import { mayCountAsFailure } from "../../verdict/bounds.js";
 import { barsPass } from "../../verdict/run-verdict.js";
-import { quantile, sum } from "../../verdict/statistics.js";
+import { quantile } from "../../verdict/statistics.js";
 import { safeText } from "../secrets.js";
 import type { TokenCounts } from "../types.js";
 import type { EvalIterationResult, LatencyStats, Totals } from "./types.js";

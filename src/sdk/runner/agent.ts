@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.js";
+import { sum } from "../../core/lists.js";
 import type { Model } from "../../core/model.js";
 import { secretsPassedOn } from "../../core/redaction/passed-on.js";
 import type { ToolAnswer } from "../../core/server.js";
@@ -8,7 +9,6 @@ import { MAX_TIMER_MS } from "../../core/waiting.js";
 import { Conversation, type ConversationIo, OfferedModel, setupWith, ToolLists } from "../../engine/index.js";
 import { DEFAULT_SYSTEM_PROMPT, DEFAULTS } from "../../options/settings.js";
 import type { Interruption } from "../../record/record.js";
-import { sum } from "../../verdict/statistics.js";
 import { checkShape } from "../check-options.js";
 import { spansOf, toSdkMessages, usageOf } from "../conversation/entries.js";
 import { PromptResult } from "../conversation/prompt-result.js";

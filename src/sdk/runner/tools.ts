@@ -1,12 +1,12 @@
 import { messageOf, RunError, usageError } from "../../core/errors.js";
 import { toJson } from "../../core/exact-json.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { groupBy } from "../../core/lists.js";
 import type { Listing, ServerConnection, ToolAnswer, ToolRequest } from "../../core/server.js";
 import type { ToolPolicy } from "../../core/tools.js";
 import { MAX_TIMER_MS, settlesWithin, unlessAborted } from "../../core/waiting.js";
 import { Toolbox } from "../../engine/index.js";
 import { DEFAULTS } from "../../options/settings.js";
-import { groupBy } from "../../report/outcomes.js";
 import { toolOutcome } from "../../servers/results.js";
 import type { RunnerTool, RunnerTools } from "../manager/types.js";
 import { type Callable, followed, managedTools, type ServerTool } from "./server-tools.js";

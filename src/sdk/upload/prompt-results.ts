@@ -1,9 +1,9 @@
 import { TRACE_TEXT_LIMIT } from "../../cloud/wire/ingest.js";
 import { withoutUndefined } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import { callsOf, type Entry } from "../../core/transcript.js";
 import { isToolError } from "../../grading/evidence.js";
 import { shownTranscript } from "../../record/shown-transcript.js";
-import { sum } from "../../verdict/statistics.js";
 import type { PromptFacts } from "../conversation/prompt-facts.js";
 import { joinTurns, overflowIn, tokensOf, turnOf } from "../conversation/turn.js";
 import { redactor } from "../secrets.js";

@@ -1,3 +1,5 @@
+import { sum } from "../../core/lists.js";
+
 /** BM25's usual constants: how soon a repeated word stops counting, and how much a long text is marked down. */
 const [SATURATION, LENGTH_WEIGHT] = [1.2, 0.75];
 
@@ -34,7 +36,7 @@ export class Ranking<T> {
   /** The best first, and equals in their given order. One that shares no word is left out. */
   matches(query: string): T[] {
     const { items } = this;
-    const usual = this.#lengths.reduce((sum, length) => sum + length, 0) / items.length;
+    const usual = sum(this.#lengths) / items.length;
     const scores = new Map<number, number>();
     for (const stem of new Set(stemsIn(query))) {
       const counts = this.#holders.get(stem) ?? new Map<number, number>();

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { sum } from "../../../core/lists.js";
 import { plural } from "../../../core/text.js";
-import { quantile, sum } from "../../../verdict/statistics.js";
+import { quantile } from "../../../verdict/statistics.js";
 import type { Db } from "../../db/database.js";
 import { ranAtOf, readModelResults, resultsByRun } from "../../store/model-results.js";
 import { type BranchRuns, latestOnBranches, readCaseTitles } from "../../store/trends.js";
