@@ -47,7 +47,7 @@ export interface IterationResult {
   askedUser?: true;
   /** The model attempted a write that the case prohibits, whatever became of the call. */
   triedForbiddenWrite?: true;
-  /** It passed by `verify` alone, though the model made no successful write. */
+  /** It passed by `verify` alone, with no write of the model's that was seen to bring the state about. */
   passedWithoutWrite?: true;
   policyBlocks: PolicyBlock[];
   scores: Score[];

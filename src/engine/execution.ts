@@ -24,6 +24,7 @@ import { CustomChecks } from "./custom/checks.js";
 import { ISSUE_OF_FAILURE, Issues, STOPPING } from "./issues.js";
 import { attempt, liveIo } from "./iteration/attempt.js";
 import { judge, judgeReplyOf, stoppedBy } from "./iteration/judging.js";
+import { EndStates } from "./iteration/state/left-over.js";
 import { noteDebt } from "./iteration/state/owed.js";
 import { IterationLog } from "./iteration-log.js";
 import type { Lane } from "./lane.js";
@@ -55,6 +56,7 @@ export class RunLoop {
   readonly #jobs: Rounds;
   readonly #scheduler: Scheduler;
   readonly #overtaken: Set<string>;
+  readonly #endStates: EndStates;
   readonly #custom: CustomChecks;
   readonly #halt = new AbortController();
   /** What the iterations cost, and all that was paid before this process took the run up. */
@@ -84,6 +86,7 @@ export class RunLoop {
     const countedOn = lanes.layout.isIsolated ? undefined : earlier;
     lane.state.inherit(countedOn?.written ?? []);
     this.#overtaken = new Set(countedOn?.overtaken.map(keyText));
+    this.#endStates = new EndStates(earlier?.endStates);
     this.#paid = earlier?.cost ?? sumCosts([]);
 
     const scheduling = schedulingOf(plan, inference, lanes.layout);
@@ -240,6 +243,7 @@ export class RunLoop {
       const debt = noteDebt(context, job, lane, store);
       made = await attempt(context, job, turn, signal, lane, debt?.onSaved);
       debt?.settle();
+      this.#endStates.add(job.plan, made, made.tools ?? lane.tools);
       this.#paid = sumCosts([this.#paid, costOf(repliesOf(made.entries), job.price)]);
       // Before the turn passes on, so that the next iteration sends nothing after a stop.
       const { modelFailure, unanswered, error = "" } = made.interruption ?? {};

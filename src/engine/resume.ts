@@ -1,6 +1,7 @@
 import { cannotResume } from "../core/errors.js";
 import { Redactor } from "../core/redact.js";
 import { JUDGE_SCORER_ID } from "../core/scores.js";
+import type { StateChange } from "../grading/end-state.js";
 import { TranscriptAllowance } from "../record/allowance.js";
 import type { ReadableRun } from "../record/files/folder.js";
 import { scanRecord, shownIteration } from "../record/files/reader.js";
@@ -71,8 +72,10 @@ export async function readEarlier(
   const allowance = new TranscriptAllowance();
   const kept = new Map<string, IterationRecord>();
   const unjudged = new Map<string, NonNullable<EarlierWork["unjudged"]>[number]>();
+  const endStates = new Map<string, StateChange>();
   const head = await scanRecord(run, file, (stored, { plan: { cases } }) => {
     const { key, attempt, result } = stored;
+    for (const { key: step, first } of attempt?.verifyStarts ?? []) if (first) endStates.set(step, first);
     const left = workLeft(stored);
     kept.delete(keyText(key));
     unjudged.delete(keyText(key));
@@ -111,6 +114,7 @@ export async function readEarlier(
         ? []
         : written,
     overtaken: [],
+    endStates,
     owing: head.owing,
     tools: head.toolHashes,
   };

@@ -116,6 +116,11 @@ export function isIdle(scorer: CaseScorer): boolean {
   return scorer.kind === "toolMatch" && !scorer.negative && scorer.expected.length === 0;
 }
 
+/** Whether it is a check that can decide an iteration. */
+export function gates(scorer: CaseScorer): boolean {
+  return scorer.kind !== "completion" && scorer.role === "gating" && !isIdle(scorer);
+}
+
 function authoredScorers({
   checks,
   isNegativeTest,

@@ -1,7 +1,7 @@
 // Whether a step of `setup`, `verify` or `teardown` went as its case expects.
 import type { JsonObject } from "../core/json.js";
 import { listSome, plural } from "../core/text.js";
-import type { CallEntry, StateEntry } from "../core/transcript.js";
+import type { CallEntry, Entry, StateEntry } from "../core/transcript.js";
 import type { Evidence } from "./evidence.js";
 import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 import { matchFinding, matchResult } from "./matcher/match.js";
@@ -80,10 +80,18 @@ export function stateFinding({ result, error = false, save }: StateExpectation, 
 }
 
 /** `index` is the step's position in `verify`. */
+export function verifyEntry<E extends Entry>(
+  entries: readonly E[],
+  index: number,
+): (E & StateEntry) | undefined {
+  return entries.find(
+    (each): each is E & StateEntry =>
+      each.kind === "state" && each.phase === "verify" && each.index === index,
+  );
+}
+
 export function gradeVerify(check: VerifyCheck, index: number, { entries }: Evidence): Finding {
-  const entry = entries
-    .filter((each) => each.kind === "state")
-    .find((each) => each.phase === "verify" && each.index === index);
+  const entry = verifyEntry(entries, index);
   if (!entry) return notMeasured("The step was not reached.");
   const finding = stateFinding(check, entry);
   if (finding.outcome === "pass") return finding;

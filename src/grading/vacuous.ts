@@ -1,27 +1,8 @@
 import { likelyMeant } from "../core/similar-names.js";
 import { didYouMean } from "../core/text.js";
-import { isReadOnly } from "../core/tools.js";
-import { answeredWithError, callsOf, type Entry, reachedServer } from "../core/transcript.js";
 import { type Assertion, definitionOf, simpleAssertionsIn } from "./assertions.js";
 import { awaitsValue, nearMisses } from "./matcher/rules.js";
-import { type CaseScorer, type CaseScorers, isIdle, toolNameOf } from "./scorers.js";
-
-function gates(scorer: CaseScorer): boolean {
-  return scorer.kind !== "completion" && scorer.role === "gating" && !isIdle(scorer);
-}
-
-/** Whether only `verify` gates the case and the conversation changed nothing, so that it read a state from before. */
-export function verifiesOldState(
-  { scorers, judge, hasPrompt }: CaseScorers,
-  entries: readonly Entry[],
-): boolean {
-  const gating = scorers.filter(gates);
-  const onlyVerifies = gating.length > 0 && gating.every(({ kind }) => kind === "verify");
-  if (!hasPrompt || !onlyVerifies || judge?.role === "gating") return false;
-  return !callsOf(entries)
-    .filter((call) => call.origin !== "step" && reachedServer(call) && !answeredWithError(call))
-    .some(({ tool }) => !tool || !isReadOnly(tool));
-}
+import { type CaseScorers, gates, toolNameOf } from "./scorers.js";
 
 /** The tool without a call to which the assertion always passes. */
 function watchedTool(assertion: Assertion): string | undefined {

@@ -1,7 +1,8 @@
 import { sum } from "../core/lists.js";
 import type { Outcome } from "../core/outcome.js";
 import { Redactor } from "../core/redact.js";
-import type { Entry } from "../core/transcript.js";
+import type { Entry, StateEntry } from "../core/transcript.js";
+import type { VerifyStart } from "../grading/end-state.js";
 import type { Tools } from "../grading/evidence.js";
 import type { Attempt, IterationKey } from "./record.js";
 import { shownTranscript } from "./shown-transcript.js";
@@ -59,6 +60,20 @@ export function redactedTools({ tools, catalog }: Tools, redactor: Redactor): To
   return { tools: tools.flatMap((tool) => safe.get(tool) ?? []), catalog: [...safe.values()] };
 }
 
+function redactedStart({ before, first, ...step }: VerifyStart, redactor: Redactor): VerifyStart {
+  const safe = (read: StateEntry): StateEntry =>
+    shownTranscript([read], redactor, Number.POSITIVE_INFINITY)[0] as StateEntry;
+  return {
+    ...step,
+    before: before && safe(before),
+    first: first && {
+      before: first.before && safe(first.before),
+      after: safe(first.after),
+      writes: first.writes.map((call) => ({ ...call, arguments: redactor.value(call.arguments) })),
+    },
+  };
+}
+
 /** All that grading reads of an attempt, safe to store. */
 export function redactedAttempt(attempt: Attempt, redactor: Redactor): Attempt {
   const { entries, tools, interruption, earlyEnd, cleanUpError, interference } = attempt;
@@ -73,6 +88,7 @@ export function redactedAttempt(attempt: Attempt, redactor: Redactor): Attempt {
     interruption: interruption && { ...interruption, error: redactor.text(interruption.error) },
     earlyEnd: earlyEnd?.failure ? redactor.value(earlyEnd) : earlyEnd,
     cleanUpError: cleanUpError && redactor.text(cleanUpError),
+    verifyStarts: attempt.verifyStarts?.map((start) => redactedStart(start, redactor)),
     interference: interference && { ...interference, error: redactor.text(interference.error) },
   };
 }

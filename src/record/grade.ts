@@ -5,12 +5,13 @@ import type { Redactor } from "../core/redact.js";
 import type { Score } from "../core/scores.js";
 import { cut } from "../core/text.js";
 import { type CallEntry, callsOf, type Entry, repliesOf, sumUsage } from "../core/transcript.js";
+import { leftOverFinding, verifiesOldState } from "../grading/end-state.js";
 import type { CustomFindings, Tools } from "../grading/evidence.js";
 import { gradeTranscript, type Transcript } from "../grading/grade.js";
 import { hasForbiddenWrite } from "../grading/permission.js";
+import { toScore } from "../grading/score.js";
 import type { CaseScorers } from "../grading/scorers.js";
 import { stageChain } from "../grading/stages.js";
-import { verifiesOldState } from "../grading/vacuous.js";
 import {
   type Attempt,
   CANCELLED,
@@ -59,7 +60,11 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
   const { entries, earlyEnd, cleanUpError, interference } = attempt;
   const { tools, catalog } = attempt.tools ?? context.tools;
   let all = [
-    ...scoresOf(scorers, { entries, earlyEnd, tools, catalog, redactor, customFindings }),
+    ...scoresOf(scorers, { entries, earlyEnd, tools, catalog, redactor, customFindings }).map((score, at) => {
+      const scorer = scorers.scorers[at];
+      const doubt = scorer && score.passed && leftOverFinding(scorer, scorers, attempt, { tools, catalog });
+      return doubt ? toScore(scorer, doubt, redactor) : score;
+    }),
     ...(judge ? [judge.score] : []),
   ];
   const measured = outcomeOfScores(all);
@@ -94,7 +99,9 @@ export function gradeAttempt(attempt: Attempt, context: GradingContext): Grades 
     ...(!lost &&
       measured === "failed" &&
       hasForbiddenWrite(scorers, graded, { tools, catalog }) && { triedForbiddenWrite: true }),
-    ...(!lost && measured === "passed" && verifiesOldState(scorers, entries) && { passedWithoutWrite: true }),
+    ...(!lost &&
+      measured === "passed" &&
+      verifiesOldState(scorers, attempt, { tools, catalog }) && { passedWithoutWrite: true }),
     scores,
     stage: stageChain({ scorers, status, entries, scores, modelFailed: lost?.modelFailure !== undefined }),
   };

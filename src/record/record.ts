@@ -17,6 +17,7 @@ import type { RunFacts } from "../core/run-facts.js";
 import type { ToolPolicy } from "../core/tools.js";
 import type { Entry } from "../core/transcript.js";
 import type { VariantFacts } from "../core/variant-report.js";
+import type { VerifyStart } from "../grading/end-state.js";
 import type { Tools } from "../grading/evidence.js";
 import type { EarlyEnd } from "../grading/grade.js";
 import type { IssueCode } from "./issues.js";
@@ -159,6 +160,7 @@ export interface Attempt {
   /** Why the clean-up failed. The conversation is whole all the same. */
   cleanUpError?: string;
   screenshot?: string;
+  verifyStarts?: VerifyStart[];
   /** `from` is the position of the first entry that it may have touched. With `voidsPass`, a pass is set aside too. */
   interference?: Interference & { from: number; voidsPass?: boolean };
 }

@@ -10,6 +10,7 @@ import { customTranscript } from "../grading/custom/exchange.js";
 import { inScope } from "../grading/evidence.js";
 import { gradeTranscript, type Transcript } from "../grading/grade.js";
 import { type CaseScorer, type CaseScorers, toolNameOf } from "../grading/scorers.js";
+import { verifyEntry } from "../grading/state-checks.js";
 import type { GradingContext } from "./grade.js";
 import type { Attempt, CaseScript, PlannedCase } from "./record.js";
 
@@ -57,10 +58,7 @@ function textReadBy(scorer: CaseScorer, { entries, catalog }: Transcript): unkno
   const argumentsOf = (toolName?: string): unknown =>
     inScope(calls, toolName).map((call) => [call.arguments, call.rawArguments]);
   if (scorer.kind === "toolMatch") return scorer.expected.map(({ toolName }) => argumentsOf(toolName));
-  if (scorer.kind === "verify")
-    return entries.find(
-      (each) => each.kind === "state" && each.phase === "verify" && each.index === scorer.index,
-    );
+  if (scorer.kind === "verify") return verifyEntry(entries, scorer.index);
   if (scorer.kind !== "assertion") return undefined;
   const resultsOf = (toolName?: string): unknown =>
     inScope(calls, toolName).map(({ outcome, questions }) => [outcome, questions]);

@@ -42,3 +42,27 @@ test("mutate breaks a tool for the model, and not for the case's own steps", asy
   const { breakages } = (await run("mutate s.yaml")).json();
   expect([...new Set(breakages.map(({ outcome }) => outcome)), issues.size]).toEqual(["caught", 0]);
 });
+
+test("a resume and a regrade know what an earlier iteration left", async () => {
+  const source = `schemaVersion: 3
+defaults: { model: anthropic/claude-haiku-4.5, iterations: 1 }
+cases:
+  - id: files
+    phrasings: [file, Hello]
+    verify: [{ tool: get, arguments: { key: BUG-1 }, result: { issue: { state: new } } }]
+`;
+  let child: { kill(signal: string): unknown } | undefined;
+  const script = (view) =>
+    child && view.prompt === "Hello" ? new Promise(() => child?.kill("SIGKILL")) : obedient(view);
+  const { run, start, write } = await project({ files: { "s.yaml": source }, ...tracker(), script });
+  const killed = start("test s.yaml --concurrency 1");
+  child = killed.child;
+  await killed.done;
+  child = undefined;
+  expectExit(await run("test --resume"), 1);
+
+  write("s.yaml", source.replace("new", "open"));
+  const regraded = await run("test --regrade");
+  expectExit(regraded, 5);
+  expect(regraded.stdout).toContain("an earlier iteration left");
+});

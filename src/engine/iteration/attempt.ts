@@ -125,6 +125,7 @@ export async function attempt(
       }
     : await driver({
         plan,
+        sharedVerify: job.sharedVerify,
         toolbox,
         currentTools: () => lists.current(signal),
         settings,

@@ -12,6 +12,7 @@ import type {
   RequestedCall,
 } from "../../core/transcript.js";
 import type { WidgetAction, WidgetAssertion } from "../../core/widgets.js";
+import type { VerifyStart } from "../../grading/end-state.js";
 import type { Tools } from "../../grading/evidence.js";
 import type { EarlyEnd } from "../../grading/grade.js";
 import type { CaseRules } from "../../grading/permission.js";
@@ -28,6 +29,7 @@ import { readDirectly, takeMessages } from "./direct-read.js";
 import { answerSearch, askForResources, foundTools, type HostAnswer } from "./host-tools.js";
 import { failedModelCall, outOfTime, unansweredCall, unusableReply } from "./interruptions.js";
 import { withStateSteps } from "./state/around.js";
+import type { SharedVerify } from "./state/left-over.js";
 import type { StateInput } from "./state/perform.js";
 import { saveAfter, stopBefore, type ValueStop, type ValuesInput, withSavedValues } from "./state/values.js";
 import { forbiddenAmongUnmade } from "./unmade-calls.js";
@@ -71,6 +73,7 @@ export interface ConversationInput extends Pick<StateInput, "runCommand">, Pick<
     rules?: CaseRules;
     scorers?: Pick<CasePlan["scorers"], "expectedCalls">;
   };
+  sharedVerify?: SharedVerify;
   toolbox: Toolbox;
   /** Asked before each request and each call, since a server may change its tools. */
   currentTools(): Promise<Toolbox>;
@@ -90,6 +93,7 @@ export class Conversation {
   /** Set with `interruption`. */
   earlyEnd?: EarlyEnd;
   cleanUpError?: string;
+  verifyStarts?: VerifyStart[];
   /** It has reached a call that is graded unsent. The model is not asked again, and the iteration is whole. */
   stopped = false;
   /** The latest step that acts; assertions only look. */

@@ -19,7 +19,7 @@ export function agentLoop(browser: WidgetBrowser | undefined, redactor: Redactor
       browser && input.plan.scorers.needsWidgets ? new WidgetStage(browser, conversation, input) : undefined;
     await conversation.run(widgets);
     const screenshot = await widgets?.close(redactor);
-    const { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError } = conversation;
-    return { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError, screenshot };
+    const { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError, verifyStarts } = conversation;
+    return { entries, tools, elapsedMs, interruption, earlyEnd, cleanUpError, verifyStarts, screenshot };
   };
 }

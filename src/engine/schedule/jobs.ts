@@ -1,6 +1,7 @@
 import type { Price } from "../../core/model.js";
 import type { Outcome } from "../../core/outcome.js";
 import { behaviourOf } from "../../suite/steps/step.js";
+import type { SharedVerify } from "../iteration/state/left-over.js";
 import type { CasePlan } from "../plan/case-plan.js";
 
 /** One iteration of one case. */
@@ -12,6 +13,7 @@ export interface Job {
   /** Counted through all the rows of a case: see `iterationNumberOf`. */
   iterationNumber: number;
   price?: Price;
+  sharedVerify?: SharedVerify;
 }
 
 /** Whether it asks a server for a resource or a prompt, or shows a widget. The scheduler paces only tool calls. */

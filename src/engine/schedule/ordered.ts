@@ -81,7 +81,8 @@ export class OrderedScheduler implements Scheduler {
     // Only the iteration with the turn asks the servers: one of them may be restarting.
     const currentTools = async (): Promise<Toolbox> => lists.latest;
     try {
-      const early = new Conversation({ plan: job.plan, toolbox, currentTools, settings, signal, io });
+      const { plan, sharedVerify } = job;
+      const early = new Conversation({ plan, sharedVerify, toolbox, currentTools, settings, signal, io });
       await early.run();
       io.isWhole = !early.interruption && !job.plan.stateSteps;
     } finally {

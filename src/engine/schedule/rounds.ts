@@ -5,6 +5,7 @@ import { outcomeOf } from "../../report/outcomes.js";
 import { isMostlyLost } from "../../verdict/sequential.js";
 import { type Settlement, settleCase } from "../../verdict/settle.js";
 import { Bail } from "../bail.js";
+import { sharedVerifies } from "../iteration/state/left-over.js";
 import { type CasePlan, columnIdOf } from "../plan/case-plan.js";
 import { keyOf } from "../plan/recorded-plan.js";
 import { casePlanOf, planOfIteration, rowCountOf, rowPlansOf } from "../plan/row-plan.js";
@@ -52,6 +53,7 @@ export class Rounds implements JobSource {
   readonly #cases = new Map<CasePlan, CaseRounds>();
   readonly #finished: Map<string, IterationRecord>;
   readonly #waiting: (() => void)[] = [];
+  readonly #sharedVerifyOf: ReturnType<typeof sharedVerifies>;
   #round = { measured: 0, unmeasured: 0 };
   #handedOut = 0;
   #running = 0;
@@ -60,6 +62,7 @@ export class Rounds implements JobSource {
   constructor(private readonly input: RoundsInput) {
     const { plan, observer } = input.context;
     const { iterations = [], unjudged = [] } = input.parts.earlier ?? {};
+    this.#sharedVerifyOf = sharedVerifies(plan);
     this.bail = new Bail(plan.suite.defaults);
     this.#finished = new Map(iterations.map((each) => [keyText(each.key), each]));
     const stored = numbersByCase([...iterations, ...unjudged]);
@@ -122,12 +125,9 @@ export class Rounds implements JobSource {
 
   #job(casePlan: CasePlan, iterationNumber: number): Job {
     const price = this.input.context.agents.get(casePlan.modelId)?.price;
-    return {
-      order: this.expected.length,
-      plan: planOfIteration(casePlan, iterationNumber),
-      iterationNumber,
-      price,
-    };
+    const plan = planOfIteration(casePlan, iterationNumber);
+    const sharedVerify = this.#sharedVerifyOf(plan, iterationNumber);
+    return { order: this.expected.length, plan, iterationNumber, price, sharedVerify };
   }
 
   #startRound(): void {

@@ -7,6 +7,7 @@ import type { Redactor } from "../../core/redact.js";
 import type { Execution } from "../../core/result.js";
 import type { ServerBinding } from "../../core/server.js";
 import type { Entry } from "../../core/transcript.js";
+import type { StateChange } from "../../grading/end-state.js";
 import { JUDGE_SYSTEM } from "../../grading/judge.js";
 import { type Budget, newBudget } from "../../models/cost/budget.js";
 import { requireCredentials } from "../../models/credentials.js";
@@ -53,6 +54,8 @@ export interface EarlierWork extends Pick<RunState, "issues" | "warnings" | "age
   overtaken: readonly IterationKey[];
   /** Those whose conversation is whole, and that lack only their judge. `scoresOf` grades a redacted transcript. */
   unjudged?: readonly { key: IterationKey; attempt: Attempt; scoresOf: GradingContext["scoresOf"] }[];
+  /** What its iterations did to the states that `verify` reads, by the key of each step. */
+  endStates?: ReadonlyMap<string, StateChange>;
   /** Iterations whose clean-up did not run. */
   owing?: readonly OwedCleanUp[];
   /** The servers' first tools, if the run may go on only with the same. */

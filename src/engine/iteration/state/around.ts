@@ -7,10 +7,14 @@ import { stateFinding } from "../../../grading/state-checks.js";
 import { type Attempt, CANCELLED, type Interruption } from "../../../record/record.js";
 import type { StateStep } from "../../../suite/state-steps.js";
 import { unfilledText } from "../../../suite/values.js";
+import { readStarts, type SharedVerify } from "./left-over.js";
 import { performStateStep, type StateInput } from "./perform.js";
 
 /** What an iteration has done so far. The steps add to it. */
-export type AttemptSoFar = Pick<Attempt, "entries" | "interruption" | "earlyEnd" | "cleanUpError">;
+export type AttemptSoFar = Pick<
+  Attempt,
+  "entries" | "interruption" | "earlyEnd" | "cleanUpError" | "verifyStarts"
+>;
 
 const PAUSE_MS = { first: 50, longest: 1000 };
 /** Far more than a report shows, so that a secret is whole when it is redacted. */
@@ -115,13 +119,14 @@ export async function tearDown(
  * Ahead of the iteration's turn those two are left out, since no model call waits for them.
  */
 export async function withStateSteps(
-  input: StateInput,
+  input: StateInput & { sharedVerify?: SharedVerify },
   attempt: AttemptSoFar,
   converse: () => Promise<void>,
 ): Promise<void> {
   if (!input.plan.stateSteps) return converse();
   const { isAhead } = input.io;
   try {
+    if (input.sharedVerify) attempt.verifyStarts = await readStarts(input, input.sharedVerify);
     attempt.interruption = await setUpState(input, attempt);
     if (attempt.interruption) attempt.earlyEnd = { step: 0 };
     else await converse();
