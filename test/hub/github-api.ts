@@ -58,7 +58,7 @@ export async function startGitHub() {
     /** Every state that was accepted, in order. */
     writes: [],
     /** May answer in GitHub's place. `lose` carries the request out and drops the connection. */
-    intercept: undefined as undefined | ((method: string) => unknown),
+    intercept: undefined as undefined | ((method: string, url: string) => unknown),
   };
 
   function isApp(authorization: string) {
@@ -179,7 +179,7 @@ export async function startGitHub() {
   const server = createServer(async (request, response) => {
     const sent = JSON.parse((await text(request)) || "{}");
     state.requests.push({ method: request.method, url: request.url, headers: request.headers, body: sent });
-    const instead = await state.intercept?.(request.method);
+    const instead = await state.intercept?.(request.method, request.url);
     const { status, body, headers } = instead?.status ? instead : answer(request, sent);
     if (instead === "lose") response.destroy();
     else

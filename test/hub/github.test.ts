@@ -212,7 +212,8 @@ test("after an outage the newest state is published, and a lost reply makes no d
   expect(problem).toBe("GitHub answered 502: Server Error");
   expect(retryAt).toBeGreaterThan(Date.now());
 
-  github.intercept = (method) => method === "POST" && "lose";
+  // A token is asked for by POST too, unless an earlier test has left one.
+  github.intercept = (method, url) => method === "POST" && url.endsWith("/check-runs") && "lose";
   await skipWait(served.hub.db, sha);
   await expect.poll(async () => (await listed(api, sha))[0].problem, SOON).toContain("could not be asked");
   expect(github.on(sha)).toHaveLength(1);
