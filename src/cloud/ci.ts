@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { usageError } from "../core/errors.js";
 import { fromJson } from "../core/exact-json.js";
 import { readTextNow } from "../core/files.js";
+import { ambiguousCommit, isAbbreviation, SHA } from "./commits.js";
 
 const MAX_LENGTH = 512;
 
@@ -140,24 +142,32 @@ export function ciMetadataOf(env: Env): CiMetadata | undefined {
 
 export type Revision = Pick<CiMetadata, "commitSha" | "branch">;
 
-async function checkedOut(cwd: string): Promise<Revision> {
-  const asked = promisify(execFile)("git", ["rev-parse", "HEAD", "--abbrev-ref", "HEAD"], {
-    cwd,
-    timeout: 5000,
-  });
-  // No git, no checkout and no commit yet all mean that there is nothing to record.
-  const [commitSha, branch] = (await asked.catch(() => undefined))?.stdout.split("\n") ?? [];
-  return { commitSha, branch: branch === "HEAD" ? undefined : branch };
+/** The lines that git prints. No git, no checkout and no commit yet all mean that there are none. */
+async function askGit(args: string[], cwd: string): Promise<string[]> {
+  const asked = promisify(execFile)("git", args, { cwd, timeout: 5000 });
+  return (await asked.catch(() => undefined))?.stdout.split("\n").filter(Boolean) ?? [];
+}
+
+/** The whole SHA, which a GitHub check needs. What the checkout does not know stays as it is. */
+async function expandCommit(given: string, cwd: string): Promise<string> {
+  if (!SHA.test(given) || given.length >= 40) return given;
+  const objects = await askGit(["rev-parse", `--disambiguate=${given}`], cwd);
+  const peeled = objects.length > 0 ? await askGit(["rev-list", "--no-walk", ...objects], cwd) : [];
+  const commits = peeled.filter((sha) => isAbbreviation(given, sha));
+  if (commits.length > 1) throw usageError(ambiguousCommit(given, commits), "Give more of its SHA.");
+  return commits[0] ?? given;
 }
 
 /** The commit and branch under test: each as given, else from the CI system, else from git. */
 export async function detectRevision(given: Revision, env: Env, cwd: string): Promise<Revision> {
   const ci = ciMetadataOf(env);
-  const commitSha = given.commitSha?.trim() || ci?.commitSha;
+  const named = given.commitSha?.trim() || ci?.commitSha;
   const branch = given.branch?.trim() || ci?.branch;
-  if ((commitSha && branch) || isOff(env.MCPJAM_CI_AUTODETECT)) return { commitSha, branch };
-  const git = await checkedOut(cwd);
+  if (isOff(env.MCPJAM_CI_AUTODETECT)) return { commitSha: named, branch };
+  const commitSha = named && (await expandCommit(named, cwd));
+  if (commitSha && branch) return { commitSha, branch };
+  const [head, headBranch] = await askGit(["rev-parse", "HEAD", "--abbrev-ref", "HEAD"], cwd);
   // The checked-out branch says nothing of another commit.
-  const sameCommit = !commitSha || git.commitSha?.startsWith(commitSha);
-  return { commitSha: commitSha ?? git.commitSha, branch: branch ?? (sameCommit ? git.branch : undefined) };
+  const onBranch = headBranch !== "HEAD" && (!commitSha || commitSha.toLowerCase() === head);
+  return { commitSha: commitSha ?? head, branch: branch ?? (onBranch ? headBranch : undefined) };
 }

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { ciMetadataOf, detectRevision } from "../../src/cloud/ci.js";
@@ -103,8 +104,8 @@ test("CI systems are recognised, unless the user opts out", () => {
 test("commit and branch come from flags, else CI, else git", async () => {
   const cwd = workspace();
   expect(await detectRevision({}, {}, cwd)).toEqual({});
-  const git = (line) =>
-    execFileSync("git", line.split(" "), { cwd, encoding: "utf8", env: { PATH: process.env.PATH } });
+  const git = (line, input?) =>
+    execFileSync("git", line.split(" "), { cwd, input, encoding: "utf8", env: { PATH: process.env.PATH } });
   git("init -q -b topic");
   git("-c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first");
   const commitSha = git("rev-parse HEAD").trim();
@@ -114,6 +115,23 @@ test("commit and branch come from flags, else CI, else git", async () => {
     branch: "mine",
   });
   expect(await detectRevision({ commitSha: "other" }, {}, cwd)).toEqual({ commitSha: "other" });
+  const short = { commitSha: commitSha.slice(0, 8).toUpperCase() };
+  expect(await detectRevision(short, {}, cwd)).toEqual({ commitSha, branch: "topic" });
   git("checkout -q --detach");
   expect(await detectRevision({}, {}, cwd)).toEqual({ commitSha });
+
+  const start = commitSha.slice(0, 4);
+  /** Stores another object whose SHA starts alike. */
+  const twin = (type: string) => {
+    const like = git("cat-file commit HEAD");
+    for (let count = 0; ; count++) {
+      const text = like + count;
+      if (createHash("sha1").update(`${type} ${text.length}\0${text}`).digest("hex").startsWith(start))
+        return git(`hash-object -w --stdin -t ${type}`, text).trim();
+    }
+  };
+  twin("blob");
+  expect(await detectRevision({ commitSha: start }, {}, cwd)).toEqual({ commitSha });
+  const both = [commitSha, twin("commit")].sort().join(", ");
+  await expect(detectRevision({ commitSha: start }, {}, cwd)).rejects.toThrow(`it may be ${both}.`);
 });

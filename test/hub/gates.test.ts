@@ -59,7 +59,7 @@ describe("gate", () => {
     const { exits, cwd } = user({ "base.json": perfect, "run.json": shaky });
     const flags = "--min-scorer-pass-rate predicate:responseContains=50 --gate-deterministic-regressions";
     const [hosted, local] = await Promise.all([
-      exits(1, `eval gate --run ${dropped.id} --baseline-sha ${SHA} ${flags}`),
+      exits(1, `eval gate --run ${dropped.id} --baseline-sha ${SHA.slice(0, 8)} ${flags}`),
       command(`gate run.json --baseline base.json ${flags}`.split(" "), { cwd }),
     ]);
     expect(statuses(hosted.json().gate)).toMatchObject({
@@ -74,6 +74,7 @@ describe("gate", () => {
     ["", "--run"],
     ["--run r --baseline r", "own baseline"],
     [`--run r --baseline ${SHA}`, "--baseline-sha"],
+    ["--run r --baseline a1a1a1a1", "--baseline-sha"],
     ["--run r --baseline b --baseline-sha c", "cannot be used with"],
     ["--run r --wait-timeout 5", "Add --wait"],
   ])("2 for `%s`", async (flags, message) => {
@@ -91,7 +92,7 @@ describe("gate", () => {
     ]);
     expect(read("away")).toMatch(/<error [^>]*HTTP 503/);
     expect(read("key")).toMatch(/<error [^>]*does not know this API key/);
-    expect(read("base")).toMatch(/<error [^>]*the whole SHA/);
+    expect(read("base")).toMatch(/<error [^>]*No other run .* at the commit a1a1a1a/);
   });
 
   test("--wait gates the run once it has ended", async () => {
@@ -211,8 +212,20 @@ describe("compare", () => {
     await abandonRun(hub.hub.db, cancelled.id, "cancelled");
     const run = await seedRun(hub, shaky);
     expect((await hub.api.get(`${run.path}/compare`)).baseRun.runId).toBe(same.id);
-    const missing = await hub.api.send("GET", `${run.path}/compare?baseCommitSha=${SHA.toUpperCase()}`);
+    const missing = await hub.api.send("GET", `${run.path}/compare?baseCommitSha=${"b2".repeat(20)}`);
     expect([missing.status, missing.body.details.reason]).toEqual([404, "BASELINE_NOT_FOUND"]);
+  });
+
+  test("a commit may be abbreviated on either side, unless that could mean two", async () => {
+    const [one, two] = ["c0de1", "c0de2"].map((start) => start.padEnd(40, "f"));
+    const ids = [];
+    for (const commitSha of [one, two, two.slice(0, 7), "v1.2"])
+      ids.push((await seedRun(hub, perfect, { commitSha })).id);
+    const ask = async (sha) =>
+      (await hub.api.send("GET", `${failed.path}/baseline?baseCommitSha=${sha}`)).body;
+    const found = await Promise.all(["C0DE1", "c0de2", two, "v1.2", "v1.", "c0d"].map(ask));
+    expect(found.map(({ run }) => run?.id)).toEqual([ids[0], ids[2], ids[2], ids[3], undefined, undefined]);
+    expect((await ask("c0de")).message).toContain(`The commit c0de is ambiguous: it may be ${one}, ${two}.`);
   });
 
   test("a rerun of fewer cases does not displace the baseline and hide a regression", async () => {

@@ -13,7 +13,7 @@ const SEED = { seed: 7, numRuns: 1000 };
 const WAIVER = { id: "wvr_1", createdBy: "usr_1", expiresAt: 0, reason: "🫙".repeat(500) };
 
 const numbered = (runs) =>
-  runs.map((run, at) => ({ runId: `run_${at}`, runNumber: at + 1, target: "jars", ...run }));
+  runs.map((run, at) => ({ runId: `run_${at}`, runNumber: at + 1, ranAt: 0, target: "jars", ...run }));
 const conclusionOf = (runs, policy) =>
   CONCLUSIONS[checkStateOf(runsThatCount(numbered(runs), policy)[0], policy)] ?? "in_progress";
 

@@ -203,6 +203,17 @@ test("an uploaded pass of some rows does not clear the failure of their case", a
   expect(Object.values(await standing()).sort()).toEqual(["failure", "success"]);
 });
 
+test("a late upload of an older pass does not clear a failure", async () => {
+  const source = v3([{ id: "late", prompt: "get", answer: "found" }], { iterations: 1 });
+  await connect(source, "fail_open");
+  const local = { servers: { jars: { config: { url: parts[0].url } } }, inference: parts[1].inference };
+  const reports = [];
+  for (reply of ["found", "absent"]) reports.push((await runSuiteFile(source, local)).report);
+  for (const report of reports.reverse())
+    await api.post(`${P}/eval-ingest/local-report`, { report, ci: { commitSha: sha } });
+  expect(Object.values(await standing())).toEqual(["failure"]);
+});
+
 test("after an outage the newest state is published, and a lost reply makes no duplicate", async () => {
   github.intercept = () => refusal(502, "Server Error");
   await run("pass");

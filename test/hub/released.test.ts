@@ -39,6 +39,10 @@ test("a hub that 0.1.0 filled opens whole, and its suite can be launched", async
   );
 
   const [upload] = replies[`${P}/eval-runs`].items;
+  expect((await api.get(`${P}/eval-runs`)).items.map(({ ranAt }) => ranAt)).toEqual([
+    Date.parse("2027-01-02T14:57:40.451Z"),
+    replies[`${P}/eval-runs`].items[1].createdAt,
+  ]);
   const { cases } = await api.get(`${P}/eval-runs/${upload.id}/compare`);
   expect(cases.map(({ status }) => status)).toEqual(["unchanged_passed", "unchanged_failed"]);
   const { runId } = await api.post(`${P}/eval-runs`, { suiteId: upload.suiteId });

@@ -181,10 +181,10 @@ test("an upload has the date of its start everywhere, and its page says when it 
 });
 
 test("an address past the end of a suite's runs shows the newest, and long branch names whole", async () => {
-  const { text } = await open(`/evals/suite/${suiteId}?cursor=0`);
+  const { text } = await open(`/evals/suite/${suiteId}?cursor=0-0`);
   for (const part of ["What broke", "Run 7 Failed", `${LONG}1`, `${LONG}2`]) expect(text).toContain(part);
   expect(text).not.toMatch(/No run matches|Newest runs/);
-  expect((await open(`/evals/suite/${suiteId}/history?case=finds&cursor=0`)).text).toContain("Flips and");
+  expect((await open(`/evals/suite/${suiteId}/history?case=finds&cursor=0-0`)).text).toContain("Flips and");
 });
 
 test("the default baseline ran earlier, on the run's branch or else the main one, under its models", async () => {
@@ -205,13 +205,33 @@ test("the default baseline ran earlier, on the run's branch or else the main one
   const late = await upload(haiku);
   day += 2;
   expect(await Promise.all([main, other, again, changed, last, late].map(baselineOf))).toEqual(
-    [undefined, main, early, main, main, main].map((each) => each?.runId),
+    [undefined, main, early, main, late, main].map((each) => each?.runId),
   );
   const page = runPagePath(await hub.api.get(`${P}/eval-runs/${late.runId}`));
   expect((await open(page.replace("?", `/compare?with=${last.runId}&`))).text).toContain(
     "Run 6 against run 7",
   );
   await hub.api.delete(`${P}/eval-suites/${main.suiteId}`);
+});
+
+test("a late upload of an old run is the newest nowhere, and its list is paged in order of time", async () => {
+  const today = day;
+  day = -10;
+  const late = await upload(good);
+  day = today;
+  const [{ latestRun, passRateTrend }] = (await hub.api.get(`${P}/eval-suites`)).items;
+  expect(latestRun.id).not.toBe(late.runId);
+  expect(passRateTrend.at(-1)).toBeLessThan(1);
+  const { runNumber } = await hub.api.get(`${P}/eval-runs/${late.runId}`);
+  expect((await open("/")).text).not.toContain(`Run ${runNumber} `);
+  const { text } = await open(`/evals/suite/${suiteId}`);
+  expect(text.slice(0, text.indexOf("Branch and commit"))).not.toContain(`Run ${runNumber} Passed`);
+  for (const list of [`${P}/eval-runs`, `${P}/eval-suites/${suiteId}/runs`]) {
+    const { items } = await hub.api.get(list);
+    const { nextCursor } = await hub.api.get(`${list}?limit=${items.length - 1}`);
+    expect((await hub.api.get(`${list}?cursor=${nextCursor}`)).items).toMatchObject([{ id: late.runId }]);
+  }
+  await hub.api.delete(`${P}/eval-runs/${late.runId}`);
 });
 
 test("a line that has only partial runs says so beside its verdict", async () => {

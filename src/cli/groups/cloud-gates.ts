@@ -6,13 +6,13 @@ import { filled, score } from "../flags/values.js";
 
 function baselineRun(shaFlag: string): (text: string) => string {
   return (text) => {
-    if (!/^[\da-f]{40}$/i.test(text.trim())) return filled(text);
+    if (!/^[\da-f]{7,64}$/i.test(text.trim())) return filled(text);
     throw new InvalidArgumentError(`That is a commit, and no run's id. Use ${shaFlag}.`);
   };
 }
 
 const RUN = ["--run <id>", "the run's id", filled] as const;
-const AT_COMMIT = "or the suite's newest run at this commit (the whole SHA)";
+const AT_COMMIT = "or the suite's newest run at this commit, which may be abbreviated";
 
 function addWaiverCommands(gate: Command): void {
   const waivers = commandsIn(() => import("../commands/cloud/waivers.js"));

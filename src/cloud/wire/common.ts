@@ -41,12 +41,26 @@ export interface PageQuery {
   cursor?: number | undefined;
 }
 
+const NOT_A_CURSOR = "Give the nextCursor of the previous page.";
+
+function pageLimit(usual: number, most: number): z.ZodType<number> {
+  return z.coerce.number().int().min(1).max(most).default(usual);
+}
+
 export function pageQuery(usual = 50, most = 200): z.ZodType<PageQuery> {
-  const cursor = z.string().regex(/^\d{1,15}$/, "Give the nextCursor of the previous page.");
-  return z.object({
-    limit: z.coerce.number().int().min(1).max(most).default(usual),
-    cursor: cursor.transform(Number).optional(),
-  });
+  const cursor = z.string().regex(/^\d{1,15}$/, NOT_A_CURSOR);
+  return z.object({ limit: pageLimit(usual, most), cursor: cursor.transform(Number).optional() });
+}
+
+/** Runs are ordered by time, so their cursor has two numbers. */
+export interface RunPageQuery {
+  limit: number;
+  cursor?: string | undefined;
+}
+
+export function runPageQuery(usual: number): z.ZodType<RunPageQuery> {
+  const cursor = z.string().regex(/^\d{1,15}-\d{1,15}$/, NOT_A_CURSOR);
+  return z.object({ limit: pageLimit(usual, 100), cursor: cursor.optional() });
 }
 
 export interface Page<Item> {

@@ -80,7 +80,9 @@ export type GateEvidence = z.infer<typeof gateEvidence>;
 export const baselineQuery = z
   .object({
     baseRunId: id.optional(),
-    baseCommitSha: id.optional().describe("Matched exactly. With neither, the suite's previous run"),
+    baseCommitSha: id
+      .optional()
+      .describe("A SHA, or enough of its start to name one commit. With neither, the suite's previous run"),
   })
   .refine(({ baseRunId, baseCommitSha }) => !(baseRunId && baseCommitSha), {
     error: "Give baseRunId or baseCommitSha, and not both.",

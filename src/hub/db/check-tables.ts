@@ -44,6 +44,7 @@ export interface CheckedRunTable {
   checkId: string;
   runId: string;
   runNumber: number;
+  ranAt: number;
   state: "live" | "passed" | "failed" | "noVerdict";
   target: string;
   /** A key for each case under each model. */

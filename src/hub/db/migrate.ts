@@ -8,6 +8,7 @@ import { UPLOADS } from "./migrations/004-uploads.js";
 import { ROWS } from "./migrations/005-rows.js";
 import { FORMS } from "./migrations/006-forms.js";
 import { TRENDS } from "./migrations/007-trends.js";
+import { RUN_TIMES } from "./migrations/008-run-times.js";
 
 /** Each is applied once, in this order. One that has been released is never edited. */
 export const MIGRATIONS: Record<string, string> = {
@@ -18,6 +19,7 @@ export const MIGRATIONS: Record<string, string> = {
   "005-rows": ROWS,
   "006-forms": FORMS,
   "007-trends": TRENDS,
+  "008-run-times": RUN_TIMES,
 };
 
 /** Held until the transaction ends, by one starting process at a time. */

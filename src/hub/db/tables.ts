@@ -175,6 +175,8 @@ export interface RunTable extends Listed {
   durationMs: number | null;
   p95DurationMs: number | null;
   createdBy: string;
+  /** When it was launched or, if its report was uploaded, when it began. Runs are ordered by this before `seq`. */
+  ranAt: Generated<number>;
   startedAt: number | null;
   completedAt: number | null;
 }

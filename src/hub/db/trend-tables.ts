@@ -31,7 +31,7 @@ export interface RunModelTable {
   model: string;
   /** Empty for the server as it is. */
   variant: string;
-  /** An uploaded report may be older than its upload. Null in a row of an earlier version. */
+  /** The run's. Null in a row of an earlier version. */
   ranAt: number | null;
   /** The run's rule, applied to these cases alone. */
   result: DecisionVerdict | null;

@@ -73,7 +73,7 @@ export async function noteRun(trx: Db, runId: string): Promise<void> {
       .executeTakeFirstOrThrow();
     await trx
       .insertInto("checkedRuns")
-      .values({ checkId, runId, runNumber: run.runNumber, ...facts })
+      .values({ checkId, runId, runNumber: run.runNumber, ranAt: run.ranAt, ...facts })
       .execute();
   }
 }

@@ -2,7 +2,8 @@ import type { Conclusion, OutagePolicy } from "../../cloud/wire/checks.js";
 import type { GateWaiver } from "../../core/gates.js";
 import type { CheckedRunTable } from "../db/check-tables.js";
 
-export interface CheckedRun extends Pick<CheckedRunTable, "runId" | "runNumber" | "state" | "target"> {
+export interface CheckedRun
+  extends Pick<CheckedRunTable, "runId" | "runNumber" | "ranAt" | "state" | "target"> {
   cases: string[];
   /** The one in force. */
   waiver?: GateWaiver | undefined;
@@ -28,12 +29,12 @@ export function checkStateOf({ state, waiver }: CheckedRun, policy: OutagePolicy
 
 /**
  * The runs that count, the one that decides the check first. A run counts until later runs have reached a
- * verdict on all its cases, so neither an outage nor a rerun of fewer cases clears a failure.
+ * verdict on all its cases, so an outage, a rerun of fewer cases or a late upload clears no failure.
  */
 export function runsThatCount(runs: readonly CheckedRun[], policy: OutagePolicy): CheckedRun[] {
   const counting: CheckedRun[] = [];
   let decided: Set<string> | undefined;
-  for (const run of runs.toSorted((a, b) => b.runNumber - a.runNumber)) {
+  for (const run of runs.toSorted((a, b) => b.ranAt - a.ranAt || b.runNumber - a.runNumber)) {
     if (!decided || !run.cases.every((key) => decided?.has(key))) counting.push(run);
     if (run.state !== "passed" && run.state !== "failed") continue;
     decided ??= new Set();

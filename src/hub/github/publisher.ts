@@ -51,7 +51,7 @@ function ifUnchanged({ revision }: Check, value: unknown, otherwise: unknown): u
 
 async function readCheckedRuns(db: Db, checkId: string): Promise<CheckedRun[]> {
   const own = db.selectFrom("checkedRuns").where("checkId", "=", checkId);
-  const runs = await own.selectAll().orderBy("runNumber", "desc").execute();
+  const runs = await own.selectAll().orderBy("ranAt", "desc").orderBy("runNumber", "desc").execute();
   const waivers = await selectWaivers(db).where("runId", "in", own.select("runId")).execute();
   const inForce = new Map(waivers.filter(({ active }) => active).map((waiver) => [waiver.runId, waiver]));
   return runs.map((run) => ({ ...run, waiver: inForce.get(run.runId) }));

@@ -18,9 +18,19 @@ export async function paged<Tables, From extends keyof Tables, Row extends { seq
     .orderBy(key, order)
     .limit(limit + 1)
     .execute()) as Row[];
+  return pageOfRows(rows, limit, ({ seq }) => String(seq));
+}
+
+/** `rows` has one more than `limit` if there is a next page. */
+export function pageOfRows<Row extends { seq: number }>(
+  rows: Row[],
+  limit: number,
+  cursorOf: (last: Row) => string,
+): Page<Omit<Row, "seq">> {
+  const last = rows.length > limit && rows[limit - 1];
   return {
     items: rows.slice(0, limit).map(({ seq: _seq, ...item }) => item),
-    ...(rows.length > limit && { nextCursor: String(rows[limit - 1]?.seq) }),
+    ...(last && { nextCursor: cursorOf(last) }),
   };
 }
 

@@ -29,7 +29,7 @@ async function readBaseline(db: Db, run: RunRow, query: wire.BaselineQuery): Pro
     noBaseline(
       sha === undefined
         ? `No run of this suite before run ${run.runNumber} passed or failed on its branch or the main one.`
-        : `No other run of this suite passed or failed at the commit ${sha}. Give the whole SHA, as its run has it.`,
+        : `No other run of this suite passed or failed at the commit ${sha}.`,
     )
   );
 }

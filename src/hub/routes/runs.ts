@@ -1,4 +1,4 @@
-import { DELETED, deleted, pageOf, pageQuery, stored } from "../../cloud/wire/common.js";
+import { DELETED, deleted, pageOf, pageQuery, runPageQuery, stored } from "../../cloud/wire/common.js";
 import * as wire from "../../cloud/wire/runs.js";
 import type { DecisionSummary } from "../../core/decision-summary.js";
 import { republishRun } from "../github/changes.js";
@@ -9,12 +9,13 @@ import { getDecisionSummary } from "../store/decision-summary.js";
 import { getReport } from "../store/details.js";
 import { getIteration, wireIteration } from "../store/iterations.js";
 import { readWirePage } from "../store/model-results.js";
+import { pagedRuns } from "../store/run-order.js";
 import { getRunRow } from "../store/runs.js";
 import { getSuite } from "../store/suites.js";
 import { suiteRuns } from "../store/trends.js";
 import { getRun } from "../store/whole-run.js";
 
-const runsQuery = pageQuery(25, 100);
+const runsQuery = runPageQuery(25);
 
 export const RUN_ROUTES: ApiRoute[] = [
   route({
@@ -26,7 +27,7 @@ export const RUN_ROUTES: ApiRoute[] = [
     reply: pageOf(wire.run),
     async handle({ hub, project, query }) {
       const runs = hub.db.selectFrom("runs").selectAll().where("projectId", "=", project.id);
-      return readWirePage(hub.db, await paged(runs, query, "desc"));
+      return readWirePage(hub.db, await pagedRuns(runs, query));
     },
   }),
   route({

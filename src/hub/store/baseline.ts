@@ -1,9 +1,10 @@
 // Which runs a run is compared with.
 import { toJson } from "../../core/exact-json.js";
 import type { Db } from "../db/database.js";
+import { readSpellings } from "./commits.js";
 import { readDetails } from "./details.js";
-import { ranBefore, readDated } from "./model-results.js";
-import type { ListedRun, RunRow } from "./runs.js";
+import { NEWEST_FIRST, ranBeside } from "./run-order.js";
+import type { RunRow } from "./runs.js";
 import { isOnBranch, readBranches, selectRuns } from "./trends.js";
 
 const MOST_CANDIDATES = 50;
@@ -12,35 +13,34 @@ function othersWithVerdict(db: Db, { suiteId, id }: RunRow): ReturnType<typeof s
   return selectRuns(db, suiteId)
     .where("result", "in", ["passed", "failed"])
     .where("id", "!=", id)
-    .orderBy("seq", "desc");
+    .orderBy(NEWEST_FIRST);
 }
 
 /** Those that a user is offered, newest first: its nearest on either side, and the latest. */
-export async function comparableRuns(db: Db, run: RunRow): Promise<ListedRun[]> {
+export async function comparableRuns(db: Db, run: RunRow): Promise<RunRow[]> {
   const others = othersWithVerdict(db, run);
   const [later, earlier] = await Promise.all([
-    others.where("seq", ">", run.seq).limit(10).execute(),
-    others.where("seq", "<", run.seq).limit(40).execute(),
+    others.where(ranBeside(">", run)).limit(10).execute(),
+    others.where(ranBeside("<", run)).limit(40).execute(),
   ]);
   return [...later, ...earlier];
 }
 
 /** Those at `commitSha`, or else the earlier ones of the run's branch and then of the main branch. Newest first. */
 async function readCandidates(db: Db, run: RunRow, commitSha: string | undefined): Promise<RunRow[]> {
-  const { suiteId, runGroupId, seq, branch } = run;
+  const { suiteId, runGroupId, branch } = run;
   const others = othersWithVerdict(db, run)
     .where("status", "=", "completed")
     .$if(runGroupId !== null, (query) => query.where("runGroupId", "is distinct from", runGroupId))
     .limit(MOST_CANDIDATES);
-  if (commitSha !== undefined) return others.where("commitSha", "=", commitSha).execute();
+  if (commitSha !== undefined) {
+    const spellings = await readSpellings(db, suiteId, commitSha);
+    return spellings.length > 0 ? others.where("commitSha", "in", spellings).execute() : [];
+  }
   const main = (await readBranches(db, [suiteId])).get(suiteId)?.[0]?.name;
   const found: RunRow[] = [];
-  for (const name of new Set([branch ?? "", main ?? ""])) {
-    const arrived = await others.where(isOnBranch(name)).where("seq", "<", seq).execute();
-    const [own, ...rest] = await readDated(db, [run, ...arrived]);
-    const earlier = rest.filter((other) => ranBefore(other, own));
-    found.push(...earlier.sort((a, b) => (ranBefore(a, b) ? 1 : -1)));
-  }
+  for (const name of new Set([branch ?? "", main ?? ""]))
+    found.push(...(await others.where(isOnBranch(name)).where(ranBeside("<", run)).execute()));
   return found;
 }
 

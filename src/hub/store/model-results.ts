@@ -9,7 +9,7 @@ import type { ModelSummary } from "../trends/report-results.js";
 import { readDetails } from "./details.js";
 import { shareOfPasses } from "./rates.js";
 import { sumUpRun } from "./run-sums.js";
-import { getRunRow, type ListedRun, type RunRow, wireRun } from "./runs.js";
+import { type ListedRun, wireRun } from "./runs.js";
 
 /** A run that has ended, under one model and variant. */
 export interface ModelResult extends ModelSummary {
@@ -46,7 +46,7 @@ async function sumUpAgain(db: Db, runId: string): Promise<void> {
 function emptyResults(run: ListedRun): ModelResult[] {
   const nothing = { passed: 0, failed: 0, unmeasured: 0, costUsd: null, p95DurationMs: null };
   return run.models.map((model) => ({
-    ...{ run, model, variant: "", ranAt: run.createdAt, result: null, setup: {}, cases: [] },
+    ...{ run, model, variant: "", ranAt: run.ranAt, result: null, setup: {}, cases: [] },
     ...nothing,
   }));
 }
@@ -74,39 +74,15 @@ export async function readModelResults(
   const byRun = new Map(groupBy(rows, ({ runId }) => runId).map((group) => [group[0].runId, group]));
   return ended.flatMap(
     (run) =>
-      byRun.get(run.id)?.map(({ runId: _runId, ranAt, cases = [], ...rest }) => ({
+      byRun.get(run.id)?.map(({ runId: _runId, cases = [], ...rest }) => ({
         ...{ ...rest, run, cases },
-        ranAt: ranAt ?? run.createdAt,
+        ranAt: run.ranAt,
       })) ?? emptyResults(run),
   );
 }
 
 export function resultsByRun(results: readonly ModelResult[]): Map<string, ModelResult[]> {
   return new Map(groupBy(results, ({ run }) => run.id).map((group) => [group[0].run.id, group]));
-}
-
-/** When a run began: an uploaded report did so before it arrived. `results` are its own. */
-export function ranAtOf(run: ListedRun, results: readonly ModelResult[] | undefined): number {
-  return results?.[0]?.ranAt ?? run.createdAt;
-}
-
-export type DatedRun = RunRow & { ranAt: number };
-
-export async function readDated<const Runs extends readonly RunRow[]>(
-  db: Db,
-  runs: Runs,
-): Promise<{ [At in keyof Runs]: DatedRun }> {
-  const results = resultsByRun(await readModelResults(db, runs));
-  const dated = runs.map((run) => ({ ...run, ranAt: ranAtOf(run, results.get(run.id)) }));
-  return dated as { [At in keyof Runs]: DatedRun };
-}
-
-export async function getDatedRun(db: Db, projectId: string, id: string): Promise<DatedRun> {
-  return (await readDated(db, [await getRunRow(db, projectId, id)]))[0];
-}
-
-export function ranBefore(a: DatedRun, b: DatedRun): boolean {
-  return (a.ranAt - b.ranAt || a.seq - b.seq) < 0;
 }
 
 export function wireModelResult(own: ModelResult): NonNullable<Run["byModel"]>[number] {
@@ -119,7 +95,7 @@ export function wireModelResult(own: ModelResult): NonNullable<Run["byModel"]>[n
 
 /** A run as the API gives it, with its figures under each model. */
 export function wireRunWith(run: ListedRun, results: readonly ModelResult[] | undefined): Run {
-  return { ...wireRun(run), ranAt: ranAtOf(run, results), byModel: results?.map(wireModelResult) };
+  return { ...wireRun(run), byModel: results?.map(wireModelResult) };
 }
 
 export async function readWirePage(db: Db, page: Page<ListedRun>): Promise<Page<Run>> {

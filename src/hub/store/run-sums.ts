@@ -97,12 +97,10 @@ export async function sumUpRun(trx: Db, run: ListedRun, report?: LocalRunReport 
   const [sole, other] = summaries.filter(({ variant }) => !variant);
   // Its cost includes the calls that were discarded.
   if (sole && !other) Object.assign(sole, { result: run.result, costUsd: run.costUsd ?? sole.costUsd });
-  const began = run.source === "sdk" && report ? Date.parse(report.run.startedAt) : Number.NaN;
-  const ranAt = began > 0 && began < run.createdAt ? began : run.createdAt;
   await trx.deleteFrom("runModels").where("runId", "=", run.id).execute();
   for (const batch of batchesOf(summaries)) {
     const rows = batch.map(({ setup, cases, ...rest }) => ({
-      ...{ ...rest, runId: run.id, ranAt },
+      ...{ ...rest, runId: run.id, ranAt: run.ranAt },
       setup: json(setup),
       cases: json(cases),
     }));

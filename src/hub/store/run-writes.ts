@@ -142,6 +142,7 @@ export async function finishRun(
   report: LocalRunReport,
 ): Promise<void> {
   const { decision, issues } = report.metadata;
+  const began = Date.parse(report.run.startedAt);
   await trx
     .updateTable("runDetails")
     .set({
@@ -164,6 +165,10 @@ export async function finishRun(
       costUsd: report.run.cost.usd,
       durationMs: report.durationMs,
       p95DurationMs: p95Of(runId),
+      // An upload's clock may be ahead of ours.
+      ...(began > 0 && {
+        ranAt: sql`case when source = 'sdk' then least(ran_at, ${began}::bigint) else ran_at end`,
+      }),
       completedAt: NOW,
     })
     .where("id", "=", runId)

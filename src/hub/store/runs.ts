@@ -45,6 +45,7 @@ export function wireRun(row: ListedRun): Run {
     p95DurationMs: row.p95DurationMs,
     createdBy: row.createdBy,
     createdAt: row.createdAt,
+    ranAt: row.ranAt,
     startedAt: row.startedAt,
     completedAt: row.completedAt,
   };
@@ -54,26 +55,6 @@ export function wireRun(row: ListedRun): Run {
 export async function getRunRow(db: Db, projectId: string, id: string): Promise<RunRow> {
   const query = db.selectFrom("runs").selectAll().where("projectId", "=", projectId).where("id", "=", id);
   return orNotFound(await query.executeTakeFirst(), "run in this project");
-}
-
-/** The latest runs of each suite, newest first. */
-export async function latestRuns(db: Db, suiteIds: string[], limit: number): Promise<ListedRun[]> {
-  if (suiteIds.length === 0) return [];
-  return db
-    .selectFrom("suites")
-    .where("suites.id", "in", suiteIds)
-    .crossJoinLateral((from) =>
-      from
-        .selectFrom("runs")
-        .selectAll("runs")
-        .whereRef("suiteId", "=", "suites.id")
-        .orderBy("runs.seq", "desc")
-        .limit(limit)
-        .as("run"),
-    )
-    .selectAll("run")
-    .orderBy("run.seq", "desc")
-    .execute();
 }
 
 /** Nothing is deleted from under a run that has not ended. */

@@ -20,8 +20,8 @@ import {
   wireRunWith,
 } from "./model-results.js";
 import { rateCountsOf, shareOfPasses } from "./rates.js";
-import { type ListedRun, latestRuns } from "./runs.js";
-import { latestOnBranches, readBranches } from "./trends.js";
+import type { ListedRun } from "./runs.js";
+import { latestOnBranches, latestRuns, readBranches } from "./trends.js";
 
 const TREND_RUNS = 20;
 
@@ -118,7 +118,7 @@ export async function readSuiteOverviews(
   const ids = page.items.map(({ id }) => id);
   const branches = await readBranches(db, ids);
   const mains = [...branches.values()].flatMap((own) => own.slice(0, 1));
-  const [newest, onMain] = [await latestRuns(db, ids, 1), await latestOnBranches(db, mains, TREND_RUNS)];
+  const [newest, onMain] = [await latestRuns(db, ids), await latestOnBranches(db, mains, TREND_RUNS)];
   const runs = new Map([...newest, ...onMain].map((run) => [run.id, run]));
   const results = resultsByRun(await readModelResults(db, [...runs.values()]));
   return mapPage(page, (suite) => {

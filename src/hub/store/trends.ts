@@ -1,9 +1,9 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
-import type { Page, PageQuery } from "../../cloud/wire/common.js";
+import type { Page, RunPageQuery } from "../../cloud/wire/common.js";
 import { groupBy } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import type { Tables } from "../db/tables.js";
-import { paged } from "../http/paging.js";
+import { NEWEST_FIRST, pagedRuns } from "./run-order.js";
 import type { ListedRun, RunRow } from "./runs.js";
 
 type Runs = SelectQueryBuilder<Tables, "runs", RunRow>;
@@ -30,7 +30,7 @@ export function isOnBranch(name: string): RawBuilder<boolean> {
 export async function suiteRuns(
   db: Db,
   suiteId: string,
-  { branch, model, ...page }: RunFilter & PageQuery,
+  { branch, model, ...page }: RunFilter & RunPageQuery,
 ): Promise<Page<ListedRun>> {
   let runs = selectRuns(db, suiteId);
   if (branch !== undefined) runs = runs.where(isOnBranch(branch));
@@ -40,7 +40,7 @@ export async function suiteRuns(
         then exists (select from iterations where run_id = runs.id and model = ${model})
         else exists (select from run_models where run_id = runs.id and model = ${model}) end`,
     );
-  return paged(runs, page, "desc");
+  return pagedRuns(runs, page);
 }
 
 /** The runs that a suite still has on one branch. */
@@ -52,7 +52,7 @@ export interface BranchRuns {
   passed: number;
   failed: number;
   /** Of its latest run. */
-  lastSeq: number;
+  lastRanAt: number;
 }
 
 /** By suite. Its main branch comes first: the one that is named so, or else the one with the most runs. Then the latest. */
@@ -67,10 +67,11 @@ export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<stri
       fn.countAll<number>().as("runs"),
       fn.countAll<number>().filterWhere("result", "=", "passed").as("passed"),
       fn.countAll<number>().filterWhere("result", "=", "failed").as("failed"),
-      fn.max("seq").as("lastSeq"),
+      fn.max("ranAt").as("lastRanAt"),
     ])
     .groupBy(["suiteId", BRANCH])
-    .orderBy("lastSeq", "desc")
+    .orderBy("lastRanAt", "desc")
+    .orderBy(({ fn }) => fn.max("seq"), "desc")
     .execute();
   return new Map(
     groupBy(rows, ({ suiteId }) => suiteId).map((branches) => {
@@ -82,19 +83,38 @@ export async function readBranches(db: Db, suiteIds: string[]): Promise<Map<stri
   );
 }
 
+/** The latest run of each suite. */
+export async function latestRuns(db: Db, suiteIds: string[]): Promise<ListedRun[]> {
+  if (suiteIds.length === 0) return [];
+  return db
+    .selectFrom("suites")
+    .where("suites.id", "in", suiteIds)
+    .crossJoinLateral((from) =>
+      from
+        .selectFrom("runs")
+        .selectAll("runs")
+        .whereRef("suiteId", "=", "suites.id")
+        .orderBy(NEWEST_FIRST)
+        .limit(1)
+        .as("run"),
+    )
+    .selectAll("run")
+    .execute();
+}
+
 /** The latest runs on each of the branches, newest first. */
 export async function latestOnBranches(db: Db, branches: BranchRuns[], limit: number): Promise<ListedRun[]> {
   if (branches.length === 0) return [];
-  // Without `lastSeq`, each branch that is done with would be sought through all the runs since.
-  const each = branches.map(({ suiteId, name, lastSeq }) =>
+  // Without `lastRanAt`, each branch that is done with would be sought through all the runs since.
+  const each = branches.map(({ suiteId, name, lastRanAt }) =>
     selectRuns(db, suiteId)
       .where(isOnBranch(name))
-      .where("seq", "<=", lastSeq)
-      .orderBy("seq", "desc")
+      .where("ranAt", "<=", lastRanAt)
+      .orderBy(NEWEST_FIRST)
       .limit(limit),
   );
   const { rows } =
-    await sql<RunRow>`select * from (${sql.join(each, sql` union all `)}) latest order by seq desc`.execute(
+    await sql<RunRow>`select * from (${sql.join(each, sql` union all `)}) latest order by ${NEWEST_FIRST}`.execute(
       db,
     );
   return rows;

@@ -11,8 +11,8 @@ import { applyGates } from "../../../verdict/gates.js";
 import { type ApiRoute, route } from "../../http/route.js";
 import { comparableRuns } from "../../store/baseline.js";
 import { getEvidence } from "../../store/evidence.js";
-import { getDatedRun, ranBefore } from "../../store/model-results.js";
-import type { RunRow } from "../../store/runs.js";
+import { ranBefore } from "../../store/run-order.js";
+import { getRunRow, type RunRow } from "../../store/runs.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { redirect } from "../frame/page.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
@@ -40,7 +40,7 @@ export const COMPARE_PAGES: ApiRoute[] = [
       const { db } = context.hub;
       const { run, crumbs } = await loadRunPage(context);
       const { base: chosen, with: other } = context.query;
-      const base = await getDatedRun(db, run.projectId, chosen ?? other ?? "");
+      const base = await getRunRow(db, run.projectId, chosen ?? other ?? "");
       // Unless the user names the baseline, it is the older run.
       if (chosen === undefined)
         return redirect(ranBefore(run, base) ? comparePath(base, run) : comparePath(run, base));

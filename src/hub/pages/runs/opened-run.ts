@@ -1,7 +1,7 @@
 import type { Project } from "../../../cloud/wire/accounts.js";
 import type { Suite } from "../../../cloud/wire/suites.js";
 import type { Hub } from "../../hub.js";
-import { type DatedRun, getDatedRun } from "../../store/model-results.js";
+import { getRunRow, type RunRow } from "../../store/runs.js";
 import { getSuite } from "../../store/suites.js";
 import { pathIn, runPath, suitePath } from "../frame/paths.js";
 import type { Crumb } from "../frame/shell.js";
@@ -17,8 +17,8 @@ export async function loadRunPage({
   hub,
   project,
   params,
-}: RunVisit): Promise<{ run: DatedRun; suite: Suite; crumbs: Crumb[] }> {
-  const run = await getDatedRun(hub.db, project.id, params.runId);
+}: RunVisit): Promise<{ run: RunRow; suite: Suite; crumbs: Crumb[] }> {
+  const run = await getRunRow(hub.db, project.id, params.runId);
   const suite = await getSuite(hub.db, project.id, run.suiteId);
   const crumbs: Crumb[] = [
     ["Suites", pathIn(project.id, "/")],

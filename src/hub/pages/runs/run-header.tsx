@@ -8,8 +8,8 @@ import type { Item } from "../../../report/sheet.js";
 import { shareText } from "../../../report/tool-choice.js";
 import { Callouts, Facts } from "../../../report/views/parts.js";
 import { INFERENCE_NOTES, narrowScope, whyWithheld } from "../../../report/wording.js";
-import type { DatedRun } from "../../store/model-results.js";
 import { rateCountsOf } from "../../store/rates.js";
+import { ranBefore } from "../../store/run-order.js";
 import type { ListedRun, RunRow } from "../../store/runs.js";
 import { runOutcome, runWord, State, shortSha, tallyText, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
@@ -60,7 +60,7 @@ function rateBesideTally(run: ListedRun): string | false {
 }
 
 interface HeaderProps {
-  run: DatedRun;
+  run: RunRow;
   suiteName: string;
   report: LocalRunReport | undefined;
   /** The first line of its decision summary. */
@@ -118,13 +118,13 @@ export function RunHeader({ run, suiteName, report, decision, actions, children 
 
 interface CompareProps {
   run: RunRow;
-  others: ListedRun[];
+  others: RunRow[];
   /** By default the nearest earlier run, and else the nearest later one. */
-  chosen: ListedRun | undefined;
+  chosen: RunRow | undefined;
 }
 
 export function CompareForm({ run, others, chosen }: CompareProps): VNode | null {
-  const selected = chosen ?? others.find(({ runNumber }) => runNumber < run.runNumber) ?? others.at(-1);
+  const selected = chosen ?? others.find((other) => ranBefore(other, run)) ?? others.at(-1);
   if (!selected) return null;
   const offered = others.some(({ id }) => id === selected.id) ? others : [...others, selected];
   return (

@@ -15,8 +15,8 @@ import {
   triesByRow,
 } from "../../store/cases.js";
 import { readStoredReport } from "../../store/details.js";
-import { getDatedRun } from "../../store/model-results.js";
 import type { RunRow } from "../../store/runs.js";
+import { getRunRow } from "../../store/runs.js";
 import { readToolChanges } from "../../store/tool-changes.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
@@ -91,7 +91,7 @@ export const SIDE_BY_SIDE_PAGE: ApiRoute = route({
     const { query } = context;
     const { db } = context.hub;
     const { run, crumbs } = await loadRunPage(context);
-    const base = await getDatedRun(db, run.projectId, query.base);
+    const base = await getRunRow(db, run.projectId, query.base);
     const { case: caseId, baseCase = caseId, model, baseModel = model } = query;
     const after = await readSide(db, run, { caseId, model, id: query.shown, rowId: query.row });
     const rowId = query.row ?? after?.shown.tableRow?.id;

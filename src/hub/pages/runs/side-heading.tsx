@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { listSome } from "../../../core/text.js";
 import { Facts } from "../../../report/views/parts.js";
 import { OUTCOME_WORDS } from "../../../report/wording.js";
-import type { DatedRun } from "../../store/model-results.js";
+import type { ListedRun } from "../../store/runs.js";
 import { runOutcome, runWord, State, timeText } from "../frame/parts.js";
 import { runPath } from "../frame/paths.js";
 import type { CaseLine } from "./case-list.js";
@@ -10,7 +10,7 @@ import { revisionOf, serversText } from "./run-header.js";
 
 interface SideProps {
   side: "Baseline" | "This run";
-  run: DatedRun;
+  run: ListedRun;
   waived: boolean;
   /** Where the two sides are of one case: how it stands in this run, or null if the run does not have it. */
   line?: CaseLine | null;

@@ -3,7 +3,7 @@ import { sum } from "../../../core/lists.js";
 import { plural } from "../../../core/text.js";
 import { quantile } from "../../../verdict/statistics.js";
 import type { Db } from "../../db/database.js";
-import { ranAtOf, readModelResults, resultsByRun } from "../../store/model-results.js";
+import { readModelResults, resultsByRun } from "../../store/model-results.js";
 import { type BranchRuns, latestOnBranches, readCaseTitles } from "../../store/trends.js";
 import { flipsOf, measuredCases } from "../../trends/case-history.js";
 import { countsInTrends, type TrendLine } from "../../trends/lines.js";
@@ -160,7 +160,7 @@ export async function readBranchTable(
                 {runs}
               </td>
               <td data-label="Started" class="num muted">
-                {run && <Time at={ranAtOf(run, own)} />}
+                {run && <Time at={run.ranAt} />}
               </td>
             </tr>
           );

@@ -4,7 +4,6 @@ import { pageQuery } from "../../../cloud/wire/common.js";
 import { isLive } from "../../../cloud/wire/runs.js";
 import { plural } from "../../../core/text.js";
 import { type ApiRoute, route } from "../../http/route.js";
-import { ranAtOf } from "../../store/model-results.js";
 import { readSuiteOverviews, type SuiteOverview } from "../../store/suites.js";
 import { waivedRunIds } from "../../store/waivers.js";
 import { firstSteps, noProjectAdvice, passwordReminder } from "../admin/first-steps.js";
@@ -21,7 +20,7 @@ const MOST_LINES = 6;
 
 /** A row for each line of the suite's main branch. */
 function SuiteRows({ overview, waived }: { overview: SuiteOverview; waived: ReadonlySet<string> }): VNode {
-  const { suite, totals, latest, latestResults, recent, lines } = overview;
+  const { suite, totals, latest, recent, lines } = overview;
   const rows = lines.length > 0 ? lines.slice(0, MOST_LINES) : [undefined];
   const rowSpan = rows.length > 1 ? rows.length : undefined;
   const branch = recent[0]?.branch;
@@ -49,7 +48,7 @@ function SuiteRows({ overview, waived }: { overview: SuiteOverview; waived: Read
                 {latest ? <RunLink run={latest} waived={waived.has(latest.id)} /> : "No run yet"}
                 {latest && (
                   <div class="muted">
-                    <Time at={ranAtOf(latest, latestResults)} />
+                    <Time at={latest.ranAt} />
                     {latest.branch !== branch && latest.branch && ` · ${latest.branch}`}
                   </div>
                 )}

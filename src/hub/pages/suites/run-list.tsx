@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { isDecided, isLive, limitsOf } from "../../../cloud/wire/runs.js";
 import { listSome } from "../../../core/text.js";
-import { type ModelResult, ranAtOf, resultsByRun } from "../../store/model-results.js";
+import { type ModelResult, resultsByRun } from "../../store/model-results.js";
 import { rateCountsOf, shareOfPasses } from "../../store/rates.js";
 import type { ListedRun } from "../../store/runs.js";
 import { countsInTrends, latestOf, type TrendLine } from "../../trends/lines.js";
@@ -128,7 +128,7 @@ function RunRows({ run, results, lines, waived }: RunRowsProps): VNode {
                 <code class="muted when">{run.commitSha && shortSha(run.commitSha)}</code>
               </td>
               <td data-label="Started" class="tight muted" rowSpan={rowSpan}>
-                <Time at={ranAtOf(run, results)} />
+                <Time at={run.ranAt} />
               </td>
             </>
           )}

@@ -1,7 +1,7 @@
 // What the pages of a suite and of a case's history share: which runs they plot, and the ways to choose others.
 import type { VNode } from "preact";
 import * as z from "zod";
-import { pageQuery } from "../../../cloud/wire/common.js";
+import { runPageQuery } from "../../../cloud/wire/common.js";
 import type { Suite } from "../../../cloud/wire/suites.js";
 import type { Db } from "../../db/database.js";
 import { readModelResults } from "../../store/model-results.js";
@@ -26,7 +26,7 @@ export const trendQuery = z
     axis: z.enum(["runs"]).optional(),
     span: z.enum(["short"]).optional(),
   })
-  .and(pageQuery(30, 100));
+  .and(runPageQuery(30));
 type TrendQuery = z.infer<typeof trendQuery>;
 
 /** The page's own path, with these changes to its query. */
