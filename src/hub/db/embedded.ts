@@ -11,6 +11,7 @@ import { BIGINT_TYPE, JSON_TYPE, type SqlConnection, type SqlDriver } from "./dr
 import { flushNames, flushTree } from "./flush.js";
 import { DATABASE_FOLDER, lockFolder, makePrivateFolder } from "./folder.js";
 import { checkFolderMajor } from "./folder-version.js";
+import { Statements } from "./statements.js";
 
 const MAX_WAIT_MS = 60_000;
 
@@ -96,6 +97,7 @@ function turns(): () => Promise<() => void> {
 
 function driverOf(pglite: PGlite, disk: Disk, log: Log, unlock: () => Promise<void>): SqlDriver {
   const takeTurn = turns();
+  const statements = new Statements(pglite);
 
   async function checkpoint(): Promise<void> {
     const release = await takeTurn();
@@ -130,16 +132,8 @@ function driverOf(pglite: PGlite, disk: Disk, log: Log, unlock: () => Promise<vo
 
     return {
       release,
-      async query(text, values) {
-        const { rows, affectedRows = 0 } = await durably(() =>
-          pglite.query<Record<string, unknown>>(text, values),
-        );
-        return { rows, count: affectedRows };
-      },
-      async script(text) {
-        const results = await durably(() => pglite.exec(text));
-        return { rows: results.findLast(({ rows }) => rows.length > 0)?.rows ?? [], count: 0 };
-      },
+      query: (text, values) => durably(() => statements.query(text, values)),
+      script: (text) => durably(() => statements.script(text)),
     };
   }
 
