@@ -117,6 +117,15 @@ describe("against a power cut", () => {
     expect([disk.logWrites > 0, disk.logIsBehind()]).toEqual([true, false]);
   });
 
+  test("an upload of a whole run is one commit, so it waits for one flush", async () => {
+    const disk = watchDisk();
+    const results = [{ caseTitle: "a", passed: true }];
+    const { suiteId } = await api.post("/projects/default/eval-ingest/report", { suiteName: "a", results });
+    const versions = await run(`select suites.xmin = runs.xmin as together, cases
+      from suites join runs on suite_id = suites.id where suites.id = '${suiteId}'`);
+    expect([versions.rows, disk.logIsBehind()]).toEqual([[{ together: true, cases: 1 }], false]);
+  });
+
   test("no writer or reader goes on before the flush, and those who wait share the next", async () => {
     const disk = watchDisk({ hold: true });
     let answered = 0;

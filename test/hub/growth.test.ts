@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { LocalRunReport } from "../../src/core/result.js";
 import { convert } from "../../src/hub/ingest/convert.js";
+import { lockUpload } from "../../src/hub/ingest/open.js";
 import { appendResults } from "../../src/hub/ingest/results.js";
 import { saveCheckpoint } from "../../src/hub/store/checkpoint.js";
 import { getIteration } from "../../src/hub/store/iterations.js";
@@ -113,8 +114,8 @@ describe.each(DATABASES)("on the %s database, few rows of a long run are read", 
     await hub.api.post(`${ingest}/iterations`, { runId, results: results.slice(0, STORED) });
     const last = results.slice(STORED - 1).map(convert);
     const read = await rowsReadBy(async (trx) => {
-      const reply = await appendResults({ trx, projectId, userId }, runId, last);
-      expect(reply).toMatchObject({ inserted: BATCH, skipped: 1 });
+      const { run } = await appendResults(trx, await lockUpload({ trx, projectId, userId }, runId), last);
+      expect(run.passed).toBe(STORED + BATCH);
     });
     expect(read).toBeLessThan(10 * BATCH);
     const { items } = await hub.api.get(

@@ -1,51 +1,33 @@
-import { type Selectable, sql } from "kysely";
-import { type AppendReply, MAX_RUN_RESULTS, type UploadReply } from "../../cloud/wire/ingest.js";
+import { sql } from "kysely";
+import { MAX_RUN_RESULTS, type UploadReply } from "../../cloud/wire/ingest.js";
 import { isDecided, isLive } from "../../cloud/wire/runs.js";
 import { cut } from "../../core/text.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
 import { outcomeOf } from "../../report/outcomes.js";
 import { type Db, NOW } from "../db/database.js";
-import type { UploadTable } from "../db/tables.js";
 import { json } from "../db/text.js";
-import { ApiError, invalid, orNotFound } from "../http/errors.js";
+import { ApiError, invalid } from "../http/errors.js";
+import { readDetails } from "../store/details.js";
 import { p95Of } from "../store/run-sums.js";
 import { abandonRun } from "../store/run-writes.js";
-import type { RunRow } from "../store/runs.js";
-import { getRun } from "../store/whole-run.js";
+import { getRunRow, type RunRow, wireRun } from "../store/runs.js";
 import type { Converted } from "./convert.js";
-import type { Uploader } from "./open.js";
+import type { HeldUpload, Uploader } from "./open.js";
 import { idOfExternal, insertIterations, received } from "./rows.js";
-import { resumeIfSilent } from "./silence.js";
 import { decideUpload, tallied } from "./verdict.js";
 
 const MAX_MODELS = 100;
 const NEW_ID = "Give each run its own externalRunId, or leave it out.";
-
-interface Locked {
-  run: RunRow;
-  upload: Selectable<UploadTable>;
-}
-
-/** Requests for one run queue here, so a retry sees all that the first attempt stored. Each is a sign of life. */
-export async function lockUpload({ trx, projectId, userId }: Uploader, id: string): Promise<Locked> {
-  const row = trx
-    .selectFrom("runs")
-    .selectAll()
-    .where((each) => each.and({ id, projectId }))
-    .forNoKeyUpdate();
-  const run = orNotFound(await row.executeTakeFirst(), "run in this project");
-  if (run.createdBy !== userId) throw new ApiError("FORBIDDEN", "Another user began this run.");
-  const heard = trx.updateTable("uploads").set({ heardAt: NOW }).where("runId", "=", id).returningAll();
-  const upload = await heard.executeTakeFirst();
-  return { run: await resumeIfSilent(trx, run), upload: orNotFound(upload, "uploaded run in this project") };
-}
 
 /** Those that the run does not have yet. Dropping a different result as a retry could hide a failure. */
 async function withoutRepeats(trx: Db, run: RunRow, rows: Converted[]): Promise<Converted[]> {
   const idOf = ({ externalId }: Converted): string | undefined =>
     externalId && idOfExternal(run.id, externalId);
   const ids = rows.flatMap((row) => idOf(row) ?? []);
-  const query = trx.selectFrom("iterations").select(["id", "caseId", "outcome"]).where("id", "in", ids);
+  const query = trx
+    .selectFrom("iterations")
+    .select(["id", "caseId", "outcome"])
+    .where(({ eb, fn, val }) => eb("id", "=", fn.any(val(ids))));
   const stored = ids.length > 0 && received(run) > 0 ? await query.execute() : [];
   const known = new Map(stored.map(({ id, caseId, outcome }) => [id, `${caseId} ${outcome}`]));
   return rows.filter((row) => {
@@ -63,36 +45,36 @@ async function withoutRepeats(trx: Db, run: RunRow, rows: Converted[]): Promise<
   });
 }
 
-export async function appendResults(who: Uploader, runId: string, rows: Converted[]): Promise<AppendReply> {
-  const { trx } = who;
-  const { run, upload } = await lockUpload(who, runId);
+/** Adds the results that the run does not have yet, and gives the upload with them. */
+export async function appendResults(trx: Db, upload: HeldUpload, rows: Converted[]): Promise<HeldUpload> {
+  const { run } = upload;
   const fresh = await withoutRepeats(trx, run, rows);
-  const total = received(run) + fresh.length;
-  const reply = { ok: true, inserted: fresh.length, skipped: rows.length - fresh.length, total } as const;
-  if (fresh.length === 0) return reply;
+  if (fresh.length === 0) return upload;
   if (!isLive(run.status))
     throw new ApiError("CONFLICT", `The run has ended, and takes no more results. ${NEW_ID}`);
-  if (total > MAX_RUN_RESULTS) throw invalid("A run holds at most a million results. Split it.");
-  await insertIterations(trx, run, fresh);
+  if (received(run) + fresh.length > MAX_RUN_RESULTS)
+    throw invalid("A run holds at most a million results. Split it.");
   const named = fresh.map(({ model }) => model).filter((model) => model !== UNKNOWN_MODEL);
   const models = [...new Set([...run.models, ...named])].slice(0, MAX_MODELS);
   if (models.length > run.models.length)
     await trx
       .updateTable("runs")
       .set({ models: json(models) })
-      .where("id", "=", runId)
+      .where("id", "=", run.id)
       .execute();
-  const tally = json(tallied(upload.tally, fresh));
-  await trx.updateTable("uploads").set({ tally }).where("runId", "=", runId).execute();
-  return reply;
+  const tally = tallied(upload.tally, fresh);
+  await trx
+    .updateTable("uploads")
+    .set({ tally: json(tally) })
+    .where("runId", "=", run.id)
+    .execute();
+  return { ...upload, tally, run: await insertIterations(trx, run, fresh) };
 }
 
 /** Decides a run by its pass rate and ends it. One that has ended stays as it is. */
-export async function finalizeRun(who: Uploader, runId: string, expected = 0): Promise<void> {
-  const { trx } = who;
-  const { run, upload } = await lockUpload(who, runId);
+export async function finalizeRun(trx: Db, { run, facts, tally }: HeldUpload, expected = 0): Promise<void> {
   if (!isLive(run.status)) return;
-  const { tally, facts } = upload;
+  const runId = run.id;
   const planned = Math.max(run.planned, expected);
   const counts = { ...tally, passed: run.passed, failed: run.failed, missing: planned - received(run) };
   const { result, issues } = decideUpload(counts, facts.minimumPassRate ?? 100);
@@ -111,6 +93,7 @@ export async function finalizeRun(who: Uploader, runId: string, expected = 0): P
     .execute();
   // It is how any run ends that stores no report.
   await abandonRun(trx, runId, "completed");
+  if (issues.length === 0) return;
   await trx
     .updateTable("runDetails")
     .set({ issues: json(issues) })
@@ -130,15 +113,18 @@ export async function updateCaseCount(db: Db, { suiteId, runId }: UploadReply): 
 }
 
 export async function replyFor({ trx, projectId }: Uploader, runId: string): Promise<UploadReply> {
-  const { suiteId, status, result, summary, issues, error } = await getRun(trx, projectId, runId);
+  const { suiteId, status, result, summary, error } = wireRun(await getRunRow(trx, projectId, runId));
   const { total, passed, failed, passRate, unmeasured } = summary;
   const counts = { total, passed, failed, passRate: passRate ?? 0, unmeasured };
   const reply = { ok: true, projectId, suiteId, runId, summary: counts } as const;
   if (isLive(status)) return { ...reply, status: "running" };
+  const cause = isDecided({ result })
+    ? undefined
+    : (error ?? (await readDetails(trx, runId, "issues")).issues?.[0]);
   return {
     ...reply,
     status: status === "completed" ? "completed" : "failed",
     result: result ?? "inconclusive",
-    reason: isDecided({ result }) ? undefined : (error?.message ?? issues?.[0]?.message),
+    reason: cause?.message,
   };
 }

@@ -5,7 +5,7 @@ import type { Cost } from "../../core/cost.js";
 import { sha256 } from "../../core/hash.js";
 import { groupBy } from "../../core/lists.js";
 import { outcomeOf } from "../../report/outcomes.js";
-import { batchesOf, type Db } from "../db/database.js";
+import { batchesOf, type Db, unnested } from "../db/database.js";
 import { json } from "../db/text.js";
 import { newId } from "../ids.js";
 import { caseKey, type IterationId, type IterationRow, storedRow } from "../store/iterations.js";
@@ -41,9 +41,9 @@ export function idOfExternal(runId: string, externalId: string): string {
  */
 async function lastNumbers(trx: Db, run: RunRow, rows: NewIteration[]): Promise<Map<string, number>> {
   if (received(run) === 0) return new Map();
-  const cases = groupBy(rows, caseKey).map(([{ caseId, model }]) => sql`(${caseId}, ${model})`);
+  const cases = groupBy(rows, caseKey).map(([first]) => first);
   const found = await sql<IterationId>`
-    select last.* from (values ${sql.join(cases)}) wanted (case_id, model), lateral (
+    select last.* from ${unnested(cases, { caseId: "text", model: "text" })} wanted, lateral (
       select run_id, case_id, model, iteration_number from iterations
       where (run_id, case_id, model) <= (${run.id}, wanted.case_id, wanted.model)
       order by run_id desc, case_id desc, model desc, iteration_number desc limit 1) last
@@ -85,8 +85,9 @@ async function insertSome(trx: Db, run: RunRow, rows: NewIteration[]): Promise<R
     .executeTakeFirstOrThrow();
 }
 
-/** Adds finished iterations to a run that the caller has locked, and counts them on it. */
-export async function insertIterations(trx: Db, run: RunRow, rows: NewIteration[]): Promise<void> {
+/** Adds finished iterations to a run that the caller has locked, and counts them on it. Gives the run. */
+export async function insertIterations(trx: Db, run: RunRow, rows: NewIteration[]): Promise<RunRow> {
   let counted = run;
   for (const batch of batchesOf(rows)) counted = await insertSome(trx, counted, batch);
+  return counted;
 }

@@ -4,8 +4,9 @@ import { ApiError } from "../http/errors.js";
 import { type ApiRoute, type Context, PROJECT, route } from "../http/route.js";
 import { convert } from "../ingest/convert.js";
 import { addTranscripts, checkedReport, storeReport } from "../ingest/local-report.js";
-import { openRun, type Uploader } from "../ingest/open.js";
-import { appendResults, finalizeRun, lockUpload, replyFor, updateCaseCount } from "../ingest/results.js";
+import { lockUpload, openRun, type Uploader } from "../ingest/open.js";
+import { appendResults, finalizeRun, replyFor, updateCaseCount } from "../ingest/results.js";
+import { received } from "../ingest/rows.js";
 
 const CURRENT = `${PROJECT}/eval-ingest`;
 /** Of `@mcpjam/sdk` 1, which names no project. */
@@ -25,18 +26,17 @@ function upload<T>({ hub, actor, project }: Caller, work: (who: Uploader) => Pro
   return hub.db.transaction().execute((trx) => work({ trx, projectId: project.id, userId: actor.user.id }));
 }
 
-/** For the requests that end a run. */
-async function ending(
+/** For the requests that bring a whole run. */
+function uploadWhole(
   caller: Caller,
-  end: (who: Uploader) => Promise<{ runId: string; reused?: boolean }>,
+  store: (who: Uploader) => Promise<{ runId: string; reused: boolean }>,
 ): Promise<wire.UploadReply> {
-  const reply = await upload(caller, async (who) => {
-    const { runId, reused } = await end(who);
-    return { ...(await replyFor(who, runId)), reused };
+  return upload(caller, async (who) => {
+    const { runId, reused } = await store(who);
+    const reply = { ...(await replyFor(who, runId)), reused };
+    if (!reused) await updateCaseCount(who.trx, reply);
+    return reply;
   });
-  // After the commit: other requests lock the suite first and the run second.
-  if (!reply.reused) await updateCaseCount(caller.hub.db, reply);
-  return reply;
 }
 
 function resultRoutes(prefix: string): ApiRoute[] {
@@ -51,11 +51,10 @@ function resultRoutes(prefix: string): ApiRoute[] {
         const rows = results.map((result, at) =>
           convert({ ...result, externalIterationId: result.externalIterationId ?? `#${at + 1}` }),
         );
-        return ending(caller, async (who) => {
-          const { run, reused } = await openRun(who, head);
-          await appendResults(who, run.id, rows);
-          await finalizeRun(who, run.id);
-          return { runId: run.id, reused };
+        return uploadWhole(caller, async (who) => {
+          const { reused, ...opened } = await openRun(who, head);
+          await finalizeRun(who.trx, await appendResults(who.trx, opened, rows));
+          return { runId: opened.run.id, reused };
         });
       },
     }),
@@ -68,7 +67,6 @@ function resultRoutes(prefix: string): ApiRoute[] {
       handle: ({ body, ...caller }) =>
         upload(caller, async (who) => {
           const { run, reused } = await openRun(who, body);
-          if (reused) await lockUpload(who, run.id);
           return { ...(await replyFor(who, run.id)), reused };
         }),
     }),
@@ -81,7 +79,12 @@ function resultRoutes(prefix: string): ApiRoute[] {
       reply: wire.appendReply,
       handle({ body: { runId, results }, ...caller }) {
         const rows = results.map(convert);
-        return upload(caller, (who) => appendResults(who, runId, rows));
+        return upload(caller, async (who): Promise<wire.AppendReply> => {
+          const before = await lockUpload(who, runId);
+          const total = received((await appendResults(who.trx, before, rows)).run);
+          const inserted = total - received(before.run);
+          return { ok: true, inserted, skipped: rows.length - inserted, total };
+        });
       },
     }),
     route({
@@ -90,11 +93,15 @@ function resultRoutes(prefix: string): ApiRoute[] {
       summary: "End a run of results, and get its verdict",
       body: wire.finalizeRequest,
       reply: wire.uploadReply,
-      handle: ({ body: { runId, expectedIterations }, ...caller }) =>
-        ending(caller, async (who) => {
-          await finalizeRun(who, runId, expectedIterations ?? 0);
-          return { runId };
-        }),
+      async handle({ body: { runId, expectedIterations }, ...caller }) {
+        const reply = await upload(caller, async (who) => {
+          await finalizeRun(who.trx, await lockUpload(who, runId), expectedIterations ?? 0);
+          return replyFor(who, runId);
+        });
+        // After the commit: other requests lock the suite first and the run second.
+        await updateCaseCount(caller.hub.db, reply);
+        return reply;
+      },
     }),
     route({
       ...COMMON,
@@ -118,7 +125,7 @@ export const INGEST_ROUTES: ApiRoute[] = [
     reply: wire.uploadReply,
     handle({ body, ...caller }) {
       const report = checkedReport(body);
-      return ending(caller, (who) => storeReport(who, report, body));
+      return uploadWhole(caller, (who) => storeReport(who, report, body));
     },
   }),
   route({
