@@ -34,7 +34,7 @@ export async function runPlan(
   const { servers, inference, redactor, lane, lanes } = context;
   const recorded = recordedPlan(plan, { startedAt, servers, inference, layout: lanes.layout }, redactor);
   if (store) {
-    const aboutChecks = checkWarnings(plan.cases, lane.tools.catalog, plan.suite.defaults.toolPolicy);
+    const aboutChecks = checkWarnings(plan, lane.tools.catalog);
     recorded.checkWarnings = aboutChecks.map((each) => redactor.text(each));
   }
   const loop = new RunLoop(context, parts, began);

@@ -65,4 +65,7 @@ cases:
   const regraded = await run("test --regrade");
   expectExit(regraded, 5);
   expect(regraded.stdout).toContain("an earlier iteration left");
+
+  write("s.yaml", `${source}    assertions: [{ type: toolNeverCalled, toolName: flie }]\n`);
+  expectExit(await run("test --regrade"), 2);
 });

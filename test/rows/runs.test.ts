@@ -129,12 +129,10 @@ describe("a case with rows", () => {
     const { run } = await tables();
     const never = suiteOf("picks", 'assertions: [{ type: toolNeverAttempted, toolName: "{{tool}}" }]');
     expect((await run(["get,put"], {}, never)).warnings).toEqual([]);
-    expect((await run(["get,put", "get,putt"], {}, never)).warnings).toEqual([
-      expect.stringContaining('no server has a tool "putt"'),
+    expect((await run(["get,put", "get,gone"], {}, never)).warnings).toEqual([
+      expect.stringMatching(/^rows\.csv:3: .*no server has a tool "gone"/),
     ]);
-    expect((await run(["get,get", "put,putt"])).warnings).toEqual([
-      expect.stringMatching(/^rows\.csv:3: .*"putt".*"put"/),
-    ]);
+    await expect(run(["get,get", "put,putt"])).rejects.toThrow(/rows\.csv:3.*"putt".*"put"/);
     await expect(run(["get,get", '" ",get'])).rejects.toThrow(/rows\.csv:3/);
   });
 });

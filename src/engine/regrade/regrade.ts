@@ -26,6 +26,7 @@ import { countIterations, planOfIteration } from "../plan/row-plan.js";
 import { planAfter } from "../plan/with-values.js";
 import { checkWarnings } from "../setup/preflight.js";
 import { redactorFor } from "../setup/run-secrets.js";
+import { checkSpelling } from "../setup/spelling.js";
 
 import { Judges, repliesPaidFor } from "./judges.js";
 import { type Pairing, pairWithRecorded, recordedCaseKey, wouldDiffer } from "./pairing.js";
@@ -108,6 +109,7 @@ export async function regradePlan(
   let head: RecordHead | undefined;
   try {
     head = await scanStanding(source, fileNumber(source, file), async (stored, start) => {
+      if (!pairings) checkSpelling(plan, start.tools.catalog);
       pairings ??= pairWithRecorded(plan, now.cases, start.plan.cases);
       const id = recordedCaseKey(stored.key.caseId, stored.key.variant);
       const pairing = pairings.get(id);
@@ -153,9 +155,7 @@ export async function regradePlan(
     throw usageError(`${why}, so there is nothing to regrade.`, "Run it without --regrade.");
   }
   const differing = `${plural(ungraded.size, "case")} would now run differently, and ${ungraded.size === 1 ? "was" : "were"} not graded: ${listSome([...ungraded], 20)}.`;
-  const aboutChecks = checkWarnings(plan.cases, head.tools.catalog, plan.suite.defaults.toolPolicy).map(
-    (each) => redactor.text(each),
-  );
+  const aboutChecks = checkWarnings(plan, head.tools.catalog).map((each) => redactor.text(each));
   const recorded = {
     ...head.plan,
     ...{ startedAt, cases, suite: now.suite, validity: now.validity, regradeOf: source.id },

@@ -13,6 +13,7 @@ import { unfilledAt } from "../../suite/values.js";
 import type { CasePlan } from "../plan/case-plan.js";
 import type { Plan } from "../plan/plan.js";
 import { rowPlansOf } from "../plan/row-plan.js";
+import { knownNames } from "./spelling.js";
 import type { Toolbox } from "./toolbox.js";
 
 type Check = AuthoredCheck["assertion"];
@@ -55,8 +56,8 @@ function whyImpossible(
 
 /** A misspelt name would leave a call unmocked or a tool unoffered, and the run would measure something else. */
 export function checkCaseTools({ suite, cases }: Plan, { catalog, offered }: Toolbox): void {
-  const listed = new Set(catalog.map(({ name }) => name));
-  const shown = new Set(offered.map(({ name }) => name));
+  const listed = new Set(knownNames(catalog, suite.defaults));
+  const shown = new Set(knownNames(offered, suite.defaults));
   const writes = new Set(offered.filter((tool) => !isReadOnly(tool)).map(({ name }) => name));
   const problems = new Map<string, Problem>();
   const check = (where: string, toolName: string, known: ReadonlySet<string>, caseId?: string): void => {

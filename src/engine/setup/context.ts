@@ -38,6 +38,7 @@ import { type LaneParts, openLanes } from "./lanes.js";
 import { OfferedModel, setupWith, widestOffer } from "./offer.js";
 import { preflight } from "./preflight.js";
 import { redactedSetupError, redactorFor } from "./run-secrets.js";
+import { checkSpelling } from "./spelling.js";
 
 export interface EarlierWork extends Pick<RunState, "issues" | "warnings" | "agents"> {
   /** ISO time. */
@@ -177,9 +178,12 @@ export async function setUp(
     const lane = lanes.first;
     const { toolbox } = lane;
     // What stands in for a server may hide a tool on purpose.
-    if (!parts.intercept) checkCaseTools(plan, toolbox);
+    if (!parts.intercept) {
+      checkCaseTools(plan, toolbox);
+      checkSpelling(plan, toolbox.catalog);
+    }
     checkVariants(plan.variants, toolbox);
-    const warnings = preflight(cases, toolbox);
+    const warnings = preflight(plan, toolbox);
     const { systemPrompt: system = DEFAULT_SYSTEM_PROMPT, temperature = host?.temperature } = suite.defaults;
     const { reasoningEffort = suite.defaults.reasoningEffort } = settings;
     const agents = await openModels(
@@ -233,7 +237,7 @@ export async function setUp(
       get warnings() {
         // A tool that a case names may have been listed only later.
         const { listed } = lanes;
-        const ofCases = listed === toolbox ? warnings : preflight(cases, listed);
+        const ofCases = listed === toolbox ? warnings : preflight(plan, listed);
         // What an agent shows its model is its own affair.
         return [...ofCases, ...(installed ?? toolbox.view).warnings, ...unevenStart(plan, toolbox)];
       },

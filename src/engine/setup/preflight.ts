@@ -1,13 +1,15 @@
 import { refuse } from "../../core/refusal.js";
 import { didYouMean } from "../../core/text.js";
-import type { ToolDefinition, ToolPolicy } from "../../core/tools.js";
+import type { ToolDefinition } from "../../core/tools.js";
 import { nearMisses } from "../../grading/matcher/rules.js";
 import { vacuityWarnings } from "../../grading/vacuous.js";
 import { directCallsOf } from "../../suite/case-steps.js";
 import { isNeverSent } from "../../suite/keys/conversation.js";
 import type { CasePlan } from "../plan/case-plan.js";
+import type { Plan } from "../plan/plan.js";
 import { checkPolicy, snapshotPolicy } from "./policy.js";
 import { warningsOfRows } from "./row-warnings.js";
+import { knownNames } from "./spelling.js";
 import { checkStateTools } from "./state-preflight.js";
 import type { Toolbox } from "./toolbox.js";
 
@@ -50,12 +52,9 @@ function distinctCases(plans: readonly CasePlan[]): CasePlan[] {
 }
 
 /** Names the checks that cannot fail with these tools. */
-export function checkWarnings(
-  plans: readonly CasePlan[],
-  catalog: readonly ToolDefinition[],
-  policy: ToolPolicy | undefined,
-): string[] {
-  const names = catalog.map(({ name }) => name);
+export function checkWarnings({ cases: plans, suite }: Plan, catalog: readonly ToolDefinition[]): string[] {
+  const { toolPolicy: policy } = suite.defaults;
+  const names = knownNames(catalog, suite.defaults);
   const blocked = policy ? Object.keys(snapshotPolicy(policy, catalog).denied) : [];
   return warningsOfRows(distinctCases(plans), ({ testCase, scorers, rules }) => {
     const forCase = blocked
@@ -70,17 +69,18 @@ export function checkWarnings(
 }
 
 /** Holds the cases against the tools that the servers really have. Returns warnings; throws what is refused. */
-export function preflight(plans: readonly CasePlan[], toolbox: Toolbox): string[] {
+export function preflight(run: Plan, toolbox: Toolbox): string[] {
   const { policy, catalog } = toolbox;
-  const names = catalog.map(({ name }) => name);
+  const { defaults } = run.suite;
+  const names = knownNames(catalog, defaults);
   const policyWarnings = policy ? checkPolicy(policy, names) : [];
-  const cases = distinctCases(plans);
+  const cases = distinctCases(run.cases);
   checkImportedTools(cases, names);
   return [
     ...toolbox.warnings,
     ...policyWarnings,
-    ...checkStateTools(cases, toolbox),
-    ...checkWarnings(cases, catalog, policy),
+    ...checkStateTools(cases, toolbox, defaults.absentTools),
+    ...checkWarnings(run, catalog),
     ...warningsOfRows(cases, (plan) => [
       ...plan.rules.allow
         .filter((name) => !names.includes(name))

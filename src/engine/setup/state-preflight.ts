@@ -9,7 +9,11 @@ import type { Toolbox } from "./toolbox.js";
  * Holds the calls of `setup`, `verify` and `teardown` against the servers' tools. A name that looks misspelt or
  * cannot turn up later is refused. Returns warnings of the others.
  */
-export function checkStateTools(cases: readonly CasePlan[], toolbox: Toolbox): string[] {
+export function checkStateTools(
+  cases: readonly CasePlan[],
+  toolbox: Toolbox,
+  absent: readonly string[] = [],
+): string[] {
   const { connections } = toolbox;
   const steps = new Map(
     cases.flatMap(({ stateSteps }) => allStateSteps(stateSteps).map((step) => [step.pointer, step])),
@@ -18,6 +22,7 @@ export function checkStateTools(cases: readonly CasePlan[], toolbox: Toolbox): s
   const faults = [...steps.values()].flatMap((step) => {
     const { tool: toolName, server, pointer } = step;
     if (toolName === undefined || toolName.includes("{{") || toolOfStep(toolbox, step)) return [];
+    if (absent.includes(toolName)) return [];
     const reachable = connections.filter(({ name }) => name === (server ?? name));
     if (server !== undefined && reachable.length === 0) {
       const hint = didYouMean(

@@ -75,6 +75,10 @@ export const conversationDefaultsShape = {
   execute,
   mocks,
   readOnlyTools: z.array(text).optional().describe("Tools that change nothing, whatever their annotations."),
+  absentTools: z
+    .array(text)
+    .optional()
+    .describe("Tools that were removed or appear later, so that their names are not taken for typos."),
 };
 
 export type ConversationKeys = z.output<z.ZodObject<typeof conversationShape>>;

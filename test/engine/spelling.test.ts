@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { CELLARS } from "../servers/support.js";
+import { bench } from "../support/engine.js";
+
+const TOOLS = [{ name: "fill_jar" }, { name: "empty_jar" }];
+const never = (toolName: string) => ({ assertions: [{ type: "toolNeverCalled", toolName }] });
+const suiteOf = (testCase, defaults = {}) =>
+  JSON.stringify({
+    schemaVersion: 3,
+    defaults: { model: "anthropic/claude-haiku-4.5", iterations: 1, ...defaults },
+    cases: [{ ...(!testCase.steps && { prompt: "fill_jar" }), id: "a", ...testCase }],
+  });
+
+test.each([
+  [{ calls: [{ tool: "fil_jar" }] }],
+  [{ calls: [{ tool: ["empty_jar", "fil_jar"] }] }],
+  [never("fil_jar")],
+  [{ assertions: [{ type: "not", assertion: { type: "toolCalledAtLeastOnce", toolName: "fil_jar" } }] }],
+  [{ assertions: [{ type: "toolLatencyUnder", toolName: "fil_jar", ms: 1 }] }],
+  [{ each: [{ tool: "empty_jar" }, { tool: "fil_jar" }], ...never("{{tool}}") }],
+  [{ steps: [{ toolName: "fil_jar" }, { prompt: "Hello", calls: [] }] }],
+  [{ calls: [], allow: ["fil_jar"] }],
+  [{ calls: [], inputAnswers: [{ tool: "fil_jar", action: "decline" }] }],
+  [{ calls: [] }, { toolPolicy: { mode: "readOnly", allow: ["fil_jar"] } }],
+])("a misspelt name is refused before the model is asked: %j", async (testCase, defaults = {}) => {
+  const { run, api } = await bench(TOOLS);
+  await expect(run(suiteOf(testCase, defaults))).rejects.toThrow(
+    /absentTools.*names "fil_jar", which no server has\. Did you mean "fill_jar"\?/s,
+  );
+  expect(api.requests).toEqual([]);
+});
+
+test.each([
+  [never("smash_shelf"), [], "passed", 1],
+  [{ calls: [{ tool: "smash_shelf" }] }, [], "failed", 1],
+  [never("fill_jars"), ["fill_jars"], "passed", 0],
+  [{ prompt: "fill_jars", ...never("fill_jars") }, ["fill_jars"], "failed", 0],
+])(
+  "a tool that is gone can be tested for: %j with absentTools %j",
+  async (testCase, absentTools, ...want) => {
+    const { verdict, warnings } = await (await bench(TOOLS)).run(suiteOf(testCase, { absentTools }));
+    expect([verdict, warnings.length]).toEqual(want);
+  },
+);
+
+test("a tool that appears later can be offered, mocked and denied", async () => {
+  const { run } = await bench([]);
+  const testCase = {
+    prompt: "open; count; smash",
+    tools: ["open", "count", "smash"],
+    mocks: [{ tool: "count", result: "nine" }],
+    answer: "nine",
+    ...never("smash"),
+  };
+  const defaults = { absentTools: ["count", "smash"], toolPolicy: { mode: "default", deny: ["smash"] } };
+  const servers = { jars: { config: await CELLARS["HTTP 2026"]() } };
+  expect((await run(suiteOf(testCase, defaults), { servers })).verdict).toBe("passed");
+});
