@@ -130,6 +130,11 @@ function checksOf(host, menu, { requests, greetings }) {
       assert.deepEqual(offered, host.protocolVersions.slice(0, offered.length));
     },
     "app-only tools": () => assert.equal(last.raw.includes("app_only"), host.showsAppOnlyTools === true),
+    "hidden tools": () => {
+      const offered = [...toolsIn(last).values()].map(({ description }) => description).join();
+      for (const { shown } of [...menu.shadowed, ...menu.unfit])
+        assert(!offered.includes(shown.description), shown.description);
+    },
     instructions: () => sameMarks(first.raw, menu.instructions, "I"),
   };
   for (const { realName, shown, action, deferred } of menu.items) {

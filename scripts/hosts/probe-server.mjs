@@ -23,6 +23,14 @@ export const TOOLS = [
   tool("halves", "Probe: gives text and structured content."),
   tool("fails", "Probe: gives an error."),
   tool("dot.and-dash", "Probe: has a dot and a dash."),
+  ...["twin.name", "twin_name"].map((name) => tool(name, `Probe: may clash, as ${name}.`)),
+  ...[1, 2].map((at) =>
+    tool(`${"m".repeat(30)}${at}${"m".repeat(30)}`, `Probe: may clash, as number ${at}.`),
+  ),
+  tool("odd_argument", "Probe: has an argument with a space.", {
+    type: "object",
+    properties: { "a b": { type: "string" } },
+  }),
   tool(`long_${"abcdefghij".repeat(6)}_tail`, "Probe: has a long name."),
   { ...tool("app_only", "Probe: is meant only for a widget."), _meta: { ui: { visibility: ["app"] } } },
   tool("wordy", `Probe: ${marked("D", 20_000)}`),

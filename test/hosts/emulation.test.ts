@@ -54,11 +54,11 @@ describe("names", () => {
     expect(server.calls).toEqual([]);
   });
 
-  test("of two tools that the host names alike, the later is hidden and named", async () => {
+  test("of two tools that the host names alike, the earlier is hidden and named", async () => {
     const { run, server } = await under("opencode", [{ name: "a.b" }, { name: "a_b" }]);
-    const { warnings } = await run(one("a_b", [called("a.b")]));
-    expect(server.calls).toMatchObject([{ name: "a.b" }]);
-    expect(warnings.join()).toContain("same name as to an earlier one: a_b.");
+    const { warnings } = await run(one("a_b", [called("a_b")]));
+    expect(server.calls).toMatchObject([{ name: "a_b" }]);
+    expect(warnings.join()).toContain("same name as to another: a.b.");
   });
 
   test("a variant's wording goes under the host's, also where only a search shows it", async () => {

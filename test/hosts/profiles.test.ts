@@ -61,6 +61,23 @@ test.each([
 });
 
 test.each([
+  ["claude-code", { "a.b": "mcp__jars__a_b" }],
+  [
+    "codex",
+    { "a.b": "mcp__jars__a_b_5bf356494064", a_b: "mcp__jars__a_b_3e3e14337442", odd: "mcp__jars__odd" },
+  ],
+  ["opencode", { a_b: "jars_a_b", odd: "jars_odd" }],
+])("of two names that clash and an odd argument, %s shows %j", (id, names) => {
+  const odd = { name: "odd", inputSchema: { properties: { "a b": {} } } };
+  const items = [{ name: "a.b" }, { name: "a_b" }, odd].map((tool) => ({
+    realName: tool.name,
+    shown: { ...tool, server: "jars" },
+  }));
+  const shown = new Menu(items, [], profile(id)).items.filter(({ action }) => !action);
+  expect(Object.fromEntries(shown.map(({ realName, shown }) => [realName, shown.name]))).toEqual(names);
+});
+
+test.each([
   ["open issues", 5, ["listOpenIssues", "close_issue"]],
   ["closing", 5, ["close_issue"]],
   ["issue", 1, ["close_issue"]],

@@ -7,10 +7,11 @@ export const CLAUDE_CODE_PROFILE: HostProfile = {
   agent: "Claude Code",
   version: "2.1.358",
   checkedOn: "2027-01-02",
-  names: { pattern: "mcp__{server}__{tool}", replaces: /[^\w-]/g },
+  names: { pattern: "mcp__{server}__{tool}", replaces: /[^\w-]/g, clash: "keepsFirst" },
   search: { toolName: "ToolSearch", limitArgument: "max_results", defaultLimit: 5, listsNames: true },
   instructionsLimit: 4096,
   descriptionLimit: 16_384,
+  argumentName: /^[\w.-]{1,64}$/,
   results: {
     half: "structuredContent",
     halfOfError: "text",
@@ -34,7 +35,7 @@ export const CODEX_PROFILE: HostProfile = {
   agent: "Codex",
   version: "0.177.4",
   checkedOn: "2027-01-02",
-  names: { pattern: "mcp__{server}__{tool}", replaces: /\W/g },
+  names: { pattern: "mcp__{server}__{tool}", replaces: /\W/g, clash: "addsHash" },
   search: {
     toolName: "tool_search",
     limitArgument: "limit",
@@ -61,7 +62,13 @@ export const GEMINI_CLI_PROFILE: HostProfile = {
   agent: "Gemini CLI",
   version: "0.72.0",
   checkedOn: "2027-01-02",
-  names: { pattern: "mcp_{server}_{tool}", replaces: /[^\w.:-]/g, shortens: { over: 64, ends: 30 } },
+  names: {
+    pattern: "mcp_{server}_{tool}",
+    replaces: /[^\w.:-]/g,
+    sharesPrefix: "mcp_",
+    clash: "keepsLast",
+    shortens: { over: 64, ends: 30 },
+  },
   schema: {
     addsFlag: {
       name: "wait_for_previous",
@@ -85,7 +92,7 @@ export const OPENCODE_PROFILE: HostProfile = {
   agent: "opencode",
   version: "1.19.5",
   checkedOn: "2027-01-02",
-  names: { pattern: "{server}_{tool}", replaces: /[^\w-]/g },
+  names: { pattern: "{server}_{tool}", replaces: /[^\w-]/g, clash: "keepsLast" },
   schema: { closesRoot: true },
   results: {
     half: "text",

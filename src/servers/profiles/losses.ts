@@ -10,6 +10,7 @@ export interface HostLoss {
     | "keywords-dropped"
     | "name-shortened"
     | "name-taken"
+    | "argument-unfit"
     | "app-only-hidden";
   /** A sentence without its subject, the host. */
   message: string;
@@ -43,9 +44,6 @@ export function* lossesIn(menu: Menu, tools: readonly MenuItem[]): Generator<Hos
     `cuts the middle out of names that come to over ${over} characters`,
     shortened,
   );
-  yield* about(
-    "name-taken",
-    "hides tools to which it gives the same name as to an earlier one",
-    menu.shadowed,
-  );
+  yield* about("name-taken", "hides tools to which it gives the same name as to another", menu.shadowed);
+  yield* about("argument-unfit", "hides tools with an argument whose name its API refuses", menu.unfit);
 }

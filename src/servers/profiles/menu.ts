@@ -5,7 +5,7 @@ import type { HostAction } from "../../core/transcript.js";
 import { ownToolsOf } from "./own-tools.js";
 import type { HostProfile } from "./profile.js";
 import { Ranking } from "./ranking.js";
-import { toolUnder } from "./shown-tool.js";
+import { clashSuffix, hasUnfitArgument, toolUnder } from "./shown-tool.js";
 
 export interface MenuServer {
   name: string;
@@ -34,8 +34,10 @@ function argumentWords({ inputSchema }: ToolDefinition): unknown[] {
 /** All that a model is told of some servers, and the one way back from a name that it sees to the real one. */
 export class Menu {
   readonly items: readonly MenuItem[];
-  /** Tools that the model cannot have, because the host gives their name to an earlier one. */
+  /** Tools that the model cannot have, because the host gives their name to another. */
   readonly shadowed: MenuItem[] = [];
+  /** Those that it cannot have because of the name of an argument. */
+  readonly unfit: MenuItem[] = [];
   /** By real name. */
   readonly shownNames: ReadonlyMap<string, string>;
   readonly #byName = new Map<string, MenuItem>();
@@ -48,8 +50,13 @@ export class Menu {
     readonly profile?: HostProfile,
   ) {
     for (const item of profile ? this.#underHost(tools, profile) : tools) {
-      if (this.#byName.has(item.shown.name)) this.shadowed.push(item);
-      else this.#byName.set(item.shown.name, item);
+      const earlier = this.#byName.get(item.shown.name);
+      if (profile && hasUnfitArgument(item.shown, profile)) this.unfit.push(item);
+      else if (earlier && (earlier.action || profile?.names.clash !== "keepsLast")) this.shadowed.push(item);
+      else {
+        if (earlier) this.shadowed.push(earlier);
+        this.#byName.set(item.shown.name, item);
+      }
     }
     this.items = [...this.#byName.values()];
     this.shownNames = new Map(this.items.map(({ realName, shown }) => [realName, shown.name]));
@@ -62,11 +69,18 @@ export class Menu {
       return { realName: shown.name, shown, action, deferred };
     });
     const deferred = profile.search !== undefined;
-    const listed = tools.map(({ realName, shown }) => ({
-      realName,
-      shown: toolUnder(profile, shown),
-      deferred,
-    }));
+    const counts = new Map<string, number>();
+    const listed = tools
+      .map(({ realName, shown: given }) => {
+        const shown = toolUnder(profile, given);
+        counts.set(shown.name, (counts.get(shown.name) ?? 0) + 1);
+        return { realName, given, shown };
+      })
+      .map(({ realName, given, shown }) => {
+        if (profile.names.clash === "addsHash" && counts.get(shown.name) !== 1)
+          shown.name += clashSuffix(given);
+        return { realName, shown, deferred };
+      });
     return [...own, ...listed];
   }
 

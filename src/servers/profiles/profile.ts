@@ -67,6 +67,10 @@ export interface HostProfile {
     pattern: string;
     /** Each of these characters becomes `_`. */
     replaces: RegExp;
+    /** It does not write the pattern's start twice, for a server whose name begins with it. */
+    sharesPrefix?: string;
+    /** What it does when two tools come to the same name. */
+    clash: "keepsFirst" | "keepsLast" | "addsHash";
     /** A longer name keeps `ends` characters at each end. */
     shortens?: { over: number; ends: number };
   };
@@ -75,6 +79,8 @@ export interface HostProfile {
   instructionsLimit?: number;
   descriptionLimit?: number;
   schema?: SchemaChanges;
+  /** It hides a tool that has an argument of any other name. */
+  argumentName?: RegExp;
   /** It refuses a call whose arguments do not fit the schema. */
   checksArguments?: true;
   results: ResultRules;

@@ -1,15 +1,32 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { createHash } from "node:crypto";
+import { isObject, type JsonObject, objectAt } from "../../core/json.js";
 import { mapSchema } from "../../core/subschemas.js";
 import { cut } from "../../core/text.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import type { HostProfile, SchemaChanges } from "./profile.js";
 
-function nameUnder({ pattern, replaces, shortens }: HostProfile["names"], tool: ToolDefinition): string {
-  const name = pattern
-    .replace(/\{server\}|\{tool\}/g, (part) => (part === "{tool}" ? tool.name : tool.server))
-    .replace(replaces, "_");
+function nameUnder(names: HostProfile["names"], tool: ToolDefinition): string {
+  const { pattern, replaces, sharesPrefix: prefix, shortens } = names;
+  const whole = pattern.replace(/\{server\}|\{tool\}/g, (part) =>
+    part === "{tool}" ? tool.name : tool.server,
+  );
+  const name = (prefix && whole.startsWith(prefix + prefix) ? whole.slice(prefix.length) : whole).replace(
+    replaces,
+    "_",
+  );
   if (!shortens || name.length <= shortens.over) return name;
   return `${name.slice(0, shortens.ends)}...${name.slice(-shortens.ends)}`;
+}
+
+/** What Codex adds to the names of tools that clash. */
+export function clashSuffix({ server, name }: ToolDefinition): string {
+  const identity = [server, server, "", name, name].join("\0");
+  return `_${createHash("sha1").update(identity).digest("hex").slice(0, 12)}`;
+}
+
+export function hasUnfitArgument({ inputSchema }: ToolDefinition, { argumentName }: HostProfile): boolean {
+  const names = argumentName ? Object.keys(objectAt(objectAt(inputSchema).properties)) : [];
+  return names.some((name) => !argumentName?.test(name));
 }
 
 function withKeywords(
