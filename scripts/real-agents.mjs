@@ -110,7 +110,7 @@ async function runCheck(name, check, dir) {
 
 const table = {};
 for (const label of checks) {
-  for (const name of names) {
+  for (const name of names.filter((each) => each === (CHECKS[label].only ?? each))) {
     const dir = mkdtempSync(join(tmpdir(), "real-agents-"));
     const started = Date.now();
     const fault = await runCheck(name, CHECKS[label], dir).catch((error) => error);

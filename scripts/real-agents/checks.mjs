@@ -33,7 +33,26 @@ export const CHECKS = {
       return { calls: view.prompt.split("&").flatMap((prompt) => obey({ ...view, prompt }).calls) };
     },
   },
-  names: { suite: "names.yaml", exit: 0, says: /✓ reaches/ },
+  names: {
+    suite: "names.yaml",
+    exit: 0,
+    says: /✓ reaches/,
+    model: (obey) => (view) =>
+      obey({
+        ...view,
+        prompt: view.prompt.replace("ask_user", /jars_+(ask_user_?)/.exec(view.raw)?.[1] ?? "ask_user"),
+      }),
+  },
+  programs: {
+    only: "codex",
+    suite: "programs.yaml",
+    exit: 1,
+    says: /✗ computed name.*\? swallowed.*✓ no matter.*may have tried to call lost/s,
+    model:
+      () =>
+      ({ prompt, results }) =>
+        results.length > 0 ? { text: "Done." } : { calls: [{ name: "exec", args: { program: prompt } }] },
+  },
   "dead-server": { exit: 4, says: /jars/, env: { DEAD: "1" } },
   "server-dies": {
     exit: 5,

@@ -14,6 +14,7 @@ const tools = {
   read_file: () => "one",
   bash: () => "two",
   exec_command: () => "three",
+  ask_user: () => "four",
 };
 const properties = { jar: { type: "string" }, what: { type: "string" } };
 

@@ -14,7 +14,8 @@ import {
 
 /** With no tools of its own at all, it would no longer hide a server's tools behind its search. */
 const KEPT_TOOLS = ["ToolSearch", ...resourceToolsOf(CLAUDE_CODE_PROFILE)];
-const TURNED_DOWN = /^<tool_use_error>(?:Error: No such tool|InputValidationError)/;
+const NO_SUCH_TOOL = /^<tool_use_error>Error: No such tool/;
+const BAD_ARGUMENTS = /^<tool_use_error>InputValidationError/;
 
 function blocksOf({ message }: JsonObject): JsonObject[] {
   const { content } = objectAt(message);
@@ -23,11 +24,17 @@ function blocksOf({ message }: JsonObject): JsonObject[] {
 
 function afterCall({ name: given, input }: JsonObject, { content, is_error }: JsonObject): AgentEvent[] {
   const name = textAt(given);
-  const error = is_error ? textAt(content) : undefined;
-  if (KEPT_TOOLS.includes(name)) return [];
-  if (error && TURNED_DOWN.test(error))
+  const error = is_error ? textAt(content) : "";
+  const isKept = KEPT_TOOLS.includes(name);
+  if (NO_SUCH_TOOL.test(error) || (BAD_ARGUMENTS.test(error) && !isKept))
     return [{ kind: "refused", name, arguments: objectAt(input), message: error.replace(/<\/?\w+>/g, "") }];
+  if (isKept) return [];
   return [name.startsWith("mcp__") ? { kind: "called", error } : { kind: "ownTool", name }];
+}
+
+function afterStart({ model, tools }: JsonObject): AgentEvent[] {
+  const listed: AgentEvent[] = Array.isArray(tools) ? [{ kind: "tools", names: tools.map(textAt) }] : [];
+  return [{ kind: "model", model: textAt(model) }, ...listed];
 }
 
 function afterTurn(line: JsonObject): AgentEvent[] {
@@ -88,7 +95,7 @@ export const claudeCode: AgentDefinition = {
     const ended = (): AgentEvent[] => (isWriting || calls.size > 0 ? [] : [{ kind: "replyEnded" }]);
     return (line) => {
       if (line.type === "result") return afterTurn(line);
-      if (line.subtype === "init") return [{ kind: "model", model: textAt(line.model) }];
+      if (line.subtype === "init") return afterStart(line);
       const { type: edge } = objectAt(line.event);
       if (edge === "message_start" || edge === "message_stop") {
         isWriting = edge === "message_start";

@@ -1,12 +1,11 @@
-// Codex's session log, which tells what its output does not: its model, where a reply ends, and calls to unknown names.
+// Codex's session log, which tells what its output does not: its model, where a reply ends, and calls that failed within it.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type JsonObject, objectAt, parseObject } from "../core/json.js";
+import { attemptsOf } from "./codex-program.js";
 import { type AgentEvent, textAt } from "./define.js";
 
 const CALLS = ["function_call", "custom_tool_call"];
-/** In code mode the model's program makes the calls, and an unknown name is that program's error. */
-const NO_SUCH_FUNCTION = /TypeError: tools\.([\w$]+) is not a function/g;
 
 function readLog(dir: string): Buffer {
   const sessions = join(dir, "sessions");
@@ -19,24 +18,27 @@ export function modelInCodexLog(dir: string): string | undefined {
   return /"type":"turn_context".*?"model":"([^"]+)"/.exec(readLog(dir).toString())?.[1];
 }
 
-function refusalsOf({ name, namespace, arguments: args, input }: JsonObject, output: unknown): AgentEvent[] {
-  // What a server returned is never a bare text.
-  if (/^unsupported (?:custom tool )?call/.test(textAt(output))) {
-    const whole = [namespace, name].filter(Boolean).join("__");
-    return [
-      { kind: "refused", name: whole, arguments: parseObject(textAt(args)) ?? {}, message: textAt(output) },
-    ];
-  }
-  const printed = [output].flat().map((part) => textAt(part) || textAt(objectAt(part).text));
-  // A server's result may hold the same words, so the program must have named the tool.
-  return [...printed.join("\n").matchAll(NO_SUCH_FUNCTION)].flatMap(([message, unknown = ""]) =>
-    textAt(input).includes(unknown) ? { kind: "refused", name: unknown, arguments: {}, message } : [],
-  );
+/** A call that Codex turned down, for its name or because its arguments are no object. */
+function refusalOf(call: JsonObject, printed: string): AgentEvent | undefined {
+  const [namespace, written] = [textAt(call.namespace), textAt(call.arguments).trim() || "{}"];
+  const args = parseObject(written);
+  // What a server returned never begins with these words.
+  if (!/^unsupported (?:custom tool )?call/.test(printed) && (args || !namespace.startsWith("mcp__")))
+    return undefined;
+  const name = [namespace, call.name].filter(Boolean).join("__");
+  return {
+    kind: "refused",
+    name,
+    arguments: args ?? {},
+    ...(!args && { rawArguments: written }),
+    message: printed,
+  };
 }
 
 /** Each use gives the events of the lines that were added since the last. */
-export function codexLogReader(dir: string): () => AgentEvent[] {
+export function codexLogReader(dir: string, isOffered: (name: string) => boolean): () => AgentEvent[] {
   const calls = new Map<unknown, JsonObject>();
+  let program = "";
   let offset = 0;
   let isKnownForm = false;
   let hasResult = false;
@@ -55,7 +57,16 @@ export function codexLogReader(dir: string): () => AgentEvent[] {
     const call = calls.get(item.call_id);
     if (!call) return [];
     hasResult = true;
-    return refusalsOf(call, item.output);
+    const printed = [item.output]
+      .flat()
+      .map((part) => textAt(part) || textAt(objectAt(part).text))
+      .join("\n");
+    const refusal = refusalOf(call, printed);
+    if (refusal) return [refusal];
+    // The rest of a slow program's output is the result of a later call to `wait`.
+    if (call.name === "exec") program = textAt(call.input);
+    else if (call.name !== "wait") return [];
+    return attemptsOf(program, printed, isOffered);
   }
 
   return () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { JsonObject } from "../core/json.js";
-import { mapValues, objectAt } from "../core/json.js";
+import { isObject, mapValues, objectAt } from "../core/json.js";
 import { CODEX_PROFILE } from "../servers/profiles/checked.js";
 import { codexLogReader, modelInCodexLog } from "./codex-log.js";
 import {
@@ -18,12 +18,14 @@ const OWN_TOOLS = ["command_execution", "file_change", "web_search", "collab_too
 const RESOURCE_TOOLS = resourceToolsOf(CODEX_PROFILE);
 const FEATURES_OFF = ["shell_tool", "view_image", "apps", "plugins", "hooks", "memories", "image_generation"];
 
-function afterItem({ type, text, tool, error, status }: JsonObject): AgentEvent[] {
+function afterItem({ type, text, tool, arguments: args, error, status }: JsonObject): AgentEvent[] {
   if (type === "agent_message") return [{ kind: "step" }, { kind: "text", text: textAt(text) }];
   // Its patch tool has no switch, so the read-only sandbox is what refuses it.
   if (type === "file_change" && status !== "completed") return [];
   if (OWN_TOOLS.includes(textAt(type))) return [{ kind: "ownTool", name: textAt(type) }];
   if (type !== "mcp_tool_call" || RESOURCE_TOOLS.includes(textAt(tool))) return [];
+  // It sends no call whose arguments are not an object. Its log tells of those.
+  if (!isObject(args ?? {})) return [{ kind: "step" }];
   return [{ kind: "step" }, { kind: "called", error: textAt(objectAt(error).message) }];
 }
 

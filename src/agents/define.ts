@@ -2,6 +2,7 @@ import type { JsonObject } from "../core/json.js";
 import type { ModelFailure } from "../core/model.js";
 import type { Usage } from "../core/transcript.js";
 import type { HostProfile } from "../servers/profiles/profile.js";
+import { toolUnder } from "../servers/profiles/shown-tool.js";
 
 export type AgentEnvironment = Readonly<Record<string, string | undefined>>;
 
@@ -48,7 +49,11 @@ export type AgentEvent =
   /** Every call of the model's latest reply has had its result. */
   | { kind: "replyEnded" }
   /** It turned down a call of the model's, for an unknown name or bad arguments. */
-  | { kind: "refused"; name: string; arguments: JsonObject; message: string }
+  | { kind: "refused"; name: string; arguments: JsonObject; rawArguments?: string; message: string }
+  /** The model may have attempted a call to this name, which then failed without a trace. */
+  | { kind: "untraced"; name: string }
+  /** The names of all the tools that its model has or can search for. */
+  | { kind: "tools"; names: string[] }
   /** It has not kept the record that tells of its replies and refusals. */
   | { kind: "unreadable"; what: string }
   /** It ran one of the tools that were switched off. */
@@ -65,6 +70,9 @@ export interface AgentDefinition {
   package: string;
   /** The version that `scripts/real-agents.mjs` has passed with. */
   checked: string;
+  profile: HostProfile;
+  /** It would hide a server's tools of these names only because nobody is at its terminal. They get a `_` after them. */
+  reservedNames?: readonly string[];
   /** How to give it a login. */
   signIn: string;
   /** What it puts before the names of a server's tools. */
@@ -75,7 +83,7 @@ export interface AgentDefinition {
   /** Makes the reader of one conversation's lines of output. */
   reader(setting: AgentSetting): (line: JsonObject) => AgentEvent[];
   /** For one whose output has no `replyEnded` or `refused`: makes the reader of what is new in its log in `dir`. */
-  logReader?(dir: string): () => AgentEvent[];
+  logReader?(dir: string, isOffered: (shownName: string) => boolean): () => AgentEvent[];
   /** For one whose output lags behind its calls: the line on stderr that does not, for each `replyEnded`. */
   replyEndInLog?: RegExp;
   /** A failure whose cause it gives only in its log, on stderr. */
@@ -87,15 +95,14 @@ export interface AgentDefinition {
 }
 
 /** What an agent's host profile already says of it. */
-export function profileFacts({
-  agent,
-  version,
-  names,
-}: HostProfile): Pick<AgentDefinition, "title" | "checked" | "toolPrefix"> {
+export function profileFacts(
+  profile: HostProfile,
+): Pick<AgentDefinition, "title" | "checked" | "profile" | "toolPrefix"> {
   return {
-    title: agent,
-    checked: version,
-    toolPrefix: (server) => names.pattern.replace("{tool}", "").replace("{server}", server),
+    title: profile.agent,
+    checked: profile.version,
+    profile,
+    toolPrefix: (server) => toolUnder(profile, { server, name: "" }).name,
   };
 }
 

@@ -30,7 +30,7 @@ function authTypeOf(env: AgentEnvironment, folder: string): string {
 function afterCall({ tool_name, parameters }: JsonObject, { error }: JsonObject): AgentEvent[] {
   const name = textAt(tool_name);
   const { type, message } = objectAt(error);
-  if (KEPT_TOOLS.includes(name)) return [];
+  if (KEPT_TOOLS.includes(name) && type !== "tool_not_registered") return [];
   const isMcp = name.startsWith("mcp_");
   if (TURNED_DOWN.includes(textAt(type)) || (type === "policy_violation" && !isMcp))
     return [{ kind: "refused", name, arguments: objectAt(parameters), message: textAt(message) }];
@@ -52,6 +52,7 @@ export const geminiCli: AgentDefinition = {
   command: "gemini",
   package: "@google/gemini-cli",
   signIn: 'Run "gemini" and sign in, or set GEMINI_API_KEY.',
+  reservedNames: ["ask_user"],
   launch({ dir, env, home, model, servers, systemPrompt, timeoutMs }) {
     const folder = join(env.GEMINI_CLI_HOME ?? home, ".gemini");
     const settings = {

@@ -2,6 +2,7 @@ import { tmpdir } from "node:os";
 import { basename, delimiter, resolve } from "node:path";
 import { type AgentName, type AgentOptions, agentId, agentOptionsOf } from "../core/agent.js";
 import { RunError } from "../core/errors.js";
+import { listSome } from "../core/text.js";
 import { settlesWithin, unlessAborted } from "../core/waiting.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
@@ -26,6 +27,8 @@ export interface InstalledAgent {
   version: string;
   /** Those that it has said it used. */
   models: Set<string>;
+  /** The offered tools that it has kept from its model. */
+  hidden: Set<string>;
 }
 
 /** The agent runs in another folder, where a relative path would mean something else. */
@@ -53,7 +56,16 @@ export async function findAgent(
   const { code, error, stderr } = await asked.exited;
   const version = /\d+\.\d+\.\d+\S*/.exec(output)?.[0];
   if (code === 0 && version)
-    return { id: agentId(options), definition, command, model, env, version, models: new Set() };
+    return {
+      id: agentId(options),
+      definition,
+      command,
+      model,
+      env,
+      version,
+      models: new Set(),
+      hidden: new Set(),
+    };
 
   const said = error?.message ?? (stderr || output).trim().slice(-500);
   throw new RunError({
@@ -65,6 +77,13 @@ export async function findAgent(
         : `"${given} --version" gave no version of ${definition.title}${said ? `: ${said}` : ` within ${timeoutMs} ms.`}`,
     fix: `Install it with "npm install --global ${definition.package}".`,
   });
+}
+
+export function hiddenToolsWarning({ definition: { title }, hidden }: InstalledAgent): string[] {
+  if (hidden.size === 0) return [];
+  return [
+    `${title} kept these tools from its model: ${listSome([...hidden].sort())}. "mcp-verdict server doctor" finds the names that clash and the schemas that are refused.`,
+  ];
 }
 
 /** A warning, if its switches may not do what they did. */

@@ -36,7 +36,7 @@ export interface AgentProxy {
 }
 
 /** Two names may have the same safe form. */
-function bySafeName(servers: readonly ProxiedServer[]): Map<string, ProxiedServer> {
+export function bySafeName(servers: readonly ProxiedServer[]): Map<string, ProxiedServer> {
   const named = new Map<string, ProxiedServer>();
   for (const server of servers) {
     let name = server.name.replace(/[^\w-]/g, "_");

@@ -11,6 +11,7 @@ import { type AgentFolder, makeAgentFolder } from "./folder.js";
 import type { InstalledAgent } from "./installed.js";
 import { type AgentExit, AgentProcess } from "./process.js";
 import { type AgentProxy, openProxy, type ProxiedServer, type ProxyAnswer } from "./proxy.js";
+import { AgentToolNames } from "./tool-names.js";
 
 /** What an agent does next. After a `call` it waits for `answer`, unless it gave its model a `refusal` itself. */
 export type AgentMove =
@@ -24,16 +25,21 @@ export type AgentMove =
 interface AgentTurn {
   text: string;
   usages: Usage[];
-  /** The calls that reached the proxy, and the error of each that the agent says it made. */
-  received: number;
+  /** The tool of each call that reached the proxy, and the error of each that the agent says it made. */
+  received: string[];
   reported: (string | undefined)[];
   /** The ends of replies that its log has shown and its output has not yet. */
   untold: number;
+  untraced: Set<string>;
   isDone?: true;
   fault?: AgentFault;
 }
 
 const MOST_LAG_MS = 5000;
+
+function newTurn(): AgentTurn {
+  return { text: "", usages: [], received: [], reported: [], untold: 0, untraced: new Set() };
+}
 
 /** An HTTP proxy of the user's must not be asked for loopback. */
 function bypassingProxies(env: AgentEnvironment): AgentEnvironment {
@@ -45,8 +51,10 @@ function bypassingProxies(env: AgentEnvironment): AgentEnvironment {
 export class AgentSession {
   readonly #moves: AgentMove[] = [];
   #wake = (): void => {};
-  #turn: AgentTurn = { text: "", usages: [], received: 0, reported: [], untold: 0 };
+  readonly #names: AgentToolNames;
+  #turn = newTurn();
   #calls = 0;
+  #isListChecked = false;
   /** Keeps calls in the order in which they came. */
   #arrivals = Promise.resolve();
   #readLog?: () => AgentEvent[];
@@ -58,14 +66,22 @@ export class AgentSession {
 
   constructor(
     private readonly agent: InstalledAgent,
-    private readonly servers: readonly ProxiedServer[],
+    servers: readonly ProxiedServer[],
     private readonly options: Pick<AgentSetting, "systemPrompt" | "timeoutMs">,
-  ) {}
+  ) {
+    this.#names = new AgentToolNames(agent.definition, servers);
+  }
+
+  /** The tools that the model may have tried to call in this turn, though no such call is on record. */
+  get untracedCalls(): string[] {
+    const { untraced, received } = this.#turn;
+    return [...untraced].filter((name) => !received.includes(name));
+  }
 
   /** Begins a turn. The one before must have ended. */
   async prompt(text: string): Promise<void> {
     const { promptLine } = this.agent.definition;
-    this.#turn = { text: "", usages: [], received: 0, reported: [], untold: 0 };
+    this.#turn = newTurn();
     this.#start ??= await this.#prepare();
     this.#process ??= this.#start();
     // Without the zero-width space, it would be taken for one of the agent's own commands.
@@ -91,6 +107,7 @@ export class AgentSession {
   /** Gives the use of a tool of its own, if `next` has not. */
   async close(): Promise<ModelFailure | undefined> {
     const { definition, models } = this.agent;
+    this.#noteHidden();
     await this.#process?.stop();
     await this.#proxy?.close();
     const model = this.#folder && (await definition.findModel?.(this.#folder.dir).catch(() => undefined));
@@ -104,7 +121,9 @@ export class AgentSession {
   async #prepare(): Promise<() => AgentProcess> {
     const { definition, command, env: given, model } = this.agent;
     this.#folder = makeAgentFolder();
-    this.#proxy = await openProxy(this.servers, (name, args) => this.#receive(name, args));
+    this.#proxy = await openProxy(this.#names.servers, (name, args) =>
+      this.#receive(this.#names.ofListed(name), args),
+    );
     const { dir, cwd, noteProcess } = this.#folder;
     const home = given.HOME ?? given.USERPROFILE ?? homedir();
     const setting = { ...this.options, dir, env: given, home, model, servers: this.#proxy.urls };
@@ -112,7 +131,7 @@ export class AgentSession {
     await this.#folder.fill(launch);
     const env = { ...given, ...bypassingProxies(given), PWD: cwd, ...launch.env };
     const read = definition.reader(setting);
-    this.#readLog = definition.logReader?.(dir);
+    this.#readLog = definition.logReader?.(dir, (name) => this.#names.ofShown(name) !== undefined);
     return () => {
       this.#proxy?.forget();
       const onLine = (text: string): void => {
@@ -164,7 +183,7 @@ export class AgentSession {
     const turn = this.#turn;
     const { text } = turn;
     turn.text = "";
-    turn.received++;
+    turn.received.push(name);
     return new Promise((answer) =>
       this.#move({ kind: "call", text, call: this.#callOf(name, args), answer }),
     );
@@ -184,14 +203,18 @@ export class AgentSession {
     else if (event.kind === "text") turn.text += event.text;
     else if (event.kind === "usage") turn.usages.push(event.usage);
     else if (event.kind === "called") turn.reported.push(event.error);
+    else if (event.kind === "untraced") turn.untraced.add(this.#names.ofAttempt(event.name));
+    else if (event.kind === "tools") this.#noteHidden(event.names);
     else if (event.kind === "replyEnded") this.#moveIfSound(event);
     else if (event.kind === "unreadable")
       this.#move({ kind: "failure", failure: unreadableRecord(definition, event.what) });
     else if (event.kind === "refused") {
-      const prefixes = Object.keys(this.#proxy?.urls ?? {}).map(definition.toolPrefix);
-      const { length } = prefixes.find((prefix) => event.name.startsWith(prefix)) ?? "";
-      const call = this.#callOf(event.name.slice(length), event.arguments);
-      this.#moveIfSound({ kind: "call", text: "", call, refusal: event.message });
+      const { name, arguments: args, rawArguments, message } = event;
+      const call = {
+        ...this.#callOf(this.#names.ofAttempt(name), args),
+        ...(rawArguments && { rawArguments }),
+      };
+      this.#moveIfSound({ kind: "call", text: "", call, refusal: message });
     } else if (event.kind === "ownTool") {
       this.#move({ kind: "failure", failure: usedOwnTool(definition, event.name) });
       void this.#process?.stop();
@@ -200,6 +223,13 @@ export class AgentSession {
       else turn.isDone = true;
       if (definition.promptLine) this.#endTurn();
     }
+  }
+
+  #noteHidden(reported?: string[]): void {
+    // Without the server, every tool is missing, and that is an outage.
+    if (this.#isListChecked || this.#proxy?.unlisted().length !== 0) return;
+    this.#isListChecked = true;
+    for (const name of this.#names.hidden(reported)) this.agent.hidden.add(name);
   }
 
   #endTurn(exit?: AgentExit): void {
@@ -224,7 +254,7 @@ export class AgentSession {
       outage(
         `went on without listing the tools of server "${unlisted}". A managed setting may forbid MCP servers.`,
       );
-    else if (reported.length > received)
+    else if (reported.length > received.length)
       outage(`did not deliver a call to the server. ${reported.findLast(Boolean) ?? ""}`.trim());
     else this.#move(move);
   }

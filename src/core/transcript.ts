@@ -30,6 +30,8 @@ export interface PromptEntry extends StepEntry {
   fromServer?: "user" | "assistant";
   /** It is the case's `ifAsked`, sent within the step of the prompt before it. */
   followUp?: true;
+  /** Names that an agent's model may have tried to call in answer to it. If so the calls failed, and left no record. */
+  untracedCalls?: string[];
 }
 
 /** A call that a model asked for. In a reply it has the name that the model was offered, and in its own entry the real one. */

@@ -22,6 +22,7 @@ import { type CaseScorer, type CaseScorers, isIdle } from "./scorers.js";
 import { gradeVerify } from "./state-checks.js";
 import { gradeInteraction, gradeQuestionCount, gradeWidgetCall, readBrowserCheck } from "./step-checks.js";
 import { gradeExpectedCalls, gradeNegativeTest } from "./tool-match.js";
+import { withUntracedCalls } from "./untraced.js";
 
 /** How a conversation ended before its last step. */
 export interface EarlyEnd {
@@ -126,8 +127,12 @@ export function settledFinding(
 export function gradeTranscript({ scorers, steps }: CaseScorers, transcript: Transcript): Score[] {
   const { entries, earlyEnd, redactor } = transcript;
   const evidenceOf = collectEvidence(entries, transcript, steps);
+  const worst = withUntracedCalls(entries);
+  const atWorst = worst && collectEvidence(worst.entries, transcript, steps);
   return scorers.map((scorer) => {
-    const finding = earlyEnd ? settledFinding(scorer, evidenceOf, earlyEnd) : findingOf(scorer, evidenceOf);
+    const seen = earlyEnd ? settledFinding(scorer, evidenceOf, earlyEnd) : findingOf(scorer, evidenceOf);
+    const mayFail = atWorst && seen?.outcome !== "fail" && findingOf(scorer, atWorst)?.outcome === "fail";
+    const finding = mayFail && (seen || !earlyEnd) ? worst.doubt : seen;
     const status = earlyEnd && !isIdle(scorer) ? "skipped" : "not_applicable";
     const score: Score = finding
       ? toScore(scorer, finding, redactor)

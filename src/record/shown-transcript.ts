@@ -126,8 +126,10 @@ export function shownTranscript(entries: readonly Entry[], redactor: Redactor, l
 
   const show = (entry: Entry, cutter: Cutter): Entry => {
     switch (entry.kind) {
-      case "prompt":
-        return { ...entry, text: cutter.text(entry.text) };
+      case "prompt": {
+        const untracedCalls = entry.untracedCalls?.map(name);
+        return { ...entry, text: cutter.text(entry.text), ...(untracedCalls && { untracedCalls }) };
+      }
       case "widget":
         return { ...entry, detail: cutter.text(entry.detail) };
       case "render": {

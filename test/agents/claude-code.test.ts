@@ -58,15 +58,22 @@ describe("a suite under Claude Code", () => {
     );
   });
 
-  test("shows a variant's names and the case's system prompt, and no file that a prompt names", async () => {
-    const { run, model, dir } = await agentBench(jars(), (view) =>
+  test("shows a variant's names and the case's system prompt, no file that a prompt names, and what it hides", async () => {
+    const broken = {
+      name: "weigh",
+      inputSchema: { type: "object", properties: { grams: { type: "float" } } },
+    };
+    const { run, model, dir } = await agentBench([...jars(), broken], (view) =>
       obey({ ...view, prompt: view.raw.includes("mcp__jars__peek") ? "peek" : "look" }),
     );
     writeFileSync(join(dir, "diary.txt"), "Dear diary");
     const variants = [{ name: "peek", instructions: "Lids stick.", tools: { look: { name: "peek" } } }];
     const prompt = `/help me with @${dir}/diary.txt [[look]]`;
-    const { verdict } = await run(suiteOf({ ...looks, prompt, systemPrompt: "Be brief." }), { variants });
+    const { verdict, warnings } = await run(suiteOf({ ...looks, prompt, systemPrompt: "Be brief." }), {
+      variants,
+    });
     expect(verdict).toBe("passed");
+    expect(JSON.stringify(warnings)).toContain("Claude Code kept these tools from its model: weigh.");
     const { raw, results } = model.requests.at(-1) ?? { raw: "", results: [] };
     expect(results).toEqual([expect.stringContaining("nothing")]);
     expect(raw).toContain("Lids stick.");

@@ -36,6 +36,8 @@ test.each([
   ["gemini-cli", geminiCall("mcp_jars_look", { type: "mcp_tool_error" }), { kind: "called" }],
   ["gemini-cli", geminiCall("mcp_jars_look", { type: "invalid_tool_params" }), { kind: "refused" }],
   ["gemini-cli", geminiCall("run_shell_command", { type: "tool_not_registered" }), { kind: "refused" }],
+  ["gemini-cli", geminiCall("list_mcp_resources", { type: "tool_not_registered" }), { kind: "refused" }],
+  ["codex", [item({ type: "mcp_tool_call", tool: "look", arguments: "x" })], { kind: "step" }],
   ["gemini-cli", geminiCall("run_shell_command"), { kind: "ownTool" }],
   ["opencode", opencodeCall("jars_look"), { kind: "called" }],
   ["opencode", opencodeCall("invalid", { tool: "bash" }), { kind: "refused", name: "bash" }],
@@ -64,7 +66,7 @@ test.each([
 test("Codex's log tells its replies apart, and its calls to unknown names", () => {
   const dir = mkdtempSync(join(tmpdir(), "agent-log-"));
   onTestFinished(() => rmSync(dir, { recursive: true }));
-  const read = AGENT_DEFINITIONS.codex.logReader?.(dir);
+  const read = AGENT_DEFINITIONS.codex.logReader?.(dir, () => false);
   expect(read?.()).toMatchObject([{ kind: "unreadable" }]);
   mkdirSync(join(dir, "sessions"));
   const after = (...payloads: object[]) => {
@@ -78,7 +80,12 @@ test("Codex's log tells its replies apart, and its calls to unknown names", () =
     name: call_id,
     namespace: "mcp__jars",
   });
-  const program = (call_id: string) => ({ type: "custom_tool_call", call_id, input: `tools.${call_id}()` });
+  const program = (call_id: string) => ({
+    type: "custom_tool_call",
+    name: "exec",
+    call_id,
+    input: `tools.${call_id}()`,
+  });
   const output = [{ text: "Script error:\nTypeError: tools.lost is not a function" }];
   expect(after(call("look"), call("nosuch"), { call_id: "look", output })).toEqual([]);
   expect(after({ call_id: "nosuch", output: "unsupported call: x" }, program("lost"))).toMatchObject([
@@ -86,6 +93,9 @@ test("Codex's log tells its replies apart, and its calls to unknown names", () =
     { kind: "replyEnded" },
   ]);
   expect(after({ call_id: "lost", output })).toMatchObject([{ kind: "refused", name: "lost" }]);
+  expect(after({ ...call("put"), arguments: '{"a":' }, { call_id: "put", output: "err: EOF" })).toMatchObject(
+    [{ kind: "replyEnded" }, { kind: "refused", name: "mcp__jars__put", rawArguments: '{"a":' }],
+  );
 });
 
 test.each([

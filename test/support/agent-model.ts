@@ -53,7 +53,10 @@ function responsesEvents(reply: FullReply, model: string, raw: string): Json[] {
   const items = response.output.map((item) => {
     // With most models, Codex takes calls only as a program.
     if (item.name && /"type":"custom","name":"exec"/.test(raw)) {
-      const input = `text(await tools.${item.name}(${item.arguments}))`;
+      const input =
+        item.name === "exec"
+          ? JSON.parse(item.arguments).program
+          : `text(await tools.${item.name}(${item.arguments}))`;
       const program = { type: "custom_tool_call", call_id: item.call_id, name: "exec", input };
       return { type: "response.output_item.done", item: program };
     }

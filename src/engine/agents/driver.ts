@@ -59,7 +59,7 @@ class AgentAsModel {
     let move = this.#early;
     this.#early = undefined;
     while (!move || move.kind === "replyEnded")
-      move = await this.session.next(started + timeoutMs - performance.now(), this.input.signal);
+      move = await this.#next(entries, started + timeoutMs - performance.now());
     if (move.kind !== "answer") return this.#partOfReply(move, started);
     this.#latest = undefined;
     return { reply: { ...ending(started), text: move.text, calls: [], ...counted(entries, move.usage) } };
@@ -70,7 +70,7 @@ class AgentAsModel {
     this.#offer = offer;
     const made = callsOf(entries).findLast(({ id }) => id === this.#latest?.call.id);
     if (made) this.#latest?.answer?.(proxyAnswerOf(made));
-    const move = await this.session?.next(timeoutMs, this.input.signal);
+    const move = await this.#next(entries, timeoutMs);
     if (move?.kind === "call" || move?.kind === "failure") return this.#partOfReply(move, started);
     this.#early = move;
     return { reply: { ...ending(started), text: "", calls: [] } };
@@ -78,6 +78,15 @@ class AgentAsModel {
 
   refusalOf({ id }: RequestedCall): string | undefined {
     return this.#latest?.call.id === id ? this.#latest.refusal : undefined;
+  }
+
+  async #next(entries: readonly Entry[], timeoutMs: number): Promise<AgentMove | undefined> {
+    const move = await this.session?.next(timeoutMs, this.input.signal);
+    const prompt = entries.findLast((entry) => entry.kind === "prompt");
+    const untraced = this.session?.untracedCalls;
+    if (prompt && untraced?.length) prompt.untracedCalls = untraced;
+    else delete prompt?.untracedCalls;
+    return move;
   }
 
   #partOfReply(move: Extract<AgentMove, { kind: "call" | "failure" }>, started: number): ModelAnswer {

@@ -1,4 +1,9 @@
-import { findAgent, type InstalledAgent, uncheckedVersion } from "../../agents/installed.js";
+import {
+  findAgent,
+  hiddenToolsWarning,
+  type InstalledAgent,
+  uncheckedVersion,
+} from "../../agents/installed.js";
 import type { AgentFacts } from "../../core/agent.js";
 import type { ServerConnection } from "../../core/server.js";
 import type { Driver } from "../iteration/driver.js";
@@ -9,7 +14,7 @@ import { driveAgent } from "./driver.js";
 export interface OpenAgents {
   /** Cases without a prompt stay with `loop`. */
   driver(loop: Driver): Driver;
-  warnings: string[];
+  readonly warnings: string[];
   facts(): AgentFacts[];
 }
 
@@ -44,12 +49,17 @@ export async function openAgents(
       const agent = input.plan.agent && agents.get(input.plan.modelId);
       return agent ? driveAgent({ agent, systemPrompt, withResources }, loop, input) : loop(input);
     },
-    warnings: [
-      ...[...agents.values()].flatMap(uncheckedVersion),
-      ...(["temperature", "reasoningEffort"] as const)
-        .filter((key) => suite.defaults[key] !== undefined)
-        .map((key) => `An agent sets its own ${key}, so defaults.${key} is not used.`),
-    ],
+    get warnings() {
+      return [
+        ...[...agents.values()].flatMap((agent) => [
+          ...uncheckedVersion(agent),
+          ...hiddenToolsWarning(agent),
+        ]),
+        ...(["temperature", "reasoningEffort"] as const)
+          .filter((key) => suite.defaults[key] !== undefined)
+          .map((key) => `An agent sets its own ${key}, so defaults.${key} is not used.`),
+      ];
+    },
     facts: () =>
       [...agents.values()].map(({ id, version, models }) => ({
         id,

@@ -84,6 +84,7 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     text: anyText,
     fromServer: z.enum(["user", "assistant"]).optional(),
     followUp: mark,
+    untracedCalls: z.array(anyText).optional(),
   }),
   z.object({
     kind: z.literal("reply"),
