@@ -115,6 +115,7 @@ describe("two runs", () => {
       /Run \d+ has no verdict\..*could not be reached.*Cases: 1 not measured.*not recorded in both runs/,
     );
     expect(text).not.toContain("edited");
+    expect(down.error.message).toMatch(/^Server "jars" .* "jars" was the registered server "gone"\.$/);
   });
 
   test("with different thresholds say so, and not that the case was edited", async () => {

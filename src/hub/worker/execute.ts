@@ -7,8 +7,10 @@ import { secretsInEnvironment } from "../../core/secrets.js";
 import type { ServerBinding } from "../../core/server.js";
 import { redactedSetupError, runPlan, STOPPING } from "../../engine/index.js";
 import { runStatusOf } from "../../report/evidence.js";
+import type { Db } from "../db/database.js";
 import type { Hub } from "../hub.js";
 import { getPrices } from "../store/prices.js";
+import type { RunRow } from "../store/runs.js";
 import { serverConfig } from "../store/servers.js";
 import { releaseClaim } from "./claims.js";
 import { guardedFetch } from "./guarded-fetch.js";
@@ -84,6 +86,20 @@ function endingOfError(hub: Hub, error: RunError): RunEnd {
     : { status: "failed", error: { code, category, message } };
 }
 
+/** The engine knows a server by the suite's name for it, and a launch may have put another in its place. */
+async function nameStandIns(db: Db, { id, target }: RunRow, ending: RunEnd): Promise<RunEnd> {
+  const { error } = ending;
+  if (!error) return ending;
+  const rows = await db.selectFrom("runServers").selectAll().where("runId", "=", id).execute();
+  const notes = rows.flatMap(({ name, serverId }) => {
+    const registered = target.servers.find((server) => server.id === serverId)?.name ?? name;
+    return registered !== name && error.message.includes(`"${name}"`)
+      ? `In this run, "${name}" was the registered server "${registered}".`
+      : [];
+  });
+  return { ...ending, error: { ...error, message: [error.message, ...notes].join(" ") } };
+}
+
 /** Runs a claimed run until it ends or must go elsewhere, and returns what became of it. */
 export async function execute(hub: Hub, claim: RunClaim): Promise<string> {
   const { id } = claim.run;
@@ -101,8 +117,10 @@ export async function execute(hub: Hub, claim: RunClaim): Promise<string> {
 
   const { stop } = claim;
   const ends = ending && (stop === undefined || stop === "cancelled");
-  const kept = await store.close((trx) =>
-    ends ? endRun(hub, trx, id, ending) : releaseClaim(hub, trx, id, stop === "handedOver" ? stop : "lost"),
+  const kept = await store.close(async (trx) =>
+    ends
+      ? endRun(hub, trx, id, await nameStandIns(trx, claim.run, ending))
+      : releaseClaim(hub, trx, id, stop === "handedOver" ? stop : "lost"),
   );
   if (!kept) return "lost";
   return ends ? ending.status : (stop ?? "lost");

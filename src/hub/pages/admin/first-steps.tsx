@@ -32,7 +32,7 @@ export async function passwordReminder({ hub, actor }: Visitor, project: Project
   return (
     <p class="callout">
       Only a key signs you in. <a href={pathIn(project.id, "/account")}>Set your password</a>, in case you
-      lose it.
+      lose the key.
     </p>
   );
 }
