@@ -5,15 +5,20 @@ import { type Settlement, settleCases } from "../verdict/settle.js";
 import type { CaseRecord } from "./cases.js";
 import type { RunRecord } from "./record.js";
 
+function wasStopped({ termination, bailedAt }: RunRecord["state"]): boolean {
+  return termination !== "completed" || bailedAt !== undefined;
+}
+
 function settlementsOf(
   cases: readonly CaseRecord[],
-  { plan }: RunRecord,
+  { plan, state }: RunRecord,
 ): Map<CaseRecord, Settlement | undefined> {
+  const rules = { ...plan, isReplay: !wasStopped(state) && state.inference === "replayed" };
   const underEachModel = groupBy(cases, ({ planned }) => planned.facts.executionVariant?.model ?? "");
   return new Map(
     underEachModel.flatMap((group) => {
       const soFar = group.map(({ planned, iterations }) => ({ ...planned, ...planned.facts, iterations }));
-      const settlements = settleCases(soFar, plan);
+      const settlements = settleCases(soFar, rules);
       return group.map((each, at) => [each, settlements[at]] as const);
     }),
   );
@@ -21,8 +26,6 @@ function settlementsOf(
 
 /** The cases as a report gives them: with their rates, their rulings, and the repeats marked that count in no rate. */
 export function settledCases(cases: readonly CaseRecord[], record: RunRecord): CaseResult[] {
-  const { termination, bailedAt } = record.state;
-  const wasStopped = termination !== "completed" || bailedAt !== undefined;
   const isUpload = record.plan.origin === "upload";
   const settlements = isUpload ? undefined : settlementsOf(cases, record);
   return cases.map((each) => {
@@ -40,7 +43,7 @@ export function settledCases(cases: readonly CaseRecord[], record: RunRecord): C
       );
       // The run stopped between two of its rounds.
       if (
-        wasStopped &&
+        wasStopped(record.state) &&
         result.state === "completed" &&
         ruling?.reason === "caseNotSettled" &&
         next.length > 0

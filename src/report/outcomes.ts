@@ -68,7 +68,7 @@ export function sampledIterations({
   iterations,
   rows,
 }: Pick<ReportCase, "iterations" | "rows">): IterationResult[] {
-  if (!iterations.some(({ uncounted }) => uncounted)) return iterations;
+  if (!iterations.some((each) => each.uncounted && outcomeOf(each) !== "unmeasured")) return iterations;
   return iterations.filter(({ iterationNumber }) => iterationNumber <= (rows?.length ?? 1));
 }
 

@@ -3,7 +3,7 @@ import type { Trial, ValiditySettings } from "../core/decision.js";
 import { iterationNumberOf, rowIndexOf } from "../core/rows.js";
 import { isMostlyLost, SequentialTest, type Settled, type TryCounts } from "./sequential.js";
 
-type Try = Trial & Pick<IterationResult, "iterationNumber" | "triedForbiddenWrite">;
+type Try = Trial & Pick<IterationResult, "iterationNumber" | "triedForbiddenWrite" | "cost">;
 
 /** A case under one model, with its iterations so far in the order of their numbers. */
 export interface CaseSoFar extends Pick<CaseResult, "passThreshold" | "auto"> {
@@ -17,6 +17,8 @@ export interface CaseSoFar extends Pick<CaseResult, "passThreshold" | "auto"> {
 export interface SuiteRules {
   validity: ValiditySettings;
   minPassRate?: number;
+  /** The replies came from a recording, so a case can have no more tries than that holds. */
+  isReplay?: boolean;
 }
 
 export interface Settlement {
@@ -178,6 +180,18 @@ function settleRows(
   return { ...standing, next, ...(isUnsettled && { ruling: { reason: "caseNotSettled" } }) };
 }
 
+/**
+ * A recording stops where the case was settled, and a pass is settled sooner than a failure. So a case that is left
+ * open by a replay has failed if every try that the recording answered did. The others are in no rate.
+ */
+function withoutMoreTries(open: Settlement, rows: readonly RowSoFar[]): Settlement {
+  const others = rows.flatMap(({ tries, kinds }) => tries.filter((_, at) => kinds[at] !== "failed"));
+  const isUnrecorded = ({ taskVerdict, cost }: Try): boolean => !taskVerdict && !cost?.calls;
+  if (rows.some(({ counts }) => counts.failed === 0) || !others.every(isUnrecorded)) return open;
+  const uncounted = new Set([...open.uncounted, ...others.map(({ iterationNumber }) => iterationNumber)]);
+  return { next: [], uncounted, isBelowThreshold: true };
+}
+
 /** How a case stands once a round has ended, and what it runs next. The order of arrival plays no part. */
 export function settleCase(soFar: CaseSoFar, rules: SuiteRules): Settlement {
   return settleRows(soFar, rowsSoFar(soFar, rules), rules.minPassRate !== undefined);
@@ -188,7 +202,10 @@ export function settleCases(cases: readonly CaseSoFar[], rules: SuiteRules): Set
   const isPooled = rules.minPassRate !== undefined;
   const rows = cases.map((soFar) => rowsSoFar(soFar, rules));
   const suiteTools = isPooled ? toolVerdicts(rows.flat()) : undefined;
-  return cases.map((soFar, at) =>
-    settleRows(soFar, rows[at] ?? [], isPooled, soFar.rows ? undefined : suiteTools),
-  );
+  return cases.map((soFar, at) => {
+    const own = rows[at] ?? [];
+    const settlement = settleRows(soFar, own, isPooled, soFar.rows ? undefined : suiteTools);
+    const isStuck = rules.isReplay && !isPooled && settlement.ruling?.reason === "caseNotSettled";
+    return isStuck ? withoutMoreTries(settlement, own) : settlement;
+  });
 }

@@ -119,6 +119,33 @@ describe("the rounds", () => {
     expect(outcomes(stricter.report)[0]).toMatch(/^pfpppppp-{1,4}$/);
   });
 
+  test.each([
+    ["its tool returns an error", [asks("a", "p")], "failed", "0/4 passed, needs 80% · rate 0% (0–49%)"],
+    ["its tool returns an error in each row", [table("t", ["p", "p"])], "failed", "0/2 rows passed"],
+    [
+      "a stricter check refuses every try",
+      [{ ...asks("a", "p", "list"), answer: "Yes" }],
+      "failed",
+      "0/4 passed",
+    ],
+    ["only a try that failed before is measured", [asks("a", "fp")], "inconclusive", "0/1"],
+  ])("a replay that has no more tries, when %s", async (_, cases, expected, tally) => {
+    let isBroken = false;
+    const get = { ...TOOLS[0], run: () => (isBroken ? { content: [], isError: true } : "found") };
+    const { run } = await bench([get, TOOLS[1], TOOLS[3]], patterned());
+    const record = workspace({});
+    const checked = cases.map((each) => ({
+      ...each,
+      assertions: expected === "failed" ? [{ type: "noToolErrors" }] : [],
+    }));
+    const live = await run(v3(checked.map(({ answer: _, ...each }) => each)), { record, concurrency: 1 });
+    isBroken = true;
+    const { verdict, report } = await run(v3(checked), { replay: record });
+    const stored = parseReport(renderStructuredRunJson(report), "report.json");
+    expect([live.verdict, verdict, summaryOfReport(stored).verdict]).toEqual(["passed", expected, expected]);
+    expect(formatLocalEvalRunSummary(report)).toContain(tally);
+  });
+
   test("a dry run gives the range", async () => {
     const { options } = await bench(TOOLS);
     const cases = [asks("a", "p"), table("t", ["p", "p", "p"]), { ...asks("n", "p"), iterations: 2 }];
