@@ -1,3 +1,4 @@
+import { matchesAll } from "../core/bounded.js";
 import { messageOf, type Problem } from "../core/errors.js";
 import { refuse } from "../core/refusal.js";
 import { didYouMean, listSome } from "../core/text.js";
@@ -40,6 +41,12 @@ function compiled(grep: string): RegExp | undefined {
   }
 }
 
+function isMatch(pattern: RegExp, text: string): boolean {
+  const { value, problem } = matchesAll([pattern], text);
+  if (problem) refuseFilter([{ message: `The pattern ${pattern} ${problem}. Write a simpler one.` }]);
+  return value === true;
+}
+
 /**
  * The `caseIds` for each suite with `tags` and `grep` applied, so that a run is marked and stored as one of
  * those ids. An id that names no enabled case stays, to be refused with the reason.
@@ -58,7 +65,7 @@ export function filteredIds(
   const pattern = grep === undefined ? undefined : compiled(grep);
   const fits = ({ id, title, tags: own = [] }: ResolvedCase): boolean =>
     (!tags || own.some((tag) => tags.includes(tag))) &&
-    (!pattern || [id, title, ...own].some((text) => pattern.test(text)));
+    (!pattern || [id, title, ...own].some((text) => isMatch(pattern, text)));
   const found = suites.map(({ enabledCases }) => {
     const fitting = new Map(enabledCases.map((each) => [each.id, fits(each)]));
     return (caseIds ?? [...fitting.keys()]).filter((id) => fitting.get(id) !== false);

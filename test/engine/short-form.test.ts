@@ -89,6 +89,11 @@ test.each([
   await expect((await bench(TOOLS)).run(TAGGED, filter)).rejects.toThrow(message);
 });
 
+test("a pattern that backtracks without end is refused", async () => {
+  const source = short({ title: `${"a".repeat(60)}!`, prompt: "count", calls: [] });
+  await expect((await bench(TOOLS)).run(source, { grep: "^(a+)+b" })).rejects.toThrow("ran out of time");
+});
+
 test("the command finds the only configured server, and takes a tag across files", async () => {
   const { server } = await bench(TOOLS);
   const cwd = workspace({
