@@ -1,14 +1,24 @@
 // Checks the inputs, runs the suites, and writes their report in every format.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { documents, EXIT, input, mcpVerdict, NoVerdict, noteProblem, setOutputs, words } from "./step.mjs";
 
 const REFUSALS = {
-  [EXIT.usage]: "A suite file or a flag was refused.",
-  [EXIT.credentials]: "A key is missing or was rejected. A pull request from a fork gets no secrets.",
-  [EXIT.setup]: "A server or a model could not be set up.",
+  [EXIT.usage]: "A suite file or a flag was refused. The log names the cause.",
+  [EXIT.credentials]:
+    "A key is missing or was rejected. The log names it: make it a repository secret, and pass it in this step's `env`.",
+  [EXIT.setup]: "A server, a model or a recording could not be set up. The log names the cause.",
 };
+const NO_SECRETS =
+  "A key is missing, as GitHub gives no repository secrets to a pull request from a fork or from Dependabot. To test those, commit the folder that `mcp-verdict test --record DIR` writes, and set `args: --replay DIR`.";
+
+function getsNoSecrets() {
+  const { GITHUB_EVENT_NAME: event, GITHUB_EVENT_PATH: path, GITHUB_ACTOR: actor } = process.env;
+  if (event !== "pull_request") return false;
+  const { head, base } = JSON.parse(readFileSync(path, "utf8")).pull_request;
+  return actor === "dependabot[bot]" || head?.repo?.id !== base.repo?.id;
+}
 
 /** The same for a job on every branch, and different for each job of a matrix. */
 function defaultName() {
@@ -46,7 +56,8 @@ async function runSuites(folder) {
   const code = await mcpVerdict(["test", ...suites, ...output, ...words("args", input("ARGS"))]);
   if (existsSync(`${stem}.json`)) return setOutputs({ code: code ?? EXIT.noVerdict, report: `${stem}.json` });
   // Node exits 1 when it crashes, so neither 0 nor 1 is believed without a report.
-  if (code in REFUSALS) throw new NoVerdict(code, `${REFUSALS[code]} The log names the cause.`);
+  if (code === EXIT.credentials && getsNoSecrets()) throw new NoVerdict(code, NO_SECRETS);
+  if (code in REFUSALS) throw new NoVerdict(code, REFUSALS[code]);
   throw new NoVerdict(EXIT.noVerdict, "The run ended without a report. See the log.");
 }
 
@@ -54,7 +65,7 @@ let folder;
 try {
   const name = input("NAME") || defaultName();
   folder = newFolder(name);
-  setOutputs({ name, folder });
+  setOutputs({ name, folder, cwd: process.cwd() });
   await runSuites(folder);
 } catch (error) {
   noteProblem(error, folder);

@@ -53,9 +53,10 @@ const WORST_FIRST: Outcome[] = ["failed", "unmeasured", "passed"];
 
 /** A run for a job summary or a pull request. It holds no transcript. */
 export function renderStructuredRunMarkdown(
-  report: ReportDocument,
-  { decisionSummaries = summariesOf(report) }: MarkdownOptions = {},
+  document: ReportDocument,
+  { decisionSummaries = summariesOf(document) }: MarkdownOptions = {},
 ): string {
+  const report = onlyRunOf(document) ?? document;
   const runs = runsOf(report);
   const single = !isRunSet(report);
   const worstFirst = WORST_FIRST.flatMap((outcome) =>
@@ -77,6 +78,13 @@ export function renderStructuredRunMarkdown(
       ),
     ],
   });
+}
+
+/** A folder with one suite file needs no list of files, and no file's name in each heading. */
+function onlyRunOf(document: ReportDocument): LocalRunReport | undefined {
+  if (document.kind !== "eval-local-run-set" || document.notRun.length > 0) return undefined;
+  const [first, ...others] = document.runs;
+  return others.length === 0 && first?.verdict === document.verdict ? first : undefined;
 }
 
 function filesSection(report: RunSetReport): Section {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { annotate, hasReplayMiss, reasonsIn } from "../../action/annotations.mjs";
 import { saveBaseline } from "../../action/baseline.mjs";
 import { words } from "../../action/step.mjs";
 import { ROOT, workspace } from "../support/command.js";
@@ -61,7 +62,7 @@ test("the recipe: a push leaves the report that pull requests are held against",
     "report.md",
     "report.xml",
   ]);
-  expect(push.summary).toMatch(/^# mcp-verdict: Passed\n\n#/);
+  expect(push.summary).toMatch(/^# mcp-verdict: Passed\n\n## ✅ Passed: s_test\n\n### Cases/);
   expect(api.seen).toEqual([]);
 
   api.runs.push({ name: NAME, files: push.published });
@@ -69,7 +70,10 @@ test("the recipe: a push leaves the report that pull requests are held against",
   expect(same.summary).toContain("(https://github.example/example/pantry/actions/runs/100)");
   expect(JSON.parse(worse.published["report.json"]).verdict).toBe("passed");
   expect(worse.published["gate.xml"]).toMatch(/<failure message="The pass rate fell/);
-  expect(worse.summary).toMatch(/^# mcp-verdict: Failed.*The pass rate fell/s);
+  expect(worse.summary).toMatch(
+    /^# mcp-verdict: Failed.*Gate failed: report.json against baseline.json.*The pass rate fell.*## ✅ Passed/s,
+  );
+  expect(worse.log).toContain("::error title=passRateRegression::The pass rate fell from 100%25 to 40%25");
 
   const files = { [SUITE_FILE]: suiteText("s_renamed") };
   const [lenient] = await Promise.all([
@@ -88,6 +92,7 @@ test("without a baseline the run decides, unless one is required", async () => {
   expect(passed.log).toContain("::warning title=mcp-verdict::The base branch has no report");
   expect(required.summary).toContain("The base branch has no report");
   expect(existsSync(failed.outputs.report)).toBe(true);
+  expect(failed.log).toMatch(/^::error title=c_counts,file=\S.*evals\/suite.yaml,line=\d+::0\/10 passed/m);
 });
 
 test("an outage of GitHub is no verdict, and does not hide a measured failure", async () => {
@@ -101,12 +106,16 @@ test("an outage of GitHub is no verdict, and does not hide a measured failure", 
 });
 
 test("a missing permission or key is named", async () => {
-  const [forbidden, keyless] = await Promise.all([
+  const fork = { pull_request: { base: { ref: "main", repo: { id: 7 } }, head: { repo: { id: 8 } } } };
+  const [forbidden, keyless, forked] = await Promise.all([
     action(10, 3, { permissions: { contents: "read" } }),
     action(10, 3, { settings: {} }),
+    action(10, 3, { settings: {}, event: fork }),
     action(10, 0, { permissions: {}, inputs: { baseline: "none" } }),
   ]);
   expect(forbidden.summary).toContain("Add `actions: read`");
+  expect(keyless.summary).toContain("make it a repository secret");
+  expect(forked.summary).toMatch(/from a fork.*--replay/);
   expect([keyless.outputs.report, Object.keys(keyless.published)]).toEqual(["", ["no-verdict.xml"]]);
 });
 
@@ -172,6 +181,43 @@ test("a failed build is no verdict, and is not cached", async () => {
   const cache = new ActionsCache();
   const { summary } = await action(10, 4, { install: { source: ROOT, cache }, tools: { npm: "exit 1" } });
   expect([summary, cache.entries]).toEqual([expect.stringContaining("could not be installed"), []]);
+});
+
+describe("annotations", () => {
+  const lost = { passed: false, classification: "informational", error: "The tools changed." };
+  const failed = { passed: false, title: "counts", error: "0/3 passed." };
+  const scores = ["advisory", "gating"].map((role) => ({ role, passed: false, pointer: role }));
+  const row = { iterations: [{ scores }], frames: { advisory: { line: 4 }, gating: { line: 9 } } };
+  const run = (cases, rows, issues = []) => ({
+    cases,
+    run: { file: "a.yaml" },
+    metadata: { cases: rows, issues },
+  });
+
+  test("put a failure at its check, leave out a known one, and say a shared gap once", () => {
+    vi.stubEnv("GITHUB_WORKSPACE", "/repository");
+    const rows = [row, row, { ...row, knownFailure: true }, row, row];
+    const runs = [run([lost, lost, failed, failed, { passed: true }], rows)];
+    expect(
+      reasonsIn({ runs, notRun: [{ file: "b.yaml", message: "No key." }] }, "/repository/sub"),
+    ).toMatchObject([
+      { title: "counts", message: "0/3 passed.", file: "sub/a.yaml", line: 9 },
+      { message: "b.yaml did not run. No key." },
+      { message: "The tools changed." },
+    ]);
+  });
+
+  test("know a replay's miss, and a report that was never finished", () => {
+    const reports = [run([], [], [{ code: "REPLAY_MISS" }]), run([], []), { kind: "unfinished" }];
+    expect(reports.map(hasReplayMiss)).toEqual([true, false, false]);
+    expect(reasonsIn(reports[2], ".")).toEqual([]);
+  });
+
+  test("keep a server's text on one line and out of the properties", () => {
+    const log = vi.spyOn(console, "log").mockImplementation(() => {});
+    annotate("error", { title: "a,line=1::b", message: "5%\r\n::warning::c" });
+    expect(log.mock.calls).toEqual([["::error title=a%2Cline=1%3A%3Ab::5%25%0D%0A::warning::c"]]);
+  });
 });
 
 describe("the baseline", () => {

@@ -58,6 +58,14 @@ test.each([
   expect([code, stdout + stderr]).toEqual([expected, expect.stringContaining(part)]);
 });
 
+test("the Markdown of a folder lists its files only if there are several", () => {
+  const [one, two] = [[bad], [bad, good]].map((runs) =>
+    renderStructuredRunMarkdown(assembleRunSet(runs, [], 1)),
+  );
+  expect(one).toBe(renderStructuredRunMarkdown(bad));
+  expect(two).toContain("### Files");
+});
+
 test("a failed gate writes its report first, and stdout stays one document", async () => {
   const cwd = workspace(FILES);
   const { code, json } = await command(["gate", "bad.json", "--out", "out/gate.json"], { cwd });

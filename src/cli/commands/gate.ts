@@ -1,3 +1,4 @@
+import { basename, isAbsolute } from "node:path";
 import { evidenceOfReport, summaryOfReport } from "../../report/evidence.js";
 import { runsOf } from "../../report/outcomes.js";
 import { runName } from "../../report/wording.js";
@@ -7,14 +8,16 @@ import { isAbsent, loadReport, nameOfArgument } from "../load-report.js";
 
 export { gateExitCode as exitCodeOfError } from "../gate/run.js";
 
-/** A report's file or a stored run. */
-function localRun(argument: string): RunSource {
+/** A report's file or a stored run. A whole path is called by its last part, if that tells it from `other`. */
+function localRun(argument: string, other = ""): RunSource {
+  const name =
+    isAbsolute(argument) && basename(argument) !== basename(other) ? basename(argument) : undefined;
   return {
     label: nameOfArgument(argument),
     isAbsent: () => isAbsent(argument),
     async fetch() {
       const { report, label, gap } = await loadReport(argument);
-      const evidence = evidenceOfReport(report, { label });
+      const evidence = evidenceOfReport(report, { label: name ?? label });
       return {
         evidence: gap === undefined ? evidence : { ...evidence, gaps: [gap, ...evidence.gaps] },
         summaries: runsOf(report).map((run) => summaryOfReport(run)),
@@ -26,9 +29,13 @@ function localRun(argument: string): RunSource {
 
 export function gate(flags: GateFlags & { baseline?: string }, [file = ""]: string[]): Promise<number> {
   const { baseline } = flags;
-  return runGate(flags, localRun(file), baseline === undefined ? undefined : localRun(baseline));
+  return runGate(
+    flags,
+    localRun(file, baseline),
+    baseline === undefined ? undefined : localRun(baseline, file),
+  );
 }
 
 export function compare(flags: GateFlags, [baseline = "", file = ""]: string[]): Promise<number> {
-  return runCompare(flags, localRun(file), localRun(baseline));
+  return runCompare(flags, localRun(file, baseline), localRun(baseline, file));
 }
