@@ -188,7 +188,7 @@ function passesAfterAsking(row: ReportCase): Note[] {
 function passesWithoutWrite(row: ReportCase): Note[] {
   const idle = row.iterations.filter((each) => each.passedWithoutWrite);
   if (idle.length === 0 || caseOutcomeOf(row) !== "passed") return [];
-  const text = `Case ${rowId(row)} may not be able to fail: it rests on verify, and nothing shows that the model brought that state about. Start each iteration from a state that fails it, with setup or a fixture. If nothing should change, add calls or answer.`;
+  const text = `Case ${rowId(row)} may not be able to fail: it rests on verify, and nothing shows that the model brought that state about. Start each iteration from a state that fails it, with setup or a fixture. If nothing should change, add calls or answer. If a tool with readOnlyHint made the change, that hint is wrong.`;
   return [{ text, where: whichIterations(row, idle) }];
 }
 
