@@ -1,4 +1,5 @@
-import type { VNode } from "preact";
+import { type ComponentChildren, Fragment, h, type VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
 import type { IterationResult, ReportCase } from "../../core/case-result.js";
 import { groupBy } from "../../core/lists.js";
 import type { LocalRunReport, VariantReport } from "../../core/result.js";
@@ -79,7 +80,7 @@ export function Case({ row, report, variant, id, open, detail }: CaseProps): VNo
           <Strip row={row} />
         )}
       </summary>
-      <div class="body">
+      <CaseBody>
         {row.intent && <p>{row.intent}</p>}
         {choice && <ToolChoiceView choice={choice} />}
         {row.rows && (
@@ -130,9 +131,18 @@ export function Case({ row, report, variant, id, open, detail }: CaseProps): VNo
             ["Evaluators", <code key="hash">{row.evaluationConfigHash}</code>],
           ]}
         />
-      </div>
+      </CaseBody>
     </details>
   );
+}
+
+/**
+ * Preact builds a page from a small string for each tag and each escaped quote, and holds them all to the end. On a
+ * large report, collecting garbage among them took half of the time. A copy is one string, which frees them early.
+ */
+function CaseBody({ children }: { children: ComponentChildren }): VNode {
+  const html = structuredClone(renderToString(h(Fragment, null, children)));
+  return <div class="body" dangerouslySetInnerHTML={{ __html: html }} />;
 }
 
 /** The most telling first: one of each way of not passing, their repeats while there is room, then passes. */

@@ -1,5 +1,6 @@
 import { createScanner } from "jsonc-parser/lib/esm/main.js";
 import type { ComponentChild, VNode } from "preact";
+import { sum } from "../../core/lists.js";
 import type { Span } from "../../core/spans.js";
 import { isJsonText, type Marked, type Quote } from "../quotes.js";
 
@@ -94,7 +95,7 @@ class Writer {
   }
 
   #inline(pieces: readonly Piece[], out: ComponentChild[]): ComponentChild[] {
-    const tokens = pieces.flatMap(tokensOf);
+    const tokens = tokensOf(pieces);
     for (const [at, token] of tokens.entries()) {
       this.text(token, out);
       if (at + 1 < tokens.length && ",:".includes(this.#source.text.charAt(token.start))) append(out, " ");
@@ -109,20 +110,22 @@ function append(out: ComponentChild[], text: string): ComponentChild[] {
   return out;
 }
 
-function tokensOf(piece: Piece): Span[] {
-  if (!("open" in piece)) return [piece];
-  return [piece.open, ...piece.lines.flat().flatMap(tokensOf), ...(piece.close ? [piece.close] : [])];
+function tokensOf(pieces: readonly Piece[], tokens: Span[] = []): Span[] {
+  for (const piece of pieces) {
+    if ("open" in piece) {
+      tokens.push(piece.open);
+      for (const line of piece.lines) tokensOf(line, tokens);
+      if (piece.close) tokens.push(piece.close);
+    } else tokens.push(piece);
+  }
+  return tokens;
 }
 
 function fitsLine({ open, lines, close }: Group, depth: number): boolean {
   if (lines[0]?.length === 0) return true;
   if (depth === 0 || !close || lines.length > INLINE_LENGTH) return false;
-  const pieces = lines.flat();
-  const length = pieces.reduce(
-    (sum, each) => sum + ("open" in each ? INLINE_LENGTH : each.end - each.start),
-    0,
-  );
-  return open.end - open.start + length <= INLINE_LENGTH;
+  const lengthOf = (piece: Piece): number => ("open" in piece ? INLINE_LENGTH : piece.end - piece.start);
+  return lengthOf(open) + sum(lines.map((line) => sum(line.map(lengthOf)))) <= INLINE_LENGTH;
 }
 
 /** Text as it is, with its marks. */
