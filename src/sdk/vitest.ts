@@ -70,7 +70,7 @@ export function planEvalSuite(
 }
 
 /** Runs `work` once, before the tests. What is returned gives its result to them. */
-function once<T>(work: () => Promise<T>, timeoutMs = HOOK_TIMEOUT_MS): () => T {
+function runBeforeTests<T>(work: () => Promise<T>, timeoutMs = HOOK_TIMEOUT_MS): () => T {
   let done: { result: T } | undefined;
   beforeAll(async () => {
     done = { result: await work() };
@@ -101,7 +101,10 @@ function describeRun<T>(
   if (!source) throw usageError(`"${name}" needs an executor or a factory.`, "Give exactly one of them.");
   if (gate) checkShape("policy", gate, "gate");
   describe(name, () => {
-    const result = once(async () => subject.run(await source(), options.run), options.hookTimeoutMs);
+    const result = runBeforeTests(
+      async () => subject.run(await source(), options.run),
+      options.hookTimeoutMs,
+    );
     for (const { title, testName } of tests.map(casePlan))
       it(title, () => assertPassed(read.run(result(), testName)));
     if (gate) it(GATE_TEST_TITLE, () => void assertGate(read.evidence(result()), gate));
@@ -164,7 +167,7 @@ export function describeSuiteFile(
   describe(name ?? id, () => {
     const run = async (): Promise<LocalRunReport> =>
       (await import("./run-here.js")).runHere(file, { file: path, ...options });
-    const report = once(run, hookTimeoutMs);
+    const report = runBeforeTests(run, hookTimeoutMs);
     for (const each of cases) it(each.title, ({ skip }) => assertCase(report(), each.id, skip));
     if (file.suite.defaults.minPassRate !== undefined) it("pass rate", () => assertRun(report()));
     for (const { caseId, reason } of skipped) if (reason === "disabled") it.skip(caseId);

@@ -13,9 +13,11 @@ import type {
   ToolCall,
 } from "../types.js";
 import { resultOfTurns } from "../upload/prompt-results.js";
+import { TURN, type Turn } from "./prompt-facts.js";
 import { traceOf } from "./turn.js";
 
 export interface PromptResultData {
+  [TURN]?: Turn;
   prompt?: string;
   text?: string;
   messages?: Message[];
@@ -52,6 +54,10 @@ export class PromptResult {
   ): PromptResult {
     const whole = typeof latency === "number" ? { e2eMs: latency, llmMs: 0, mcpMs: 0 } : latency;
     return new PromptResult({ ...source, error, prompt, latency: whole });
+  }
+
+  get [TURN](): Turn | undefined {
+    return this.#data[TURN];
   }
 
   get prompt(): string {

@@ -5,28 +5,15 @@ import { collectEvidence, wasAccepted } from "../../grading/evidence.js";
 import { overflowOf } from "../../grading/overflow.js";
 import { shownTranscript } from "../../record/shown-transcript.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
-import type { GradedConversation } from "../scoring/grade-predicate.js";
 import { redactor, safeText } from "../secrets.js";
 import type { EvalTrace, Fault, Message, ModelOfPrompt, TokenCounts, ToolCall } from "../types.js";
 import { entriesOfSummary, resultsIn, toSdkMessages } from "./entries.js";
-import type { PromptFacts } from "./prompt-facts.js";
-
-/** One prompt and all that followed it, as the engine holds it. Nothing in its entries is redacted. */
-export interface Turn extends GradedConversation {
-  fault?: Fault;
-  /** The fault is that the provider refused the conversation as too long. */
-  overflowed?: boolean;
-  /** The same for turns that continue one another. */
-  conversation?: number;
-  route?: ModelOfPrompt;
-}
-
-/** The turns of results that a `HostRunner` made. */
-export const turns = new WeakMap<PromptFacts, Turn>();
+import type { GradedConversation } from "./prompt-facts.js";
+import { type PromptFacts, TURN, type Turn } from "./prompt-facts.js";
 
 /** The turn of any result, a mock's too. */
 export function turnOf(result: PromptFacts): Turn {
-  const known = turns.get(result);
+  const known = result[TURN];
   if (known) return known;
   const summary = {
     toolCalls: result.getToolCalls(),
@@ -42,7 +29,7 @@ export function turnOf(result: PromptFacts): Turn {
 
 export function modelOfPrompt(result: PromptFacts): ModelOfPrompt | undefined {
   const [provider, model] = [result.getProvider(), result.getModel()];
-  const route = turns.get(result)?.route;
+  const route = result[TURN]?.route;
   if (route || !model) return route;
   const whole = provider && !model.startsWith(`${provider}/`) ? `${provider}/${model}` : model;
   return { effectiveModel: safeText(whole), provider: safeText(provider ?? UNKNOWN_MODEL), rail: "byok" };
@@ -58,7 +45,7 @@ export function tokensOf(results: readonly PromptFacts[]): TokenCounts {
 
 /** A call that reached no server keeps its place, under a name that meets no expectation. */
 export function callsToMatch(result: PromptFacts): ToolCall[] {
-  const entries = turns.get(result)?.entries;
+  const entries = result[TURN]?.entries;
   if (!entries) return result.getToolCalls();
   return callsOf(entries).map((call) => ({
     toolName: wasAccepted(call) ? call.toolName : `${call.toolName} (not sent)`,
@@ -101,7 +88,7 @@ export function overflowIn(results: readonly PromptFacts[]): string | undefined 
 
 /** Redacted and without binary data, but not cut. */
 function shownMessages(result: PromptFacts): Message[] {
-  const entries = turns.get(result)?.entries;
+  const entries = result[TURN]?.entries;
   if (!entries) return redactor.value(result.getMessages());
   return toSdkMessages(shownTranscript(entries, redactor, Number.POSITIVE_INFINITY));
 }

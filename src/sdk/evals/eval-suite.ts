@@ -7,7 +7,7 @@ import type { HostExecutor } from "../runner/executor.js";
 import type { EvalMatchOptions, MCPJamReportingConfig } from "../types.js";
 import { checkRun, type EvalSubject, runEvals } from "./eval-run.js";
 import { EvalTest } from "./eval-test.js";
-import { lastRuns, Metrics } from "./metrics.js";
+import { LAST_RUN, Metrics } from "./metrics.js";
 import { totalsOf } from "./totals.js";
 import { CONCLUSION, type EvalSuiteResult, type EvalTestRunOptions, type FinishedRun } from "./types.js";
 
@@ -88,16 +88,18 @@ export class EvalSuite extends Metrics {
     const all = this.getAll();
     if (all.length === 0)
       throw usageError("The suite has no tests, so it would measure nothing.", "Add one with add().");
-    for (const each of [this, ...all]) lastRuns.delete(each);
+    for (const each of [this, ...all]) each[LAST_RUN] = undefined;
     this.#latest = undefined;
     const subject: EvalSubject = {
       name: this.getName(),
       tests: all.map((test) => test.getConfig()),
       matchOptions: this.#config.matchOptions,
       mcpjam: { ...this.#config.mcpjam, ...withoutUndefined(options.mcpjam ?? {}) },
-      onTest: (finished, at) => lastRuns.set(all[at] as EvalTest, [finished]),
+      onTest: (finished, at) => {
+        (all[at] as EvalTest)[LAST_RUN] = [finished];
+      },
       onEnd: (finished) => {
-        lastRuns.set(this, finished.tests);
+        this[LAST_RUN] = finished.tests;
         this.#latest = finished;
       },
     };

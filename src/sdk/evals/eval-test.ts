@@ -4,7 +4,7 @@ import { checkShape } from "../check-options.js";
 import type { HostExecutor } from "../runner/executor.js";
 import { Scorecard } from "../scoring/scorecard.js";
 import { checkRun, runEvals } from "./eval-run.js";
-import { lastRuns, Metrics } from "./metrics.js";
+import { LAST_RUN, Metrics } from "./metrics.js";
 import type { EvalRunResult, EvalTestConfig, EvalTestRunOptions, FinishedTest } from "./types.js";
 
 /** A new id for a test. Write it into the test: one that is minted on each run names a new case each time. */
@@ -35,21 +35,23 @@ export class EvalTest extends Metrics {
 
   async run(executor: HostExecutor, options: EvalTestRunOptions): Promise<EvalRunResult> {
     const settings = checkRun(executor, options);
-    lastRuns.delete(this);
+    this[LAST_RUN] = undefined;
     const config = this.#config;
     const subject = {
       name: `EvalTest: ${config.name}`,
       id: config.id,
       tests: [config],
       mcpjam: options.mcpjam ?? {},
-      onTest: (test: FinishedTest) => lastRuns.set(this, [test]),
+      onTest: (test: FinishedTest) => {
+        this[LAST_RUN] = [test];
+      },
     };
     const { tests } = await runEvals(subject, executor, options, settings);
     return (tests[0] as FinishedTest).result;
   }
 
   getResults(): EvalRunResult | null {
-    return lastRuns.get(this)?.[0]?.result ?? null;
+    return this[LAST_RUN]?.[0]?.result ?? null;
   }
 
   getId(): string {

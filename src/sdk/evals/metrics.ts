@@ -9,13 +9,23 @@ export function notMeasuredError(gaps: readonly string[]): RunError {
   return new RunError({ code: "NOT_MEASURED", category: "integrity", phase: "reporting", message });
 }
 
-/** The latest run of each test and suite. A suite's run is also that of its tests. */
-export const lastRuns = new WeakMap<Metrics, FinishedTest[]>();
+/** The key of a test's or a suite's latest run. A suite sets it on its tests too. */
+export const LAST_RUN = Symbol("lastRun");
 
 const share = (part: number, whole: number): number => (whole === 0 ? 0 : part / whole);
 
 /** The figures of the latest run. A rate is of the measured iterations, and throws if those are too few. */
 export abstract class Metrics {
+  #lastRun?: FinishedTest[];
+
+  get [LAST_RUN](): FinishedTest[] | undefined {
+    return this.#lastRun;
+  }
+
+  set [LAST_RUN](tests: FinishedTest[] | undefined) {
+    this.#lastRun = tests;
+  }
+
   /** The share of iterations that passed. Every rate throws `NOT_MEASURED` while the result has `gaps`. */
   accuracy(): number {
     const measured = this.#measured();
@@ -72,7 +82,7 @@ export abstract class Metrics {
   }
 
   #runs(): FinishedTest[] {
-    const runs = lastRuns.get(this);
+    const runs = this.#lastRun;
     if (!runs) throw usageError("There are no results yet.", "Await run() first.");
     return runs;
   }

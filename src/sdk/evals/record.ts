@@ -24,8 +24,9 @@ import type {
 import { caseWithoutFile, lostTrial, planWithoutFile, UNKNOWN_MODEL } from "../../record/without-file.js";
 import { uncheckedReport } from "../../report/assemble.js";
 import { evidenceOfReport } from "../../report/evidence.js";
+import { TURN } from "../conversation/prompt-facts.js";
 import type { PromptResult } from "../conversation/prompt-result.js";
-import { joinTurns, modelOfPrompt, turns } from "../conversation/turn.js";
+import { joinTurns, modelOfPrompt } from "../conversation/turn.js";
 import type { Scorecard } from "../scoring/scorecard.js";
 import { hashJson } from "../scoring/scorers.js";
 import { redactor } from "../secrets.js";
@@ -51,7 +52,7 @@ export class SeenTools {
   readonly #lists = new WeakSet<Tools["tools"]>();
 
   add(prompts: readonly PromptResult[]): void {
-    for (const { tools, catalog } of prompts.flatMap((prompt) => turns.get(prompt) ?? [])) {
+    for (const { tools, catalog } of prompts.flatMap((prompt) => prompt[TURN] ?? [])) {
       if (this.#lists.has(tools)) continue;
       this.#lists.add(tools);
       for (const tool of tools) this.offered.set(toJson([tool.server, tool.name]), tool);

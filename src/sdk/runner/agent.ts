@@ -11,8 +11,9 @@ import { DEFAULT_SYSTEM_PROMPT, DEFAULTS } from "../../options/settings.js";
 import type { Interruption } from "../../record/record.js";
 import { checkShape } from "../check-options.js";
 import { spansOf, toSdkMessages, usageOf } from "../conversation/entries.js";
+import { TURN, type Turn } from "../conversation/prompt-facts.js";
 import { PromptResult } from "../conversation/prompt-result.js";
-import { type Turn, turnOf, turns } from "../conversation/turn.js";
+import { turnOf } from "../conversation/turn.js";
 import { anyOf, Scope } from "../scope.js";
 import { redactor, safeText } from "../secrets.js";
 import type { Fault, ModelOfPrompt } from "../types.js";
@@ -69,7 +70,7 @@ export class Agent {
   readonly system: string;
   readonly maxSteps: number;
   readonly toolNames: readonly string[];
-  readonly #line: ModelAccess;
+  readonly #access: ModelAccess;
   readonly #tools: ReturnType<typeof namedTools>;
   /** By the tool policy of the run that uses them. */
   readonly #lists = new WeakMap<object, Promise<ToolLists>>();
@@ -81,11 +82,11 @@ export class Agent {
     this.maxSteps = config.maxSteps ?? DEFAULTS.maxSteps;
     this.#tools = namedTools(config.tools);
     this.toolNames = this.#tools.map(([name]) => name);
-    this.#line = new ModelAccess(config);
+    this.#access = new ModelAccess(config);
   }
 
   get route(): ModelOfPrompt {
-    return this.#line.route;
+    return this.#access.route;
   }
 
   /** Never rejects. */
@@ -108,9 +109,10 @@ export class Agent {
     const [llmMs = 0, mcpMs = 0] = [replies, calls].map((each) =>
       sum(each.map(({ durationMs }) => Math.round(durationMs))),
     );
-    const { provider, modelName: model } = this.#line;
+    const { provider, modelName: model } = this.#access;
     const { mcpClientManager } = this.config;
     const result = new PromptResult({
+      [TURN]: turn,
       prompt,
       text: replies.at(-1)?.text,
       toolCalls: calls.map(({ toolName, arguments: args }) => ({ toolName, arguments: args })),
@@ -127,7 +129,6 @@ export class Agent {
         return spansOf(entries, model);
       },
     });
-    turns.set(result, turn);
     Scope.current?.prompts.add(result);
     return result;
   }
@@ -142,7 +143,7 @@ export class Agent {
 
   async #converse(prompt: string, options: PromptOptions, turn: Turn): Promise<void> {
     const { temperature, reasoningEffort, maxOutputTokens = DEFAULTS.maxOutputTokens } = this.config;
-    const session = this.#line.session();
+    const session = this.#access.session();
     const run = Scope.current?.models.run;
     run?.checkPolicy(this.toolNames);
     const lists = await this.#listsUnder(run?.toolPolicy);

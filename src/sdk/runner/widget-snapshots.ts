@@ -4,7 +4,7 @@ import { callsOf } from "../../core/transcript.js";
 import { toolOf } from "../../grading/evidence.js";
 import { hasOwnMeta, parseResource, settingsOf } from "../../servers/widgets/resource.js";
 import { widgetUri } from "../../servers/widgets/tool-meta.js";
-import type { Turn } from "../conversation/turn.js";
+import type { Turn } from "../conversation/prompt-facts.js";
 import type { MCPClientManager } from "../manager/manager.js";
 import type { EvalWidgetSnapshot } from "../types.js";
 import { warnOnce } from "../wording.js";

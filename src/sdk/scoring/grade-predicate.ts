@@ -1,28 +1,21 @@
 import { usageError } from "../../core/errors.js";
-import type { Entry } from "../../core/transcript.js";
 import {
   type Assertion,
   assertionDefinitions,
   customAssertionsIn,
   definitionOf,
 } from "../../grading/assertions.js";
-import { collectEvidence, type Tools } from "../../grading/evidence.js";
+import { collectEvidence } from "../../grading/evidence.js";
 import { type Finding, notMeasured } from "../../grading/finding.js";
 import { findingOf, settledFinding } from "../../grading/grade.js";
 import { toScore } from "../../grading/score.js";
 import type { CaseScorer } from "../../grading/scorers.js";
 import { adviceOnType } from "../../suite/unknown-assertion.js";
 import { entriesOfSummary } from "../conversation/entries.js";
+import type { GradedConversation } from "../conversation/prompt-facts.js";
 import { redactor } from "../secrets.js";
 import type { IterationTranscript, PlainPredicate, Predicate, PredicateResult } from "./predicate-types.js";
 import type { Scorer } from "./scorer-types.js";
-
-/** A conversation as the grader reads it. */
-export interface GradedConversation extends Tools {
-  entries: readonly Entry[];
-  /** Rebuilt from a summary, so it knows nothing of results, times or the tool list. */
-  rebuilt?: boolean;
-}
 
 const PLAIN: readonly string[] = [
   "toolCalledWith",
@@ -40,11 +33,20 @@ const PLAIN: readonly string[] = [
   "turnCountUnder",
 ] satisfies PlainPredicate["type"][];
 
-/** The conversation behind each transcript that an iteration handed to its scorers. */
-export const observations = new WeakMap<IterationTranscript, GradedConversation>();
+const CONVERSATION = Symbol("conversation");
 
-export function observedIn(transcript: IterationTranscript): GradedConversation {
-  const known = observations.get(transcript);
+/**
+ * Lets predicates read the whole conversation that the transcript sums up. The key is not enumerable, so a copy that
+ * a scorer has edited is graded by its own fields.
+ */
+export function attachConversation(transcript: IterationTranscript, conversation: GradedConversation): void {
+  Object.defineProperty(transcript, CONVERSATION, { value: conversation });
+}
+
+export function observedIn(
+  transcript: IterationTranscript & { [CONVERSATION]?: GradedConversation },
+): GradedConversation {
+  const known = transcript[CONVERSATION];
   if (known) return known;
   const prompts = Array.from({ length: transcript.turnCount ?? 0 }, () => "");
   const entries = entriesOfSummary(prompts, transcript, transcript.toolErrors ?? []);

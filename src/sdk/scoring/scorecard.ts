@@ -19,8 +19,8 @@ import {
   ASSERTION,
   type AssertionScorer,
   assertionOf,
+  attachConversation,
   gradePredicate,
-  observations,
   settledFailure,
 } from "./grade-predicate.js";
 import { type Column, checkedRow, columnOf, errorRow, type Row, rowOf, scoreWith } from "./rows.js";
@@ -176,7 +176,7 @@ export class Scorecard {
       turnCount: prompts.length,
       usage,
     });
-    observations.set(transcript, joinTurns(prompts));
+    attachConversation(transcript, joinTurns(prompts));
     return {
       version: 1,
       scenario: { title, isNegativeTest },
