@@ -8,9 +8,10 @@ import { didYouMean } from "../../core/text.js";
 import { MAX_TIMER_MS } from "../../core/waiting.js";
 import { parsePrices } from "../../models/cost/prices.js";
 import { advise, optionName } from "../../options/advice.js";
+import { conflictsOf } from "../../options/conflicts.js";
 import { is, libraryOptionsSchema, problemsOf } from "../../options/schemas.js";
 import { DEFAULTS, type Settings } from "../../options/settings.js";
-import { conflictsOf, type RunOptions } from "../../options/table.js";
+import type { RunOptions } from "../../options/table.js";
 
 const { text, count } = is;
 const strings = z.record(z.string(), z.string());
