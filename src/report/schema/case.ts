@@ -24,7 +24,12 @@ const origin = z.enum(["model", "step", "widget"]);
 const caseVerdict = z.enum(["passed", "failed", "inconclusive", "notRun"]);
 const usage = z.object({ input: amount, output: amount, cacheRead: amount, cacheWrite: amount });
 
-export const costFields = { calls: count, tokens: usage, usd: amount.nullable() };
+export const costFields = {
+  calls: count,
+  tokens: usage,
+  usd: amount.nullable(),
+  unpricedCalls: count.optional(),
+};
 
 export const blockFields = {
   reason: z.enum(BLOCK_REASONS),
@@ -77,7 +82,7 @@ const treatment = {
   unflagged: mark,
 };
 
-export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
+export const entry = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("prompt"),
     ...placed,
@@ -147,7 +152,7 @@ export const entry: z.ZodType<Entry> = z.discriminatedUnion("kind", [
     ok: flag,
     detail: anyText,
   }),
-]);
+]) satisfies z.ZodType<Entry>;
 
 const score = z.object({
   scorerId: anyText,
@@ -174,7 +179,7 @@ const trialFields = {
   reply: maybeText,
 };
 
-const iteration: z.ZodType<IterationResult> = z.object({
+const iteration = z.object({
   iterationNumber: count,
   row: z.object({ id: anyText, tryNumber: count }).optional(),
   ...trialFields,
@@ -194,9 +199,9 @@ const iteration: z.ZodType<IterationResult> = z.object({
   cost: z.object(costFields).optional(),
   transcript: z.array(entry).optional(),
   screenshot: maybeText,
-});
+}) satisfies z.ZodType<IterationResult>;
 
-export const reportCase: z.ZodType<ReportCase> = z.object({
+export const reportCase = z.object({
   caseId: anyText,
   title: anyText,
   intent: maybeText,
@@ -264,7 +269,7 @@ export const reportCase: z.ZodType<ReportCase> = z.object({
   cost: z.object(costFields),
   frames: z.record(anyText, z.object({ line: count, column: count, firstLine: count, lines: texts })),
   verdict: caseVerdict,
-});
+}) satisfies z.ZodType<ReportCase>;
 
 const share = amount.nullable();
 
@@ -283,7 +288,7 @@ const toolChoice = z.object({
   matrix: z.array(z.object({ expected: anyText.nullable(), chosen: anyText.nullable(), count })),
 });
 
-export const caseSummary: z.ZodType<CaseSummary> = z.object({
+export const caseSummary = z.object({
   id: anyText,
   title: anyText,
   category: z.literal("eval-case"),
@@ -302,4 +307,4 @@ export const caseSummary: z.ZodType<CaseSummary> = z.object({
       z.object({ iteration: count, row: maybeText, ...trialFields, policyBlocks: texts.optional() }),
     ),
   }),
-});
+}) satisfies z.ZodType<CaseSummary>;

@@ -18,6 +18,7 @@ import {
   reportCase,
   texts,
 } from "./case.js";
+import type { CompleteSchema } from "./complete.js";
 import { contradictions } from "./consistency.js";
 import { variantFields } from "./variants.js";
 
@@ -43,7 +44,7 @@ const policyMode = z.enum(POLICY_MODES);
 const named = { name: anyText, id: maybeText };
 const no = z.literal(false);
 
-const execution: z.ZodType<Execution> = z.object({
+const execution = z.object({
   mode: z.enum(["local", "hosted"]),
   engine: z.enum(["emulated", "agent"]),
   host: z.object({
@@ -68,7 +69,7 @@ const execution: z.ZodType<Execution> = z.object({
     temperature: z.number().nullable(),
     reasoningEffort: z.string().optional(),
   }),
-});
+}) satisfies z.ZodType<Execution>;
 
 const issue = z.object({
   code: anyText,
@@ -79,7 +80,7 @@ const issue = z.object({
   iterationNumber: count.optional(),
 });
 
-const metadata: z.ZodType<ReportMetadata> = z.strictObject({
+const metadata = z.strictObject({
   schemaVersion: z.literal(1),
   verdictAuthority: z.enum(["local-policy-v2", "hub-policy-v2"]),
   verdictPolicyVersion: z.literal(2),
@@ -122,9 +123,9 @@ const metadata: z.ZodType<ReportMetadata> = z.strictObject({
     blocks: policyBlocks,
   }),
   upload: z.object({ requested: no, declaredReportingMode: anyText, note: anyText }),
-});
+}) satisfies z.ZodType<ReportMetadata>;
 
-const runFacts: z.ZodType<RunFacts> = z.object({
+const runFacts = z.object({
   startedAt: anyText,
   file: maybeText,
   origin: z.enum(["code", "upload"]).optional(),
@@ -142,7 +143,6 @@ const runFacts: z.ZodType<RunFacts> = z.object({
     ...costFields,
     pricesAsOf: anyText,
     budgetUsd: amount.optional(),
-    unpricedCalls: count.optional(),
   }),
   scheduling: z.object({
     mode: z.enum(["ordered", "concurrency", "parallel"]),
@@ -173,28 +173,33 @@ const runFacts: z.ZodType<RunFacts> = z.object({
       definition: z.record(anyText, z.unknown()).optional(),
     }),
   ),
-});
+}) satisfies z.ZodType<RunFacts>;
 
 const tally = { total: count, passed: count, failed: count };
 
+const reportShape = z.object({
+  schemaVersion: z.literal(1),
+  kind: z.enum(["eval-local-run", "eval-run"]),
+  passed: flag,
+  verdict: runVerdict,
+  summary: z.object({ ...tally, byCategory: z.object({ "eval-case": z.object(tally) }) }),
+  cases: uncopied(caseSummary),
+  durationMs: amount,
+  metadata,
+  run: runFacts,
+  variants: z.array(z.object({ ...variantFields, cases: uncopied(reportCase) })).optional(),
+});
+
+/** A hub adds the first, and a server the second. An entry has the others only while its run is under way. */
+type Unchecked = "decisionSummary" | "_meta" | "setup" | "tool" | "saved" | "replayed";
+
 /** Version 1 of the report of one run. Its parts must agree with each other. */
-const reportSchema: z.ZodType<LocalRunReport> = z
-  .object({
-    schemaVersion: z.literal(1),
-    kind: z.enum(["eval-local-run", "eval-run"]),
-    passed: flag,
-    verdict: runVerdict,
-    summary: z.object({ ...tally, byCategory: z.object({ "eval-case": z.object(tally) }) }),
-    cases: uncopied(caseSummary),
-    durationMs: amount,
-    metadata,
-    run: runFacts,
-    variants: z.array(z.object({ ...variantFields, cases: uncopied(reportCase) })).optional(),
-  })
-  .superRefine((report, context) => {
+const reportSchema: CompleteSchema<LocalRunReport, typeof reportShape, Unchecked> = reportShape.superRefine(
+  (report, context) => {
     if (context.issues.length > 0) return;
     for (const message of contradictions(report)) context.addIssue({ code: "custom", message });
-  });
+  },
+);
 
 /** What is wrong with a report; empty when it is valid. */
 export function reportProblems(report: unknown): string[] {
