@@ -1,4 +1,5 @@
 import type { JsonObject } from "./json.js";
+import { groupsByKey } from "./lists.js";
 
 /** A tool that a run's model was offered. */
 export interface RunTool {
@@ -28,12 +29,7 @@ export interface DifferingTool extends Pick<ToolChange, "tool" | "change"> {
 
 /** Suites that ran together may each have seen a definition of their own under one name. */
 function byName(tools: readonly RunTool[]): Map<string, RunTool[]> {
-  const named = new Map<string, RunTool[]>();
-  for (const each of tools) {
-    const key = `${each.server}/${each.name}`;
-    named.set(key, [...(named.get(key) ?? []), each]);
-  }
-  return named;
+  return groupsByKey(tools, ({ server, name }) => `${server}/${name}`);
 }
 
 /** The tools that only one of two runs had, or that the two saw defined differently. */

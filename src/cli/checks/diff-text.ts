@@ -1,6 +1,6 @@
 import { CLASSIFICATIONS, type Classification, fails, joinPath } from "../../checks/diff/change.js";
 import type { EntityChange, ServerDiff } from "../../checks/diff/diff.js";
-import { groupBy } from "../../core/lists.js";
+import { groupsByKey } from "../../core/lists.js";
 import { listSome, plural } from "../../core/text.js";
 import { brief, indent, painter, type Style, some } from "../../report/terminal/style.js";
 import { ENTITY_NAMES } from "./diff-report.js";
@@ -45,7 +45,7 @@ function linesOf({ entityType, entityId, changeType, classification, fieldChange
 /** A new SDK or a new annotation changes every tool alike, which is said once. What fails is named in full. */
 function entriesOf(lines: readonly Line[], failing: boolean): string[][] {
   const keyOf = ({ kind, change }: Line): string => kind + change;
-  const groups = new Map(groupBy(lines, keyOf).map((group) => [keyOf(group[0]), group]));
+  const groups = groupsByKey(lines, keyOf);
   return lines.flatMap((line) => {
     const { kind, id, change, always } = line;
     const group = groups.get(keyOf(line)) ?? [];

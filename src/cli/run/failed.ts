@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { groupBy } from "../../core/lists.js";
+import { groupsByKey } from "../../core/lists.js";
 import { Redactor } from "../../core/redact.js";
 import { plural } from "../../core/text.js";
 import { type Plan, recordedCaseKey, recordedPlan } from "../../engine/index.js";
@@ -78,7 +78,7 @@ async function readHistory(plan: Plan, runs: readonly ReadableRun[]): Promise<Fi
 
 async function notPassed(plan: Plan, runs: readonly ReadableRun[]): Promise<string[]> {
   const { latest, isLeftOut } = await readHistory(plan, runs);
-  const byCase = new Map(groupBy(latest.values(), ({ caseId }) => caseId).map((all) => [all[0].caseId, all]));
+  const byCase = groupsByKey(latest.values(), ({ caseId }) => caseId);
   const { cases } = recordedPlan(plan, { startedAt: "", servers: [], inference: "live" }, new Redactor());
   return cases.flatMap(({ facts: { caseId, definitionHash }, variant }) => {
     const key = recordedCaseKey(caseId, variant);

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Page } from "../../cloud/wire/common.js";
 import { isLive, type Run } from "../../cloud/wire/runs.js";
-import { groupBy } from "../../core/lists.js";
+import { groupsByKey } from "../../core/lists.js";
 import type { Db } from "../db/database.js";
 import type { RunModelTable } from "../db/trend-tables.js";
 import { mapPage } from "../http/paging.js";
@@ -71,7 +71,7 @@ export async function readModelResults(
   const stale = new Set(rows.flatMap(({ runId, ranAt }) => (ranAt === null ? runId : [])));
   for (const runId of stale) await sumUpAgain(db, runId);
   if (stale.size > 0) rows = await query.execute();
-  const byRun = new Map(groupBy(rows, ({ runId }) => runId).map((group) => [group[0].runId, group]));
+  const byRun = groupsByKey(rows, ({ runId }) => runId);
   return ended.flatMap(
     (run) =>
       byRun.get(run.id)?.map(({ runId: _runId, cases = [], ...rest }) => ({
@@ -82,7 +82,7 @@ export async function readModelResults(
 }
 
 export function resultsByRun(results: readonly ModelResult[]): Map<string, ModelResult[]> {
-  return new Map(groupBy(results, ({ run }) => run.id).map((group) => [group[0].run.id, group]));
+  return groupsByKey(results, ({ run }) => run.id);
 }
 
 export function wireModelResult(own: ModelResult): NonNullable<Run["byModel"]>[number] {

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { DecisionVerdict } from "../../core/decision.js";
 import { sha256 } from "../../core/hash.js";
-import { groupBy, sum } from "../../core/lists.js";
+import { groupsByKey, sum } from "../../core/lists.js";
 import type { LocalRunReport } from "../../core/result.js";
 import { UNKNOWN_MODEL } from "../../record/without-file.js";
 import { pooledVerdict } from "../../verdict/run-verdict.js";
@@ -63,7 +63,7 @@ async function readSummaries(trx: Db, run: ListedRun): Promise<ModelSummary[]> {
       : await sql<Counts & { id: string; definition: string | null }>`
           select model, case_id as id, ${COUNTS}, min(definition::text collate "C") as definition
           ${own} group by model, case_id`.execute(trx);
-  const casesOf = new Map(groupBy(cases, ({ model }) => model).map((group) => [group[0].model, group]));
+  const casesOf = groupsByKey(cases, ({ model }) => model);
   const minPassRate = (upload?.facts.minimumPassRate ?? 100) / 100;
   const neverSent =
     run.planned - sum(models.map(({ passed, failed, unmeasured }) => passed + failed + unmeasured));

@@ -24,7 +24,7 @@ export function settingOf(point: ModelResult): string {
   return toJson([point.variant, point.run.target.host ?? "", serversOf(point), point.run.branch]);
 }
 
-export function lineKeyOf(point: ModelResult): string {
+function lineKeyOf(point: ModelResult): string {
   return sha256(settingOf(point) + point.model).slice(0, 10);
 }
 

@@ -1,7 +1,7 @@
 import { estimateTokenCount } from "tokenx";
 import { type Cost, sumCosts } from "../../core/cost.js";
 import { toJson } from "../../core/exact-json.js";
-import { sum } from "../../core/lists.js";
+import { groupsByKey, sum } from "../../core/lists.js";
 import type { Price } from "../../core/model.js";
 import type { ModelSetup } from "../../core/model-setup.js";
 import type { Usage } from "../../core/transcript.js";
@@ -64,12 +64,7 @@ function callsOf(
 
 /** What a run typically costs. It is no bound: the budget has its own. */
 export function estimateCost({ setup, price, conversations }: EstimateInput): Cost {
-  const bySetup = new Map<ModelSetup, PlannedConversation[]>();
-  for (const each of conversations) {
-    const group = bySetup.get(each.setup ?? setup) ?? [];
-    bySetup.set(each.setup ?? setup, group);
-    group.push(each);
-  }
+  const bySetup = groupsByKey(conversations, (each) => each.setup ?? setup);
   return sumCosts([...bySetup].map(([own, group]) => costUnder({ setup: own, price, conversations: group })));
 }
 
