@@ -37,7 +37,7 @@ export interface CaseEvidence {
   /** Each id is made from the row's content. `place` is its file and line. */
   rows?: { id: string; place: string }[];
   verdict: DecisionVerdict;
-  /** Its results decided how many `iterations` it has. */
+  /** It ran with `iterations: auto`, so its results decided how many iterations it has. */
   isSequential?: true;
   /** It fails no gate, and is in no rate of one. */
   knownFailure?: true;

@@ -48,11 +48,11 @@ export interface Leases {
 }
 
 export interface LeaseOptions {
-  /** Learns every token and lease. */
+  /** Is told every token and lease, so that none is ever shown. */
   redactor: Redactor;
   maxOutputTokens: number;
   audience?: Audience;
-  /** Bounds a mint. */
+  /** The limit for the request that obtains a lease. */
   timeoutMs: number;
   signal?: AbortSignal | undefined;
 }

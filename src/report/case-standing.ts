@@ -20,7 +20,7 @@ export function caseRateText(row: ReportCase): string {
   const rate = caseRateOf(row);
   const all = rate?.allPass.find(({ k }) => k === SHOWN_RUN_LENGTH);
   if (!rate || !all) return "";
-  // Different rows are no repeats of one another.
+  // Each row is a different request, so the chance of passing several times running means nothing here.
   if (row.rows) return `rate ${withInterval(rate.value, rate.interval)}`;
   return `rate ${withInterval(rate.value, rate.interval)}, ${all.k} in a row ${withInterval(all.chance, all.interval)}`;
 }

@@ -8,7 +8,7 @@ import { outcomeOf, waysOfFailing } from "./outcomes.js";
 
 /** The blocks that a case's `allow` lifts. */
 const LIFTED_BY_ALLOW: readonly BlockReason[] = ["readOnlyModeUnclassified", "destructiveDefaultDeny"];
-/** Fewer could well fail by chance. */
+/** How many iterations must follow the first. Fewer could well all fail by chance. */
 const FEWEST_LATER = 2;
 
 function blockedByPolicy({ policyBlocks, triedForbiddenWrite }: IterationResult): string | undefined {

@@ -79,7 +79,7 @@ export function notesOf({ metadata, run }: LocalRunReport, amongOthers = false):
   }));
   const causes = cases.flatMap((row) => likelyCauses(row).map((text) => ({ text, where: rowId(row) })));
   const sections: NoteSection[] = [
-    // Their advice is in the words of a suite file.
+    // The causes advise keys of a suite file, which evals as code and uploads do not have.
     { heading: "Likely causes", warns: true, notes: run.origin ? [] : causes },
     { heading: "Pass rate", warns: false, notes: run.pooled ? [{ text: pooledText(run.pooled) }] : [] },
     { heading: TOOL_CHOICE, warns: false, notes: cases.flatMap(toolChoiceNotes) },

@@ -25,7 +25,7 @@ export function hasSeveralRuns(report: ReportDocument): boolean {
   return runsOf(report).length > 1;
 }
 
-/** Those that a hub gave for the report's runs. */
+/** The decision summaries that a hub gave for the report's runs. */
 export function summariesOf(report: ReportDocument): DecisionSummary[] {
   const holders = isRunSet(report) ? [report, ...report.runs] : [report];
   return holders.flatMap(({ decisionSummary }) => decisionSummary ?? []);
@@ -55,7 +55,7 @@ export function iterationsThat(
   return iterations.filter((iteration) => outcomeOf(iteration) === outcome);
 }
 
-/** Those that its verdict is decided on. */
+/** The iterations that a case's verdict is decided on. */
 export function countedIterations({
   iterations,
   auto,

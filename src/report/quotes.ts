@@ -5,7 +5,7 @@ import type { Score } from "../core/scores.js";
 import { disjoint, type Span } from "../core/spans.js";
 
 export interface Quote {
-  /** Of its mark on the page. */
+  /** The element id of its `<mark>` on the page. */
   id: string;
   before: string;
   match: string;

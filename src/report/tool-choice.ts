@@ -64,7 +64,7 @@ export function toolChoiceOf({ rows = [], iterations }: ReportCase): ToolChoice 
   return { rows: total, correct, accuracy: correct / total, interval, tools: figuresOf(matrix), matrix };
 }
 
-/** `93.4%`. Only the whole is 100%. */
+/** `93.4%`. Nothing short of 1 is rounded up to 100%. */
 export function shareText(share: number | null): string {
   if (share === null) return "–";
   return `${Math.min(Number((share * 100).toFixed(1)), share < 1 ? 99.9 : 100)}%`;

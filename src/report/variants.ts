@@ -14,7 +14,7 @@ const FINDING_MARKS: Record<VariantComparison["finding"], Outcome | undefined> =
   worse: "failed",
   cannotTell: undefined,
 };
-/** Of those that went down, and of those that went up. */
+/** How many are listed of the cases whose rate fell, and of those whose rate rose. */
 const MOST_CHANGED = 3;
 
 /** A variant under one model. Without a comparison, it did not run. */

@@ -183,7 +183,7 @@ export function passFraction(row: ReportCase): string {
   return `${passed}/${passed + iterationsThat("failed", counted).length}`;
 }
 
-/** In a pool, a case's own threshold decides no more than its mark. */
+/** Under `minPassRate`, a case's own threshold decides whether it shows as passed, but not the run's verdict. */
 function thresholdText(row: ReportCase): string {
   const threshold = formatPercent(row.passThreshold);
   if (!row.pooled) return `, needs ${threshold}`;

@@ -51,7 +51,7 @@ const scorer = (): z.ZodType =>
     }),
   });
 
-// 0.9, as a gate would say it, would let nearly anything pass.
+// This rate is in percent. A gate's 0.9, copied here, would let nearly anything pass.
 const passCriteria = (): z.ZodType =>
   closed({
     minimumPassRate: z.custom(

@@ -30,7 +30,7 @@ interface ScopeOwner {
 export class Scope {
   fault?: Fault;
   timedOut = false;
-  /** Why a failure, if there is one, proves nothing. */
+  /** What disturbed a server's state while the code ran. A failure may then be its doing, and is not counted. */
   interference?: string;
   /** Every prompt that the code sent, through whichever runner. */
   readonly prompts = new Set<PromptResult>();

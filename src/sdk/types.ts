@@ -235,7 +235,7 @@ export interface CustomProvider {
   useChatCompletions?: boolean;
 }
 
-/** A model and the way to it. */
+/** A model, and the key and provider with which to call it. */
 export interface ModelSource {
   /** `provider/model`, or `mcpjam/provider/model` for your hub, which `MCPJAM_API_KEY` and `MCPJAM_API_URL` name. */
   model: string;

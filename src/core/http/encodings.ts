@@ -5,7 +5,7 @@ import { pipeline, type Readable, Transform } from "node:stream";
 export const ACCEPT_ENCODING = "gzip";
 
 const KNOWN = ["gzip", "x-gzip", "deflate", "br"];
-/** Each costs memory, and no server needs more. */
+/** Of one reply. Each decoder costs memory, and no server stacks more. */
 const MAX_ENCODINGS = 3;
 const ZLIB_HEADER = Buffer.from([0x78, 0x9c]);
 

@@ -43,7 +43,7 @@ const MAX_WIDTH = 160;
 export function failureBlocks({ metadata, run }: LocalRunReport, paint: Paint, rerun: Rerun): string[][] {
   const failed = metadata.cases.filter((row) => row.verdict === "failed" && !row.knownFailure);
   const groups = groupBy(failed, (row) =>
-    // A block names the rows of one case only.
+    // A case with rows shares its block with no other, since the block lists those rows.
     row.rows
       ? rowId(row)
       : waysOfFailing(row)

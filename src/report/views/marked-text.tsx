@@ -12,19 +12,19 @@ const MAX_GROWTH = 8;
 const FOLD_LENGTH = 30;
 
 /** A list or an object. One that was cut has no `close`. */
-interface Group {
+interface Container {
   open: Span;
   /** One for each item, with its key and its comma. */
   lines: Piece[][];
   close?: Span;
 }
 
-type Piece = Span | Group;
+type Piece = Span | Container;
 
 /** From the tokens, not the parsed value, so that numbers and repeated keys read as the server wrote them. */
 function layOut(text: string): Piece[] | undefined {
   const scanner = createScanner(text, true);
-  const root: Group = { open: { start: 0, end: 0 }, lines: [[]] };
+  const root: Container = { open: { start: 0, end: 0 }, lines: [[]] };
   const stack = [root];
   let room = MAX_GROWTH * text.length + 10_000;
   for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
@@ -74,7 +74,7 @@ class Writer {
   /** Writes one item: on a line of its own, or as a fold when it holds a long list or object. */
   line(pieces: readonly Piece[], depth: number, out: ComponentChild[]): void {
     const indent = "  ".repeat(depth);
-    const fold = pieces.find((piece): piece is Group => "open" in piece && !fitsLine(piece, depth));
+    const fold = pieces.find((piece): piece is Container => "open" in piece && !fitsLine(piece, depth));
     if (!fold) {
       append(this.#inline(pieces, append(out, indent)), "\n");
       return;
@@ -121,7 +121,7 @@ function tokensOf(pieces: readonly Piece[], tokens: Span[] = []): Span[] {
   return tokens;
 }
 
-function fitsLine({ open, lines, close }: Group, depth: number): boolean {
+function fitsLine({ open, lines, close }: Container, depth: number): boolean {
   if (lines[0]?.length === 0) return true;
   if (depth === 0 || !close || lines.length > INLINE_LENGTH) return false;
   const lengthOf = (piece: Piece): number => ("open" in piece ? INLINE_LENGTH : piece.end - piece.start);

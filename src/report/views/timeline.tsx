@@ -7,7 +7,7 @@ import { isSilent } from "./transcript.js";
 interface TimelineProps {
   entries: readonly Entry[];
   blamed: ReadonlyMap<number, unknown>;
-  /** That of the transcript to which it links. */
+  /** The element id of the transcript that the timeline links to. */
   id: string;
 }
 

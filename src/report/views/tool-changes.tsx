@@ -6,7 +6,7 @@ import { NO_TOOL_CHANGES, toolChangeNote } from "../tool-changes.js";
 
 const MAX_TOOLS = 50;
 const MAX_FINDINGS = 20;
-/** Words. A text that differs by more is a rewrite, and is shown as one. */
+/** A text that differs by more words than this is a rewrite, and is shown as one. */
 const MAX_EDITS = 200;
 
 export const TOOL_CHANGE_STYLES = `

@@ -54,7 +54,7 @@ export class EvalLane extends BaseLane implements ServerCopies {
     if (this.place) await allEnded(this.known.map((each) => this.copyOf(each).connect()));
   }
 
-  /** Readies it for one attempt. Gives the error, if there is one. */
+  /** Readies the lane for one attempt. Returns why it could not be reset, if it could not. */
   async prepare({ restarts }: LaneLayout): Promise<string | undefined> {
     const error = restarts ? await this.reset(NEVER) : undefined;
     this.isUsed = true;

@@ -163,7 +163,7 @@ export class EvalLoop {
     });
     for (const warning of incompleteRecording(this.#unrecorded.get(test) ?? 0, models.settings))
       models.warn(`${config.name}: ${warning}`);
-    // No tolerance excuses what a stopped run left undone.
+    // `minCompletionRate` does not excuse the iterations that a stopped run left undone.
     const gap = gapOf(config.name, details, this.#stop ? 1 : minCompletionRate);
     test.hasGaps = gap !== undefined;
     if (gap?.barsPass) {

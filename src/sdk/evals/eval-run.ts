@@ -22,7 +22,7 @@ import { TEST_TIMEOUT_MS } from "./iteration.js";
 import { type RunHead, SeenTools, type TestLog } from "./record.js";
 import type { EvalTestRunOptions, FinishedRun, FinishedTest } from "./types.js";
 
-/** Less would not be worth a warning. */
+/** A run that took less gets no advice on speed. */
 const SLOW_MS = 30_000;
 
 /** An `EvalSuite`, or an `EvalTest` on its own. */
@@ -31,7 +31,7 @@ export interface EvalSubject {
   /** What stays the same when it is renamed, if anything does. */
   id?: string;
   tests: readonly FinishedTest["config"][];
-  /** Under each test's own. */
+  /** Defaults for each test's `matchOptions`. */
   matchOptions?: EvalMatchOptions;
   mcpjam: MCPJamReportingConfig;
   /** Gets each test as it ends. */

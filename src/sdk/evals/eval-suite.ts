@@ -16,7 +16,7 @@ export interface EvalSuiteConfig {
   name?: string;
   /** The upload's options. */
   mcpjam?: MCPJamReportingConfig;
-  /** Under each test's own. */
+  /** Defaults for each test's `matchOptions`. */
   matchOptions?: EvalMatchOptions;
 }
 

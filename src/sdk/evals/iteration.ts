@@ -61,7 +61,7 @@ function watched(executor: HostExecutor, scope: Scope, sent: Sent): HostExecutor
   const own: Pick<HostExecutor, "run" | "withOptions"> = {
     async run(message, options) {
       const told: CheckedOptions = { ...options, [FORBIDS]: forbids };
-      // A runner finds the scope by itself.
+      // A `HostRunner` takes the signal from `Scope.current`. Any other executor must be handed it.
       if (!(executor instanceof HostRunner)) told.abortSignal = anyOf(options?.abortSignal, scope.signal);
       const soundAtStart = !scope.fault;
       const known = scope.prompts.size;

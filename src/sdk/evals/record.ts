@@ -67,7 +67,7 @@ export interface TestLog {
   scorecard: Scorecard;
   passThreshold: number;
   iterations: LoggedIteration[];
-  /** Of those iterations. */
+  /** What `iterations` cost. */
   cost: Cost;
   replies: NonNullable<RunState["replies"]>;
   tools: SeenTools;
@@ -175,7 +175,7 @@ export function recordOfIteration(
     outcome === "unmeasured"
       ? lostTrial(causeOfLoss(detail))
       : ({ status: "completed", taskVerdict: outcome } as const);
-  // What a test threw is the reason of its own score.
+  // What a test threw is already the reason in its score, and is not given twice.
   const isTold = scores.some(({ reason }) => reason === cut(detail.error ?? "", REASON_LIMIT));
   const result = {
     ...standing,
@@ -224,7 +224,7 @@ function once<T>(make: () => T): () => T {
   };
 }
 
-/** Each is made when it is first asked for. */
+/** Each part of the conclusion is made when it is first asked for. */
 export function conclusionOfTests(
   head: RunHead,
   tests: readonly TestLog[],

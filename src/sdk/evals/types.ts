@@ -31,7 +31,7 @@ export interface EvalTestConfig {
   test: (executor: HostExecutor, lane?: LaneValues) => boolean | Promise<boolean>;
   /** Held against all calls by `evaluateToolCalls`. A call that reached no server meets none. */
   expectedToolCalls?: EvalExpectedToolCall[];
-  /** For `expectedToolCalls`, over the suite's. */
+  /** How `expectedToolCalls` are matched. Each option overrides the suite's. */
   matchOptions?: EvalMatchOptions;
   /** Any assertions that need no browser. They gate, unless their `role` is `advisory`. */
   predicates?: Predicate[];
@@ -46,7 +46,7 @@ export interface EvalTestConfig {
    * cannot be read, so list such a tool here.
    */
   allow?: string[];
-  /** For scorers. */
+  /** Handed to scorers in their context. */
   expectedOutput?: string;
   /** The share of its iterations that must pass, from 0 to 1, for the report's verdict. Default: the run's. */
   passThreshold?: number;
@@ -87,7 +87,7 @@ export interface EvalTestRunOptions extends Pick<RunOptions, (typeof EVAL_OPTION
   onProgress?: (completed: number, total: number) => void;
   /** Gets the report of a test with failed or unmeasured iterations. */
   onFailure?: (report: string) => void;
-  /** The upload's options, over the suite's. */
+  /** The upload's options. Each overrides the suite's. */
   mcpjam?: MCPJamReportingConfig;
 }
 
@@ -152,7 +152,7 @@ export interface EvalRunResult extends Totals {
   tokenUsage: TokenCounts & { perIteration: TokenCounts[] };
   latency: Totals["latency"] & { perIteration: LatencyBreakdown[] };
   evaluationConfig: EvaluationConfig;
-  /** As the run was given it. */
+  /** The option of that name that `run()` was given. */
   minCompletionRate?: number;
   /**
    * Of this test alone, for the renderers and the commands. It is redacted, and made when it is first read. For
@@ -170,7 +170,7 @@ export interface FinishedTest {
 /** A suite's run, or that of a test on its own. */
 export interface FinishedRun {
   suiteName: string;
-  /** The run's option over the suite's. */
+  /** The suite's upload options, overridden by those of `run()`. */
   mcpjam: MCPJamReportingConfig;
   tests: FinishedTest[];
   conclusion: EvalConclusion;

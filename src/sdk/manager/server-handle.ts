@@ -49,7 +49,7 @@ export interface ServerCopies {
   copyOf(original: ServerHandle): ServerHandle;
 }
 
-/** Those of the lane in which the calling code runs. */
+/** The copies of servers that belong to the lane in which the calling code runs. */
 export const serverCopies = new AsyncLocalStorage<ServerCopies>();
 
 /** One of a manager's servers, from its first use until it is disconnected. */
@@ -97,7 +97,7 @@ export class ServerHandle {
     return this.copy?.place.connectOptions(this.config).worksOnCopy === true;
   }
 
-  /** It is closed with this one, if not before. */
+  /** A lane's copy of this server. Closing this one closes the copy too. */
   copyFor(place: LanePlace): ServerHandle {
     const copy = new ServerHandle(this.id, this.config, this.options, { of: this, place });
     this.#copies.add(copy);
@@ -188,7 +188,7 @@ export class ServerHandle {
       return this.#outside;
     }
     const { of, place } = this.copy;
-    // It would hold the locks and the port that a copy needs.
+    // The original process would hold the locks and the port that its copy needs.
     if ("command" in this.config) await of.stop();
     return { config: place.configure(this.config), ...place.connectOptions(this.config) };
   }

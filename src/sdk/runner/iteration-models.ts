@@ -9,7 +9,7 @@ import type { Fault } from "../types.js";
 import type { LiveModel, ModelSession } from "./model-session.js";
 import type { RunModels } from "./run-models.js";
 
-/** Who holds a conversation, if not the test function with a runner. */
+/** The scorer or judge that calls a model. Empty when the test function does. */
 export interface ModelUser {
   scorerId?: string;
   judgeId?: string;
@@ -19,9 +19,9 @@ export interface ModelUser {
 export class IterationModels {
   cost: Cost = sumCosts([]);
   readonly replies = { replayed: 0, asked: 0 };
-  /** Of every attempt. */
+  /** The failed model calls of every attempt. */
   readonly failures: ModelFailure[] = [];
-  /** In this attempt. Such a conversation cannot be recorded. */
+  /** A prompt of this attempt did not reach its end, so the conversation cannot be recorded. */
   promptCutShort = false;
   judgeCutShort = false;
   /** Why no further iteration may start. */

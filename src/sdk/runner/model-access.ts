@@ -49,7 +49,7 @@ function customProviders({ customProviders: given = {} }: ModelSource): Map<stri
   return given instanceof Map ? given : new Map(Object.entries(given));
 }
 
-/** The way to one model: a provider, a custom one, or a hub. */
+/** Opens one model, at its provider, a custom provider or a hub. */
 export class ModelAccess {
   readonly provider: string;
   readonly modelName: string;
@@ -113,7 +113,7 @@ export class ModelAccess {
     return { open: (setup) => open(setup).then(timed), end };
   }
 
-  /** Setups with the same `tools` must be the same. A failure is forgotten, and so is a lease that was released. */
+  /** Setups with the same `tools` must be the same. It opens anew after a failure, or once its lease was released. */
   async open(setup: ModelSetup): Promise<Model> {
     const opening = this.#openings.get(setup.tools) ?? this.#open(setup);
     this.#openings.set(setup.tools, opening);

@@ -4,7 +4,7 @@ import type { ModelSetup } from "../../core/model-setup.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Route } from "../../models/route.js";
 
-/** The way to a live model. */
+/** Opens a model that is really called, where a replay would read a recording. */
 export interface LiveModel {
   readonly route: Route;
   open(setup: ModelSetup): Promise<Model>;

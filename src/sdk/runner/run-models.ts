@@ -96,7 +96,7 @@ export class RunModels {
     this.#policyChecked = true;
   }
 
-  /** A failure is forgotten. */
+  /** Opens each setup's model once. If that fails, the next call tries again. */
   async openModel(live: LiveModel, setup: ModelSetup): Promise<OpenModel> {
     const known = this.#opened.get(setup.tools);
     if (known) return known;

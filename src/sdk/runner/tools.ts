@@ -113,7 +113,7 @@ function buildLocalConnection(name: string, given: Callable[]): ServerConnection
         [read, listing] = [now, listingOf(followed(given, toolSet, now), now.instructions)];
       return listing;
     },
-    // A server's own limit is its connection's business.
+    // The manager's connection applies a server's own timeout to each call.
     timeoutMs: name === OWN ? MAX_TIMER_MS : DEFAULTS.setupTimeoutMs,
     interactive: false,
     incidents: [],

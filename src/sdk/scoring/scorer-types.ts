@@ -22,7 +22,7 @@ export interface ScoreDefinition {
   role: ScorerRole;
   /** If it throws or times out. Default `fail` for a gating scorer, else `ignore`. */
   onError?: ScorerErrorPolicy;
-  /** If it returns `skipped`. The same default. */
+  /** If it returns `skipped`. Default `fail` for a gating scorer, else `ignore`. */
   onSkipped?: ScorerErrorPolicy;
   /** The model that it asks, as a label. */
   model?: string;

@@ -51,7 +51,7 @@ export interface JudgeScorerOptions extends ModelSource {
   role?: ScorerRole;
   /** If it gives no score. Default `fail` for a gating judge, else `ignore`. */
   onError?: ScorerErrorPolicy;
-  /** The same default. */
+  /** If it is skipped. Default `fail` for a gating judge, else `ignore`. */
   onSkipped?: ScorerErrorPolicy;
   /** Default 60000. */
   timeoutMs?: number;

@@ -31,7 +31,11 @@ export function destinationOf({ apiKey, baseUrl }: MCPJamReportingConfig): {
   };
 }
 
-async function within<T>(ms: number, apiUrl: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+async function withTimeout<T>(
+  ms: number,
+  apiUrl: string,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   const limit = new AbortController();
   const message = `The hub at ${new URL(apiUrl).origin} did not answer within ${ms} ms.`;
   const timer = setTimeout(() => limit.abort(new HubError({ code: "TIMEOUT", message })), ms);
@@ -47,7 +51,7 @@ async function within<T>(ms: number, apiUrl: string, work: (signal: AbortSignal)
   }
 }
 
-/** The way to the hub and project that the config or the environment names. It fails with `EvalReportingError` only. */
+/** Posts to the hub and project that the config or the environment names. It fails with `EvalReportingError` only. */
 export function postFor(config: MCPJamReportingConfig): Post {
   let projectId: string | undefined;
   return async (suffix, reply, body, bytes = 0) => {
@@ -59,21 +63,21 @@ export function postFor(config: MCPJamReportingConfig): Post {
       const apiUrl = apiUrlOf(...address);
       const patience = config.strict ? "strict" : silent.has(apiUrl) ? "afterOutage" : "usual";
       const ms = LIMIT_MS[patience] + Math.round(bytes / BYTES_PER_MS);
-      // The client's own limit comes second: its message names a flag.
+      // Ours must run out first: the client's timeout error names a flag, which a library user does not have.
       const timeoutMs = ms + 100;
       const getAuth = (): string => {
         attemptCount++;
         return apiKey;
       };
       const client = new HubClient({ apiUrl, getAuth, timeoutMs, audience: "evals" });
-      projectId ??= await within(ms, apiUrl, async (signal) => {
+      projectId ??= await withTimeout(ms, apiUrl, async (signal) => {
         const wanted = config.project?.trim() || process.env.MCPJAM_PROJECT?.trim() || undefined;
         return (
           await selectProject(await client.all("/projects", project, { signal }), wanted, process.cwd())
         ).id;
       });
       [endpoint, attemptCount] = [ingestPath(projectId, suffix), 0];
-      return await within(ms, apiUrl, (signal) =>
+      return await withTimeout(ms, apiUrl, (signal) =>
         client.send("POST", endpoint, reply, { body, signal, retry: true }),
       );
     } catch (error) {

@@ -54,7 +54,7 @@ export function createEvalRunReporter(input: CreateEvalRunReporterInput): EvalRu
       return finishUpload(upload, expected);
     };
     const output = await sent().catch((error: unknown) => {
-      // A strict caller may try again.
+      // With `strict` the error is thrown, and the caller may call `finalize` again.
       if (input.strict) finalized = undefined;
       return excuse(error, input);
     });

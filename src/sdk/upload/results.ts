@@ -18,7 +18,7 @@ export function resultsOfRun(
     onError,
     onSkipped,
   }));
-  // False says that the test was measured less than it asks to be.
+  // Lost iterations are excused only if the test met its `minCompletionRate`.
   const excused = minCompletionRate === undefined ? undefined : gaps.length === 0;
   return iterationDetails.map(({ prompts, passed, error, fault, scores, durationMs, tokens }) => {
     const own = prompts.find((prompt) => prompt.getModel()) ?? sample;
