@@ -1,21 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
+import { freePort } from "../free-port.mjs";
 import { CACHE, EXAMPLES } from "./examples.mjs";
 import { install } from "./install.mjs";
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 async function untilListening(port, child) {
   for (let tries = 0; tries < 600 && child.exitCode === null; tries++) {

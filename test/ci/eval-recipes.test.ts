@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { freePort } from "../../scripts/free-port.mjs";
 import { listen } from "../checks/oauth/support.js";
 import { ROOT, workspace } from "../support/command.js";
 import { obedient } from "../support/engine.js";
@@ -41,14 +41,6 @@ async function hosted(right) {
     ...more,
   });
   return { server, project, job };
-}
-
-async function freePort() {
-  const server = createServer();
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return `${port}`;
 }
 
 describe.each(PLATFORMS)("%s", (platform) => {
@@ -119,7 +111,7 @@ describe.each(PLATFORMS)("%s", (platform) => {
       hubProject(),
       modelApi(),
       startGitHubApi(),
-      freePort(),
+      freePort().then(String),
     ]);
     const start = `node "${join(import.meta.dirname, "built-server.mjs")}"`;
     const scripts = { build: `printf '${answer}' > built.txt`, start };

@@ -1,20 +1,11 @@
 // A PostgreSQL server of a test's own, for settings that the shared one must not have.
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { vi } from "vitest";
+import { freePort } from "../../scripts/free-port.mjs";
 import { querySql } from "./hub.js";
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** Uses the programs of the server at `TEST_DATABASE_URL`. `files` are put in its folder, for its settings to name. */
 export async function startPostgres(files: Record<string, string>) {
