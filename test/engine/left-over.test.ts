@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { nextStep } from "../../src/cli/run/next-step.js";
 import { Redactor } from "../../src/core/redact.js";
 import { redactedAttempt } from "../../src/record/allowance.js";
 import { formatLocalEvalRunSummary } from "../../src/report/terminal/summary.js";
@@ -37,6 +38,7 @@ async function runRooms(acts: string[], testCase, more = {}) {
     verdict,
     outcomes: cases[0].iterations.map(({ taskVerdict = "lost" }) => taskVerdict).join(" "),
     sent: server.calls.map(({ name }) => name).join(" "),
+    next: nextStep(report),
     summary: formatLocalEvalRunSummary(report),
   };
 }
@@ -69,8 +71,8 @@ test.each([
 test.each([{}, { concurrency: 1 }])(
   "a left-over state gives no verdict, and the fix, with %j",
   async (more) => {
-    const { verdict, summary, sent } = await runRooms([OAK, NOTHING], { verify: has("Oak") }, more);
-    expect([verdict, sent]).toEqual(["inconclusive", "list book list list list"]);
+    const { verdict, summary, sent, next } = await runRooms([OAK, NOTHING], { verify: has("Oak") }, more);
+    expect([verdict, sent, next]).toEqual(["inconclusive", "list book list list list", undefined]);
     expect(summary).toMatch(/an earlier\s+iteration\s+left/);
   },
 );

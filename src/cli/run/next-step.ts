@@ -1,11 +1,13 @@
 import type { IterationResult } from "../../core/case-result.js";
 import type { LocalRunReport, ReportDocument } from "../../core/result.js";
+import { JUDGE_SCORER_ID } from "../../core/scores.js";
 import { isRunSet, runsOf } from "../../report/outcomes.js";
 import { hasUnmeasuredVariant } from "../../report/variants.js";
 
-/** It lost its reply or a judge's answer. One that lacks an `allow` would be lost again. */
-function isWorthRetrying({ status, evaluatorError, policyBlocks }: IterationResult): boolean {
-  const isLost = status !== "completed" || evaluatorError === true;
+/** It lost its reply or a judge's answer. A resume does not repeat one that lacks an `allow`, or another score. */
+function isWorthRetrying({ status, evaluatorError, scores, policyBlocks }: IterationResult): boolean {
+  const isUnjudged = scores.some((score) => score.scorerId === JUDGE_SCORER_ID && score.status === "error");
+  const isLost = status !== "completed" || (evaluatorError === true && isUnjudged);
   return isLost && !policyBlocks.some(({ reason }) => reason === "notAskedFor");
 }
 
