@@ -69,3 +69,19 @@ cases:
   write("s.yaml", `${source}    assertions: [{ type: toolNeverCalled, toolName: flie }]\n`);
   expectExit(await run("test --regrade"), 2);
 });
+
+test("a regrade leaves out a case whose calls now save another value for a later step", async () => {
+  const verify = 'verify: [{ tool: get, arguments: { key: "{{key}}" }, error: true }]';
+  const source = (pointer: string) => `schemaVersion: 3
+defaults: { model: anthropic/claude-haiku-4.5, iterations: 1 }
+cases:
+  - { id: used, prompt: file, calls: [{ tool: file, save: { key: ${pointer} } }], ${verify} }
+  - { id: unused, prompt: file, calls: [{ tool: file, save: { key: ${pointer} } }] }
+`;
+  const { run, write } = await project({ files: { "s.yaml": source("/issue") }, ...tracker() });
+  expectExit(await run("test s.yaml"), 0);
+  write("s.yaml", source("/issue/key"));
+  expect((await run("test --regrade")).json().run.partial).toMatch(
+    /1 case would now run differently.*: used/,
+  );
+});

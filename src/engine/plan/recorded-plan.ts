@@ -8,13 +8,15 @@ import type { RunFacts } from "../../core/run-facts.js";
 import type { Score } from "../../core/scores.js";
 import { cut } from "../../core/text.js";
 import { VERSION } from "../../core/version.js";
+import { simpleAssertionsIn } from "../../grading/assertions.js";
 import { readsContent } from "../../grading/scorers.js";
 import type { CaseScript, IterationKey, PlannedCase, RecordedPlan } from "../../record/record.js";
 import { checkHashes } from "../../record/rescore.js";
 import { conversationKeysOf } from "../../suite/keys/conversation.js";
-import { stateMeaning } from "../../suite/state-steps.js";
+import { allStateSteps, stateMeaning } from "../../suite/state-steps.js";
 import { behaviourOf } from "../../suite/steps/step.js";
 import type { SuiteDefaults } from "../../suite/types.js";
+import { namesIn } from "../../suite/values.js";
 import { type LaneLayout, layoutOf, widthOf } from "../lanes/layout.js";
 import { variantFactsOf, wordingHash } from "../variants/facts.js";
 import { type CasePlan, columnIdOf } from "./case-plan.js";
@@ -89,6 +91,20 @@ export function frameFinder(
   };
 }
 
+/** A check's `save` decides what is sent where a later step uses its value. A command gets them all. */
+function savesUsedIn(
+  script: unknown,
+  { scorers, stateSteps }: Pick<CasePlan, "scorers" | "stateSteps">,
+): unknown[] {
+  const saves = scorers.scorers
+    .flatMap((scorer) => (scorer.kind === "assertion" ? simpleAssertionsIn(scorer.assertion) : []))
+    .flatMap((assertion) => (assertion.type === "calls" ? assertion.calls : []))
+    .flatMap(({ tool, save = {} }) => Object.entries(save).map(([name, source]) => ({ tool, name, source })));
+  if (saves.length === 0 || allStateSteps(stateSteps).some(({ run }) => run !== undefined)) return saves;
+  const used = new Set(namesIn(script).map(({ name }) => name));
+  return saves.filter(({ name }) => used.has(name));
+}
+
 function scriptOf(
   { suite, settings }: Plan,
   { testCase, scorers, modelId, stateSteps, wording }: CasePlan,
@@ -98,7 +114,7 @@ function scriptOf(
   const { systemPrompt = suite.defaults.systemPrompt, maxSteps = settings.maxSteps } = testCase;
   const conversation = conversationKeysOf(testCase, suite.defaults);
   const performed = steps.flatMap((step, at) => (behaviourOf(step).action(step) ? at : []));
-  const script = [
+  const script: unknown[] = [
     // How many questions a step expects is a check.
     performed.map((at) => ({ ...steps[at], id: undefined, expectedQuestions: undefined })),
     {
@@ -121,6 +137,8 @@ function scriptOf(
     scorers.needsWidgets,
     ...(stateSteps ? [stateMeaning(stateSteps, "actions")] : []),
   ];
+  const saves = savesUsedIn(script, { scorers, stateSteps });
+  if (saves.length > 0) script.push(saves);
   return { hash: sha256(canonicalJson(script)), performed, checks: checkHashes(scorers, performed) };
 }
 
