@@ -2,7 +2,11 @@ import { expect, test } from "vitest";
 import { CELLARS } from "../servers/support.js";
 import { bench } from "../support/engine.js";
 
-const TOOLS = [{ name: "fill_jar" }, { name: "empty_jar" }];
+const inputSchema = { type: "object", properties: { label: {}, note: {} } };
+const TOOLS = [
+  { name: "fill_jar", inputSchema },
+  { name: "empty_jar", inputSchema: { ...inputSchema, additionalProperties: true } },
+];
 const never = (toolName: string) => ({ assertions: [{ type: "toolNeverCalled", toolName }] });
 const suiteOf = (testCase, defaults = {}) =>
   JSON.stringify({
@@ -25,7 +29,7 @@ test.each([
 ])("a misspelt name is refused before the model is asked: %j", async (testCase, defaults = {}) => {
   const { run, api } = await bench(TOOLS);
   await expect(run(suiteOf(testCase, defaults))).rejects.toThrow(
-    /absentTools.*names "fil_jar", which no server has\. Did you mean "fill_jar"\?/s,
+    /names "fil_jar", which no server has\. Did you mean "fill_jar"\?.*absentTools/,
   );
   expect(api.requests).toEqual([]);
 });
@@ -56,3 +60,21 @@ test("a tool that appears later can be offered, mocked and denied", async () => 
   const servers = { jars: { config: await CELLARS["HTTP 2026"]() } };
   expect((await run(suiteOf(testCase, defaults), { servers })).verdict).toBe("passed");
 });
+
+const without = (tool, key: string) => ({ calls: [{ tool, with: { [key]: { $absent: true } } }] });
+
+test.each([
+  without("fill_jar", "lable"),
+  { calls: [], mocks: [{ tool: "fill_jar", when: { lable: "tea" }, error: "Full" }] },
+  { assertions: [{ type: "toolCalledWith", toolName: "fill_jar", args: { args: { lable: "tea" } } }] },
+  { assertions: [{ type: "toolInputMatches", toolName: "fill_jar", path: "/lable", patterns: ["a"] }] },
+])("a misspelt argument is refused: %j", async (testCase) => {
+  await expect((await bench(TOOLS)).run(suiteOf(testCase))).rejects.toThrow(/"lable".*Did you mean "label"/);
+});
+
+test.each([without("fill_jar", "colour"), without(["fill_jar", "empty_jar"], "lable")])(
+  "an argument that may be meant is left alone: %j",
+  async (testCase) => {
+    expect((await (await bench(TOOLS)).run(suiteOf(testCase))).verdict).toBe("passed");
+  },
+);
