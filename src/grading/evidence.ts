@@ -30,6 +30,8 @@ export interface Evidence extends Tools, CustomFindings {
   sent: readonly Call[];
   /** The conversation went on after these entries. */
   partial: boolean;
+  /** It is for a check under `not`. */
+  isNegated: boolean;
   /** Says which calls were left out, when some were. */
   leftOut?: string;
   /** The same stretch with every result, for a check that limits as well as requires. */
@@ -120,6 +122,7 @@ export function collectEvidence(
       calls,
       sent: calls.filter(wasAccepted),
       partial: soFar.length < placed.length,
+      isNegated,
       leftOut: entries.length < usable.length ? filter?.why : undefined,
       withAllResults: () => evidenceOf("results", before),
       seenAs: (other) => evidenceOf(other, before, isNegated),

@@ -1,10 +1,13 @@
 // Whether a step of `setup`, `verify` or `teardown` went as its case expects.
+
+import { schemaViolation } from "../core/bounded.js";
 import type { JsonObject } from "../core/json.js";
 import { listSome, plural } from "../core/text.js";
 import type { CallEntry, Entry, StateEntry } from "../core/transcript.js";
 import type { Evidence } from "./evidence.js";
 import { type Finding, fail, notMeasured, PASS } from "./finding.js";
 import { matchFinding, matchResult } from "./matcher/match.js";
+import { errorMatcher } from "./matcher/rules.js";
 import { resultTextOf, resultValueOf } from "./results.js";
 import { readSaved } from "./save.js";
 
@@ -56,9 +59,8 @@ function errorFinding(expected: unknown, entry: StateEntry): Finding {
   const { toolName } = entry;
   if (!erred(entry))
     return fail({ reason: `${toolName} gave no error.`, expected: "an error", actual: resultValueOf(entry) });
-  if (expected === true) return PASS;
-  const matcher = typeof expected === "string" ? { $contains: expected } : expected;
-  return matchFinding(matchResult(matcher, entry), subjectOf(entry));
+  const matcher = errorMatcher(expected);
+  return matcher === undefined ? PASS : matchFinding(matchResult(matcher, entry), subjectOf(entry));
 }
 
 export function stateFinding({ result, error = false, save }: StateExpectation, entry: StateEntry): Finding {
@@ -79,6 +81,19 @@ export function stateFinding({ result, error = false, save }: StateExpectation, 
   return matched.outcome === "pass" && save ? savingFinding(save, entry) : matched;
 }
 
+/** A call with faulty arguments gives an error whatever the state is. */
+function whyAnyStateErrs(
+  { toolName, server, arguments: args }: StateEntry,
+  { catalog }: Evidence,
+): string | undefined {
+  const tool = catalog.find((each) => each.name === toolName && each.server === server);
+  const violation = tool && schemaViolation(tool.inputSchema, args).value;
+  return (
+    violation &&
+    `The error of ${toolName} proves nothing, since its arguments do not fit its input schema: ${violation}`
+  );
+}
+
 /** `index` is the step's position in `verify`. */
 export function verifyEntry<E extends Entry>(
   entries: readonly E[],
@@ -90,11 +105,14 @@ export function verifyEntry<E extends Entry>(
   );
 }
 
-export function gradeVerify(check: VerifyCheck, index: number, { entries }: Evidence): Finding {
-  const entry = verifyEntry(entries, index);
+export function gradeVerify(check: VerifyCheck, index: number, evidence: Evidence): Finding {
+  const entry = verifyEntry(evidence.entries, index);
   if (!entry) return notMeasured("The step was not reached.");
   const finding = stateFinding(check, entry);
-  if (finding.outcome === "pass") return finding;
+  if (finding.outcome === "pass") {
+    const doubt = check.error === true && whyAnyStateErrs(entry, evidence);
+    return doubt ? notMeasured(doubt, [entry]) : finding;
+  }
   const tried = entry.tries ? ` It was tried ${plural(entry.tries, "time")}.` : "";
   return { ...finding, reason: finding.reason + tried, entries: [entry] };
 }

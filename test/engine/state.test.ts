@@ -94,3 +94,14 @@ test.each([
   const { cases } = await runPlan(plan, options.servers, { intercept: restarting });
   expect(cases[0].iterations[0].taskVerdict ?? "inconclusive").toBe(verdict);
 });
+
+test.each([
+  [7, true, "passed"],
+  ["7", true, "inconclusive"],
+  ["7", "No jar", "passed"],
+])("a verify that jar %j gives the error %j is %s", async (id, error, verdict) => {
+  const inputSchema = { type: "object", properties: { id: { type: "integer" } } };
+  const { run } = await bench([{ name: "get", inputSchema, run: () => refusal("No jar") }]);
+  const verify = [{ tool: "get", arguments: { id }, error }];
+  expect((await run(suite([testCase("a", [prompt("Hello")], { verify })]))).verdict).toBe(verdict);
+});

@@ -104,6 +104,29 @@ describe("calls", () => {
     expect(outcome(check, made("a", more))).toBe(expected);
   });
 
+  test.each([
+    [{ result: { $contains: "Oak" } }, "pass", "fail"],
+    [{ save: { room: "Oak" } }, "pass", "fail"],
+    [{ error: false }, "pass", "fail"],
+    [{ error: true }, "fail", "pass"],
+    [{ error: "oak" }, "fail", "pass"],
+    [{ error: "elm" }, "fail", "fail"],
+    [{}, "pass", "pass"],
+  ])("an entry with %j, on a result and on an error", (more, ...expected) => {
+    const check = assertionSchema.parse({ type: "calls", calls: [{ tool: "a", ...more }] });
+    const ends = [false, true].map((isError) => [
+      callEntry({ toolName: "a", result: { ...textResult("Oak"), isError } }),
+    ]);
+    expect(ends.map((calls) => outcome(check, calls))).toEqual(expected);
+  });
+
+  test("a forbidden result is found in an error too, and no entry expects both", () => {
+    const listed = (more) => ({ type: "calls", calls: [{ tool: "a", result: "secret", ...more }] });
+    const erring = [callEntry({ toolName: "a", result: { ...textResult("secret"), isError: true } })];
+    expect(outcome(not(listed({})), erring)).toBe("fail");
+    expect(assertionSchema.safeParse(listed({ error: true })).error.message).toContain("has no result");
+  });
+
   test("shows the nearest call, the place of the fault and the entry's line, with secrets hidden", () => {
     const check = {
       type: "calls",

@@ -3,7 +3,7 @@ import { refuse } from "../../core/refusal.js";
 import { didYouMean } from "../../core/text.js";
 import { isReadOnly } from "../../core/tools.js";
 import { definitionOf } from "../../grading/assertions.js";
-import { toolsOf } from "../../grading/calls/fields.js";
+import { readsResult, toolsOf } from "../../grading/calls/fields.js";
 import { isOnChoices } from "../../grading/evidence.js";
 import { viewOf } from "../../grading/grade.js";
 import { type AuthoredCheck, callsNeededBy, toolNameOf } from "../../grading/scorers.js";
@@ -21,8 +21,7 @@ type Check = AuthoredCheck["assertion"];
 /** The results that a check reads, each as the tools that could give it. */
 function resultsReadBy(check: Check): (readonly string[])[] {
   if ("kind" in check) return [[check.toolName]];
-  if (check.type === "calls")
-    return check.calls.filter(({ result, save }) => result !== undefined || save).map(toolsOf);
+  if (check.type === "calls") return check.calls.filter(readsResult).map(toolsOf);
   const name = toolNameOf(check);
   return name === undefined || isOnChoices(viewOf(check)) ? [] : [[name]];
 }

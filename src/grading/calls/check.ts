@@ -47,7 +47,7 @@ export interface CallsOutcome {
 }
 
 function gradeReading({ check, bound }: Reading, made: readonly Call[], evidence: Evidence): CallsOutcome {
-  const table = comparisonTable(check.calls, made, bound);
+  const table = comparisonTable(check.calls, made, bound, evidence.isNegated);
   const isOpening = check.otherCalls === "after";
   const whole = {
     optional: check.calls.map(({ optional }) => optional === true),

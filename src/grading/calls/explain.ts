@@ -1,6 +1,6 @@
 import { listSome } from "../../core/text.js";
 import { neverSent, whyInvalid } from "../arguments.js";
-import { type Call, type Evidence, namesOf } from "../evidence.js";
+import { type Call, type Evidence, isToolError, namesOf } from "../evidence.js";
 import { type Explanation, type Finding, fail, lack } from "../finding.js";
 import { explainMismatch, truthOf } from "../matcher/match.js";
 import { resultTextOf } from "../results.js";
@@ -38,12 +38,18 @@ function nearest(comparisons: readonly CallComparison[]): CallComparison | undef
 }
 
 /** Why a call to the right tool is not what its entry asks for, if the fault is in the call itself. */
-function differenceOf({ call, args, result, saved }: CallComparison): Explanation | undefined {
+function differenceOf({ call, args, endedWrongly, result, saved }: CallComparison): Explanation | undefined {
   const { toolName, outcome } = call;
   const entries = [call];
   if (outcome.kind === "invalid") return whyInvalid(call, outcome.message);
   if (truthOf(args) === false)
     return { ...explainMismatch(args, `The call to ${toolName}`), entries, wrongArguments: true };
+  if (endedWrongly) {
+    const reason = isToolError(call)
+      ? `${toolName} gave an error. If it should, write "error" in the entry.`
+      : `${toolName} gave no error.`;
+    return { reason, actual: resultTextOf(call), entries, wrongResult: true };
+  }
   if (result && truthOf(result) === false)
     return { ...explainMismatch(result, `The result of ${toolName}`), entries, wrongResult: true };
   if (!saved?.missing.length) return undefined;

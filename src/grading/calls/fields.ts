@@ -2,7 +2,7 @@ import * as z from "zod";
 import { text } from "../../core/fields.js";
 import { isObject } from "../../core/json.js";
 import type { BrokenRule } from "../define.js";
-import { awaitsValue, matcherSchema } from "../matcher/rules.js";
+import { awaitsValue, ERROR_HAS_NO_RESULT, errorSchema, matcherSchema } from "../matcher/rules.js";
 import { saveSchema } from "../save.js";
 
 const MOST_CALLS = 200;
@@ -18,7 +18,8 @@ const listedCall = z.strictObject({
     .optional()
     .describe("A matcher for the arguments."),
   optional: z.boolean().optional().describe("The model may leave it out. Needs otherCalls: false or after."),
-  result: matcherSchema.optional().describe("A matcher for the result."),
+  result: matcherSchema.optional().describe("A matcher for the result, which must be no error."),
+  error: errorSchema,
   save: saveSchema.optional(),
 });
 
@@ -41,6 +42,8 @@ export function callsRules({ calls, order, otherCalls }: CallsCheck): BrokenRule
     const message = `"calls: []" allows no call. Remove it, or remove "otherCalls: ${otherCalls}".`;
     return [{ path: ["calls"], message }];
   }
+  const both = calls.findIndex(({ error = false, result }) => error !== false && result !== undefined);
+  if (both >= 0) return [{ path: ["calls", both, "result"], message: ERROR_HAS_NO_RESULT }];
   if (otherCalls === false) return [];
   const lastNeeded = otherCalls === "after" ? calls.findLastIndex(({ optional }) => !optional) : -1;
   const freeFrom = order === "any" && lastNeeded >= 0 ? calls.length : lastNeeded;
@@ -62,6 +65,6 @@ export function toolsOf({ tool }: ListedCall): readonly string[] {
   return typeof tool === "string" ? [tool] : tool;
 }
 
-export function readsResult({ result, save }: ListedCall): boolean {
-  return result !== undefined || save !== undefined;
+export function readsResult({ result, error, save }: ListedCall): boolean {
+  return result !== undefined || error !== undefined || save !== undefined;
 }

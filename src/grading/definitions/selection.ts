@@ -44,8 +44,9 @@ export const selectionAssertions = [
     needsCall: ({ calls }) => calls.some(({ optional }) => !optional),
     requires: ({ calls }) => calls.filter(({ optional }) => !optional).map(toolsOf),
     lists: argumentFits,
-    readsContent: ({ calls }) => calls.some(({ result }) => result !== undefined),
-    matchers: ({ calls }) => calls.flatMap((entry) => [entry.with, entry.result]),
+    readsContent: ({ calls }) =>
+      calls.some(({ result, error }) => result !== undefined || error !== undefined),
+    matchers: ({ calls }) => calls.flatMap((entry) => [entry.with, entry.result, entry.error]),
     saves: (check, evidence, refill) =>
       check.calls.some(({ save }) => save) ? gradeCalls(check, evidence, refill).saved : {},
     staysMet: (check) => !isClosed(check),

@@ -70,3 +70,15 @@ export const matcherSchema = z
     for (const rule of matcherRules(matcher)) context.addIssue({ code: "custom", ...rule });
   })
   .nonoptional();
+
+export const errorSchema = matcherSchema
+  .optional()
+  .describe("The call must give an error: any (true), one that contains this text, or one that matches.");
+
+export const ERROR_HAS_NO_RESULT = `A call that gives an "error" has no result. Remove one of the two.`;
+
+/** What an `error` asks of the error's text. `undefined` if nothing. */
+export function errorMatcher(error: unknown): unknown {
+  if (typeof error === "boolean") return undefined;
+  return typeof error === "string" ? { $contains: error } : error;
+}

@@ -66,7 +66,7 @@ function* unsentFaults(
     if (definition?.stage === "response" || definition?.widget || isOnWidget)
       yield fault(at, "the model's calls have no result", `, set "execute: readOnly" if the tool only reads`);
     for (const [call, callAt] of mappingsIn(check.calls, [...at, "calls"]))
-      for (const key of ["result", "save"])
+      for (const key of ["result", "error", "save"])
         if (call[key] !== undefined) yield fault([...callAt, key], "the call has no result");
   }
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { text } from "../../core/fields.js";
 import type { JsonObject } from "../../core/json.js";
-import { matcherSchema } from "../../grading/matcher/rules.js";
+import { ERROR_HAS_NO_RESULT, errorSchema, matcherSchema } from "../../grading/matcher/rules.js";
 import { saveSchema } from "../../grading/save.js";
 import { notBlank, someOf } from "../fields.js";
 import { stepArguments } from "./arguments.js";
@@ -30,9 +30,7 @@ function checkKeys(step: JsonObject, context: z.RefinementCtx): void {
       fault(`This is for a call to a tool. A command must exit with status 0.`, key);
   else if (!has("tool")) fault(`Needs a "tool" to call, or a command to "run".`);
   else if (has("timeout")) fault(`This is for a command. A call has the limit of --timeout.`, "timeout");
-  else if (has("error"))
-    for (const key of ["result", "save"].filter(has))
-      fault(`A call that gives an "error" has no result. Remove one of the two.`, key);
+  else if (has("error")) for (const key of ["result", "save"].filter(has)) fault(ERROR_HAS_NO_RESULT, key);
 }
 
 const preparation = z
@@ -46,9 +44,7 @@ const preparation = z
 const verification = z
   .strictObject({
     ...commonFields,
-    error: matcherSchema
-      .optional()
-      .describe("The call must give an error: any (true), one that contains this text, or one that matches."),
+    error: errorSchema,
     within: milliseconds.optional().describe("Repeats the step for up to this many ms, until it passes."),
   })
   .superRefine(checkKeys)
