@@ -70,10 +70,14 @@ function outcomeIn(check: StateExpectation, read: StateEntry | undefined): Findi
   return read && stateFinding(check, read).outcome;
 }
 
-/** This tells a state that the model is to reach from one that is to stay, which holds from the start. */
 export function madeItHold(check: StateExpectation, { before, after, writes }: StateChange): boolean {
   const changed = before ? outcomeIn(check, before) === "fail" : writes.length > 0;
   return changed && outcomeIn(check, after) === "pass";
+}
+
+/** A state that is to stay holds from the start. One that is to be reached may arrive after its iteration has ended. */
+function isToBeReached(check: StateExpectation, first: StateChange): boolean {
+  return outcomeIn(check, first.before) === "fail" || madeItHold(check, first);
 }
 
 /** Writes that were seen to bring the state about are as good as seeing it again. */
@@ -107,10 +111,12 @@ export function leftOverFinding(
   if (scorer.kind !== "verify") return undefined;
   const { check } = scorer;
   const { before, first } = verifyStarts?.find(({ index }) => index === scorer.index) ?? {};
-  if (!first || !madeItHold(check, first)) return undefined;
+  if (!first || !isToBeReached(check, first)) return undefined;
   const fix = "Undo it in `teardown`, or give each iteration its own state with `setup` or a fixture.";
   if (before) {
-    if (outcomeIn(check, before) !== "pass" || repeats(first, entries)) return undefined;
+    const start = stateFinding(check, before);
+    if (start.outcome === "fail" || (madeItHold(check, first) && repeats(first, entries))) return undefined;
+    if (start.outcome === "notMeasured") return start;
     return notMeasured(`It held before the model acted: an earlier iteration left that state. ${fix}`);
   }
   // Unread, the state may be one that is to stay. A case that means that has more than `verify` to say so.
@@ -126,7 +132,10 @@ export function verifiesOldState(ofCase: CaseScorers, attempt: VerifiedAttempt, 
   const steps = ofCase.scorers.flatMap((scorer) => {
     if (scorer.kind !== "verify") return [];
     const { before, first } = attempt.verifyStarts?.find(({ index }) => index === scorer.index) ?? {};
-    return { isRead: before !== undefined, wasReached: before && first && madeItHold(scorer.check, first) };
+    return {
+      isRead: before !== undefined,
+      wasReached: before && first && isToBeReached(scorer.check, first),
+    };
   });
   if (steps.some(({ wasReached }) => wasReached)) return false;
   return steps.every(({ isRead }) => isRead) || successfulWrites(attempt.entries, tools).length === 0;

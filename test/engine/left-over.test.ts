@@ -15,12 +15,18 @@ const has = (room: string, tool = "list") => [{ tool, result: { $includes: [room
 /** The model follows the next of `acts` in each conversation. Ash is booked from the start. */
 async function runRooms(acts: string[], testCase, more = {}) {
   const rooms = new Set(["Ash"]);
-  const list = () => JSON.stringify([...rooms]);
+  const queued: string[] = [];
+  const list = () => {
+    const shown = JSON.stringify([...rooms]);
+    for (const room of queued.splice(0)) rooms.add(room);
+    return shown;
+  };
   const hold = ({ room }) => rooms.add(room) && "ok";
   const tools = [
     { name: "list", ...READ_ONLY, run: list },
     { name: "unhinted", run: list },
     { name: "book", run: (args) => (rooms.has(args.room) ? refusal("Taken") : hold(args)) },
+    { name: "queue", run: ({ room }) => String(queued.push(room)) },
     { name: "hold", run: hold },
     { name: "mislabelled", ...READ_ONLY, run: hold },
     { name: "free", run: ({ room }) => String(rooms.delete(room)) },
@@ -45,6 +51,7 @@ async function runRooms(acts: string[], testCase, more = {}) {
 
 const free = (room: string) => [{ tool: "free", arguments: { room } }];
 const hold = 'hold {"room":"Oak"}';
+const late = 'queue {"room":"Oak"}';
 const mislabelled = 'mislabelled {"room":"Oak"}';
 
 test.each([
@@ -52,6 +59,7 @@ test.each([
   ["the same successful write", [hold, hold, NOTHING], {}, "passed passed lost"],
   ["a write with a read-only hint", [mislabelled, mislabelled, NOTHING], {}, "passed passed lost"],
   ["a first success after a failure", [ELM, OAK, NOTHING], {}, "failed passed lost"],
+  ["a write that shows too late", [late, late, NOTHING], {}, "failed lost lost"],
   ["another check that passes", [OAK, ELM], { calls: [{ tool: "book" }] }, "passed lost"],
   ["another check that fails", [OAK, NOTHING], { calls: [{ tool: "book" }] }, "passed failed"],
   ["a teardown that misses", [OAK, NOTHING], { teardown: free("Elm") }, "passed lost"],

@@ -70,7 +70,9 @@ export async function readStarts(input: StateInput, shared: SharedVerify): Promi
     const step = verify[index];
     if (step && (firstWrite < 0 || index < firstWrite) && !input.signal.aborted) {
       const place = { phase: "verify", index, step: 0 } as const;
-      starts.push({ ...start, before: await performStateStep(input, { ...step, save: undefined }, place) });
+      // Trouble is traced to an entry by the identity of its arguments, and this call is not the later one.
+      const early = { ...step, arguments: { ...step.arguments }, save: undefined };
+      starts.push({ ...start, before: await performStateStep(input, early, place) });
     } else if (!shared.isCleanedUp) starts.push({ ...start });
   }
   return starts;
