@@ -254,9 +254,7 @@ function untestedNotes({ tools, untested }: SetCoverage): Note[] {
   if (untested.length === 0) return [];
   const share = `${untested.length} of ${plural(tools, "tool")}`;
   const them = untested.length === 1 ? "it" : "them";
-  return [
-    { text: `The model never called ${share}, and no case asserts on ${them}: ${listSome(untested)}.` },
-  ];
+  return [{ text: `No call reached ${share}, and no case asserts on ${them}: ${listSome(untested)}.` }];
 }
 
 const IDLE_JUDGES = [

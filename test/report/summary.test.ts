@@ -133,7 +133,7 @@ test("reports what a passing run should not hide", () => {
     "Stuck. (CLEANUP)",
     "without readOnlyHint: save, sync",
     "Discarded 2 model calls",
-    "The model never called 1 of 3 tools, and no case asserts on it: wipe",
+    "No call reached 1 of 3 tools, and no case asserts on it: wipe",
     "chose find instead of read (2 times)",
     "price unknown",
     "No real model was measured",

@@ -197,8 +197,8 @@ test("coverage spans the files of a run", async () => {
   const set = assembleRunSet(runs, [], 1);
   expect(set.coverage).toEqual({ tools: 4, untested: ["idle"] });
   for (const render of [formatLocalEvalRunSummary, renderStructuredRunMarkdown, renderStructuredRunHtml])
-    expect(render(set).match(/The model never called [^.]*/g)).toEqual([
-      "The model never called 1 of 4 tools, and no case asserts on it: idle",
+    expect(render(set).match(/No call reached [^.]*/g)).toEqual([
+      "No call reached 1 of 4 tools, and no case asserts on it: idle",
     ]);
 });
 
