@@ -54,6 +54,18 @@ test("a column that a migration adds is read", async () => {
   expect(await rowsOf("select * from notes")).toEqual([{ a: 1, b: null }]);
 });
 
+test("a script beside a query leaves no two statements with one name", async () => {
+  const numberOf = async (number) => (await rowsOf(`select ${number} as number`))[0].number;
+  for (let ticks = 0; ticks < 40; ticks++) {
+    await statements.script("select");
+    await numberOf(0);
+    const script = statements.script("select");
+    for (let tick = 0; tick < ticks; tick++) await undefined;
+    await Promise.all([script, numberOf(1)]);
+    expect([await numberOf(2), await numberOf(1)]).toEqual([2, 1]);
+  }
+});
+
 test("a closed database says so", async () => {
   await pglite.close();
   await expect(rowsOf("select 1")).rejects.toThrow("The database is closed.");

@@ -38,8 +38,9 @@ export class Statements {
   }
 
   async script(text: string): Promise<Rows> {
-    // It may change the columns that a statement returns.
-    const results = await this.pglite.exec(text).finally(() => this.#kept.clear());
+    // It may change the columns that a statement returns. A query under way has taken a name, so this waits for it.
+    const forget = (): Promise<void> => this.pglite.runExclusive(async () => this.#kept.clear());
+    const results = await this.pglite.exec(text).finally(forget);
     return { rows: results.findLast(({ rows }) => rows.length > 0)?.rows ?? [], count: 0 };
   }
 
