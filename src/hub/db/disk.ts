@@ -22,6 +22,8 @@ const SETTINGS = [
   // With any, a checkpoint makes a new file, and on a full disk ends the hub.
   "max_active_replication_origins=0",
   `max_wal_size=${LOG_FILES_PER_CHECKPOINT * 16 * 2}MB`,
+  // PostgreSQL's default. The database is created with less.
+  "shared_buffers=128MB",
 ];
 
 /** PGlite's own, without the `-F` that turns flushing off. */

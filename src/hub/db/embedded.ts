@@ -20,7 +20,8 @@ async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { mode: 0o700 });
-  await (await PGlite.create(draft)).close();
+  // Creating takes more memory than anything else that the hub does. `START_PARAMS` raises this again.
+  await (await PGlite.create(draft, { initDbStartParams: ["-c", "shared_buffers=8MB"] })).close();
   await flushTree(draft);
   await rename(draft, path);
 }
