@@ -1,3 +1,4 @@
+import { groupsByKey } from "../core/lists.js";
 import { resultOf } from "../core/outcome-text.js";
 import { listSome } from "../core/text.js";
 import type { ToolDefinition } from "../core/tools.js";
@@ -190,8 +191,7 @@ function findIn(
 ): ToolDefinition | undefined {
   let index = indexes.get(tools);
   if (!index) {
-    index = new Map();
-    for (const tool of tools) index.set(tool.name, [...(index.get(tool.name) ?? []), tool]);
+    index = groupsByKey(tools, ({ name }) => name);
     indexes.set(tools, index);
   }
   return index.get(toolName)?.find((tool) => server === undefined || tool.server === server);

@@ -60,11 +60,7 @@ function mostTellingFirst(groups: Group<Diagnostic>[], failedIds: ReadonlySet<st
 }
 
 /** The summary for people, as a section of any sheet. `name` is for a run whose id tells its reader nothing. */
-export function decisionSection(
-  summary: DecisionSummary,
-  name = summary.runId,
-  words = VERDICT_WORDS,
-): Section {
+export function decisionSection(summary: DecisionSummary, name = summary.runId): Section {
   const { verdict, counts, decision, undecided, diagnostics } = summary;
   // A run that broke off never had a decision, so none is missing.
   const reason = BROKEN_OFF.includes(summary.runStatus) ? "runStatusNotAVerdict" : undecided?.reason;
@@ -86,7 +82,7 @@ export function decisionSection(
   return {
     heading: `Decision summary of ${name}`,
     items: [
-      { outcome: verdictOutcome(verdict), label: words[verdict], text, details: why },
+      { outcome: verdictOutcome(verdict), label: VERDICT_WORDS[verdict], text, details: why },
       { text: scanText(diagnostics, ended.length) },
       ...groups.slice(0, MAX_GROUPS).map(diagnosticItem),
       ...(unlisted > 0 ? [{ text: `The JSON report lists ${plural(unlisted, "more iteration")}.` }] : []),

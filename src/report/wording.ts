@@ -27,7 +27,7 @@ export const VERDICT_WORDS: Record<RunVerdict, string> = {
   passed: "Passed",
   failed: "Failed",
   inconclusive: "Inconclusive",
-  notEstablished: "Not established",
+  notEstablished: "No verdict",
 };
 
 export const OUTCOME_WORDS: Record<Outcome, string> = {

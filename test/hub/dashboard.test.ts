@@ -207,7 +207,7 @@ test("a partial run and one without a verdict are marked, and are no points of a
   const undecided = { ...refused, id: refused.runId };
   const page = await owner(runPagePath(undecided));
   expect(page.text).toMatch(/No verdict.*This is not a failure/s);
-  expect(page.text).not.toMatch(/Waive the gate|nothing was uploaded|Not established/);
+  expect(page.text).not.toMatch(/Waive the gate|nothing was uploaded/);
   const attempt = await owner(under(undecided, "/waivers"), FIELDS);
   expect([attempt.status, attempt.text]).toEqual([400, expect.stringContaining("only a measured failure")]);
 });

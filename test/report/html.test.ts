@@ -16,7 +16,7 @@ test("states the verdict, why it was withheld, and where the run came from", () 
   const models = ["x/one", "y/two"].map((model) => row("a", [outage()], { executionVariant: { model } }));
   const page = html(assembleRunSet([report(models, {}, { inference: "replayed" })], [FILE_NOT_RUN], 1));
   for (const part of [
-    "<title>Not established",
+    "<title>No verdict",
     "could be graded",
     "Replayed:",
     FILE_NOT_RUN.message,

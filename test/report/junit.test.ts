@@ -55,7 +55,7 @@ test.each([
   const { root, results, all } = read(report(rows));
   expect(results).toEqual(expected);
   expect(root).toMatchObject({ failures: "0", errors: "1" });
-  expect(all("error")[0].message).toContain("no verdict was reached");
+  expect(all("error")[0].message).toContain("No verdict was reached");
 });
 
 test("a withheld pass names the problem", () => {

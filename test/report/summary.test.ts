@@ -80,7 +80,7 @@ test("says why a verdict was withheld, and never shows an outage or a cut-short 
   expect(text).not.toMatch(/FAIL|✗|✓/);
   const stopped = summary(report([row("a", [fail()]), row("b", [pass(), cancelled()])]));
   expect(stopped).toMatch(
-    /\? title of b.*interrupted after 2 of 3 iterations.*evidence, not a verdict.*NOT ESTABLISHED/s,
+    /\? title of b.*interrupted after 2 of 3 iterations.*evidence, not a verdict.*NO VERDICT/s,
   );
 });
 
@@ -156,7 +156,7 @@ test("sets models side by side", () => {
 test("a set has one verdict, last, and names the files that did not run", () => {
   const text = summary(assembleRunSet([report([row("a", [pass()])])], [FILE_NOT_RUN], 1));
   expect(text).toContain("evals/broken.yaml  did not run: No binding for notes.");
-  expect(text).toMatch(/Files {2}1 passed, 1 not run\nVerdict {2}NOT ESTABLISHED\n$/);
+  expect(text).toMatch(/Files {2}1 passed, 1 not run\nVerdict {2}NO VERDICT\n$/);
   expect(times(text, "Verdict")).toBe(1);
 });
 

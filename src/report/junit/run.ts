@@ -9,15 +9,7 @@ import { decisionProperties } from "../decision-summary.js";
 import { caseOutcomeOf, hasSeveralRuns, isRunSet, runsOf } from "../outcomes.js";
 import { whyPartial } from "../partial.js";
 import { formatLocalEvalRunSummary } from "../terminal/summary.js";
-import {
-  caseError,
-  costText,
-  pooledText,
-  runName,
-  setWords,
-  VERDICT_WORDS,
-  whyWithheld,
-} from "../wording.js";
+import { caseError, costText, pooledText, runName, setWords, whyWithheld } from "../wording.js";
 import { type Attributes, junitDocument, noVerdict, type TestCase, type TestSuite } from "./document.js";
 
 export interface JUnitOptions {
@@ -69,7 +61,7 @@ function runSuite(
   }
   if (verdict === "inconclusive" || verdict === "notEstablished") {
     const issues = listSome([...new Set(metadata.issues.map(({ message }) => message))], 3);
-    const message = [`${VERDICT_WORDS[verdict]}: no verdict was reached.`, ...whyWithheld(report), issues];
+    const message = ["No verdict was reached.", ...whyWithheld(report), issues];
     tests.push({
       ...noVerdict(verdict, message.join(" ").trimEnd(), prefix),
       classname: classOf(report, "run"),

@@ -9,9 +9,6 @@ import { Form } from "./fields.js";
 
 export const DASH = "–";
 
-/** The pages' words for a verdict. */
-export const PAGE_VERDICTS = { ...VERDICT_WORDS, notEstablished: "No verdict" };
-
 type RunState = Pick<RunRow, "status" | "result">;
 
 const STATUS_WORDS: Partial<Record<RunRow["status"], string>> = {
@@ -24,7 +21,7 @@ const STATUS_WORDS: Partial<Record<RunRow["status"], string>> = {
 
 /** The status `failed` says that the run broke off, so it must not read as the verdict. */
 export function runWord({ status, result }: RunState): string {
-  return result ? PAGE_VERDICTS[result] : (STATUS_WORDS[status] ?? PAGE_VERDICTS.notEstablished);
+  return result ? VERDICT_WORDS[result] : (STATUS_WORDS[status] ?? VERDICT_WORDS.notEstablished);
 }
 
 /** Null while it is under way. */

@@ -17,7 +17,7 @@ import { readStoredReport } from "../../store/details.js";
 import { lastWaiver } from "../../store/waivers.js";
 import { getRun } from "../../store/whole-run.js";
 import { pageStart } from "../frame/paging.js";
-import { Confirm, PAGE_VERDICTS, Pager } from "../frame/parts.js";
+import { Confirm, Pager } from "../frame/parts.js";
 import { RUN_PAGE, runPath } from "../frame/paths.js";
 import { dashboardPage } from "../frame/shell.js";
 import { WaiveForm, WaiverNote } from "../waivers.js";
@@ -56,7 +56,7 @@ async function runPage(context: Context<Role, typeof RUN_PAGE>, skipped = 0): Pr
     db,
     telling.flatMap(({ id, outcome }) => (outcome === "passed" || !outcome ? [] : id)),
   );
-  const decision = summary && decisionSection(summary, summary.runId, PAGE_VERDICTS);
+  const decision = summary && decisionSection(summary);
   const grid = report && all.length <= CASES_PER_PAGE ? modelGrid(report.metadata.cases) : undefined;
   const links = new Map(
     lines.map(({ row, iterations }) => {
