@@ -134,6 +134,8 @@ describe("a change of data is a miss", () => {
       "2",
       `'"id":(\\d+)'`,
     ],
+    ["an id that has no digit", "lend_title", '{"id":"@"}', "LN-CLTEFS", "LN-RCTZ5L", "'LN-[\\w-]+'"],
+    ["a word that is no id", "lend_title", '{"state":"@"}', "on-loan", "on-hold", ""],
     ["another kind of key", "create_issue", '{"key":"@"}', "ISSUE-1", "SPAM-1", ""],
     ["the id of a request that is a record", "get_pull_request", '{"request_id":"@"}', A, B, "uuid"],
   ])("%s", async (name, tool, template, was, now, pattern) => {
