@@ -68,13 +68,22 @@ test("a wrong guess is rewound, counted, and never reported", async () => {
   expect(cost.calls).toBe(api.requests.length);
 });
 
-test("a tool without readOnlyHint that keeps iterations waiting is named", async () => {
-  const { run } = await bench(store());
-  const cases = Array.from({ length: 12 }, (_, value) =>
-    testCase(`c${value}`, [prompt(`put {"value":${value}}`)]),
-  );
-  expect((await run(suite(cases))).report.run.scheduling.heldBackBy).toEqual(["put"]);
-});
+test.each([
+  [{}, ["put"]],
+  [{ readOnlyHint: false }, []],
+  [{ destructiveHint: true }, []],
+])(
+  "a tool that keeps iterations waiting is named only if it may just read: %j",
+  async (annotations, named) => {
+    const [put, get] = store();
+    const { run } = await bench([{ ...put, annotations }, get]);
+    const cases = Array.from({ length: 12 }, (_, value) =>
+      testCase(`c${value}`, [prompt(`put {"value":${value}}`)]),
+    );
+    const { verdict, report } = await run(suite(cases, { toolPolicy: { mode: "unrestricted" } }));
+    expect([verdict, report.run.scheduling.heldBackBy]).toEqual(["passed", named]);
+  },
+);
 
 test("background work gets the pause that the model took", async () => {
   let status = "idle";

@@ -85,8 +85,9 @@ export class LookAhead implements ConversationIo, EarlyWork {
     const { tool } = call.target;
     const guess = guesses.get(key);
     if (!guess) {
-      if (isWrite(call) && !call.isStateStep && tool.annotations?.readOnlyHint === undefined)
-        heldBackBy.add(tool.name);
+      const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
+      const mayOnlyRead = readOnlyHint === undefined && destructiveHint !== true;
+      if (isWrite(call) && !call.isStateStep && mayOnlyRead) heldBackBy.add(tool.name);
       return undefined;
     }
     const wrote = isWrite(call) || this.#history.hasWritten || input.hooks.before;
