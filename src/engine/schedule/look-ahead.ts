@@ -1,5 +1,6 @@
 import type { ModelAnswer, Offer } from "../../core/model.js";
 import type { ToolAnswer } from "../../core/server.js";
+import { hintsOf } from "../../core/tools.js";
 import { type Entry, repliesOf } from "../../core/transcript.js";
 import type { ConversationIo, PendingCall } from "../iteration/conversation.js";
 import { CallHistory, isWrite } from "./answers.js";
@@ -85,7 +86,7 @@ export class LookAhead implements ConversationIo, EarlyWork {
     const { tool } = call.target;
     const guess = guesses.get(key);
     if (!guess) {
-      const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
+      const { readOnlyHint, destructiveHint } = hintsOf(tool) ?? {};
       const mayOnlyRead = readOnlyHint === undefined && destructiveHint !== true;
       if (isWrite(call) && !call.isStateStep && mayOnlyRead) heldBackBy.add(tool.name);
       return undefined;
