@@ -43,6 +43,7 @@ main.wide { max-width: 80rem; padding-top: 1.1rem; font-size: .925rem; }
 .list tbody th { min-width: 7rem; }
 .list .num { text-align: right; }
 .list .tight { white-space: nowrap; }
+.list .tally { min-width: 20rem; white-space: normal; }
 .list .lead { width: 60%; min-width: 13rem; overflow-wrap: anywhere; }
 .lead > a, .lead > b, .tight > a { font-weight: 600; }
 .lead small { display: block; }

@@ -144,7 +144,7 @@ export function CaseList({ run, lines, results }: CaseListProps): VNode {
               {why && <small>{cut(why, 220)}</small>}
             </th>
             <td>{counted ? <OutcomeBar iterations={counted} /> : <Strip iterations={iterations} />}</td>
-            <td class="muted">
+            <td class="muted tally">
               {tally} · <a href={caseHistoryPath(run, caseId)}>History</a>
             </td>
             <td class="num">{orNothing(quantile(times, 0.5), formatDuration)}</td>
